@@ -1,0 +1,1 @@
+"""People, service accounts, their roles and their tokens."""

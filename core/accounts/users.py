@@ -1,0 +1,55 @@
+"""Adding users and changing what they may do."""
+
+import re
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from core.accounts.roles import PEOPLE_ONLY, Role
+from core.errors import Conflict, NotFound, Refusal
+from core.ledger.writing import record
+from core.locks import Lock, hold
+from core.models import User
+from core.prose import listing, near, shorten
+
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@+-]{0,149}")
+
+
+def find_user(name: str, *, remedy: str = "") -> User:
+    user = User.objects.filter(name=name).first() if NAME.fullmatch(name) else None
+    if user is None:
+        hint = near(name, User.objects.values_list("name", flat=True))
+        raise NotFound("unknown_user", f"There is no user {shorten(name)!r}.{hint} {remedy}".strip())
+    return user
+
+
+@transaction.atomic
+def add_user(*, name: str, roles: Iterable[str], service: bool = False, actor: str) -> User:
+    if not NAME.fullmatch(name):
+        raise Refusal("invalid_name", "A user's name is letters, digits and . _ @ + -, at most 150 of them.")
+    hold(Lock.LEDGER)
+    if User.objects.filter(name__iexact=name).exists():
+        raise Conflict("user_exists", f"There is already a user {name!r}.")
+    user = User(name=name, roles=_checked(roles, service=service), is_service=service)
+    user.set_unusable_password()
+    user.save()
+    record("user.added", actor=actor, user=name, roles=user.roles, service=service)
+    return user
+
+
+@transaction.atomic
+def set_roles(user: User, roles: Iterable[str], *, actor: str) -> None:
+    wanted = _checked(roles, service=user.is_service)
+    if wanted != user.roles:
+        record("user.roles_changed", actor=actor, user=user.name, roles=wanted, before=user.roles)
+        user.roles = wanted
+        user.save(update_fields=["roles"])
+
+
+def _checked(roles: Iterable[str], *, service: bool) -> list[str]:
+    wanted = set(roles)
+    if not wanted or wanted - set(Role):
+        raise Refusal("invalid_role", f"Give at least one role, from {listing(Role)}.")
+    if service and wanted & set(PEOPLE_ONLY):
+        raise Refusal("people_only", "A service account can be neither reviewer nor approver.")
+    return [role.value for role in Role if role in wanted]

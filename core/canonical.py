@@ -1,0 +1,34 @@
+"""JSON that is the same bytes every time, and the digests made from it."""
+
+import hashlib
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+import rfc8785
+
+_compact = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+
+
+def canonical(value: Any) -> str:
+    """RFC 8785, for digests that other programs must be able to reproduce."""
+    return rfc8785.dumps(value).decode()
+
+
+def compact(value: Any) -> str:
+    """Sorted, unspaced JSON. Unlike RFC 8785 it keeps 64-bit integers, and it is fast enough for ingest."""
+    return _compact.encode(value)
+
+
+def sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def digest(kind: str, text: str) -> str:
+    """Each kind of hash has its own prefix, so that one can never stand in for another."""
+    return sha256(f"judgecert.{kind}\n{text}")
+
+
+def timestamp(moment: datetime) -> str:
+    """UTC at a fixed width, so that timestamps sort as text."""
+    return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")

@@ -1,0 +1,1 @@
+"""What every route and page shares: role checks, parsing and the shape of errors."""

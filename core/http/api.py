@@ -1,0 +1,136 @@
+"""The base of every route: who is calling, whether they may, and what they sent."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from django.db.models import QuerySet
+from django.http.response import HttpResponseBase
+from drf_spectacular.authentication import TokenScheme
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import BaseModel
+from rest_framework import exceptions
+from rest_framework.authentication import TokenAuthentication
+from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.pagination import CursorPagination
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from core.accounts.roles import Role
+from core.accounts.tokens import find_token
+from core.http.access import require
+from core.http.bodies import json_body
+from core.http.problems import PROBLEM, Problem, problem_for
+from core.models import Token, User
+from core.validation import validated
+
+T = TypeVar("T")
+
+
+class Bearer(TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[User, Token]:
+        token = find_token(key)
+        if token is None:
+            raise exceptions.AuthenticationFailed("The token is unknown, expired or revoked.")
+        return token.user, token
+
+
+class BearerScheme(TokenScheme):
+    target_class = "core.http.api.Bearer"
+    name = "bearer"
+    priority = 1
+
+
+class AlwaysJSON(BaseContentNegotiation):
+    """Leaves `?format=` to the export route, and does not fail a client over its Accept header."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class Route(APIView):
+    """Each method is declared with `operation`, which names the roles that may call it."""
+
+    authentication_classes = [Bearer]
+    permission_classes = []
+    renderer_classes = [JSONRenderer]
+    content_negotiation_class = AlwaysJSON
+    http_method_names = ["get", "head", "post", "delete"]
+
+    def check_permissions(self, request: Request) -> None:
+        if not request.user.is_authenticated:
+            raise exceptions.NotAuthenticated("Send a token: Authorization: Bearer TOKEN.")
+        if handler := getattr(self, str(request.method).lower(), None):
+            require(self.user, getattr(handler, "roles", ()))
+
+    def handle_exception(self, exc: Exception) -> Any:
+        return problem_for(exc)
+
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    def page(self, rows: QuerySet[Any], ordering: str) -> tuple[list[Any], str | None]:
+        """One page of `rows`, and the address of the next."""
+        pager = CursorPagination()
+        pager.ordering, pager.page_size, pager.max_page_size = ordering, 100, 1000
+        pager.page_size_query_param = "limit"
+        try:
+            return list(pager.paginate_queryset(rows, self.request) or ()), pager.get_next_link()
+        except (ValueError, OverflowError):
+            raise exceptions.NotFound("Invalid cursor") from None
+
+
+class Paging(BaseModel):
+    cursor: str = ""
+    limit: int = 100
+
+
+def operation(
+    *roles: Role,
+    name: str,
+    reply: Any,
+    body: type[BaseModel] | None = None,
+    query: type[BaseModel] | None = None,
+    documented_body: Any = None,
+    also: Sequence[int] = (),
+) -> Callable[[Callable[..., Any]], Callable[..., HttpResponseBase]]:
+    """Declare a route's method: its roles, what it parses into `body` and `query`, and its schema.
+
+    The method returns a `reply` model, None for 204, or a response of its own. `documented_body`
+    describes a body that the method checks in its own way; `also` lists statuses with no body.
+    """
+
+    def declare(method: Callable[..., Any]) -> Callable[..., HttpResponseBase]:
+        @wraps(method)
+        def handler(view: Route, request: Request, **path: Any) -> HttpResponseBase:
+            if body:
+                path["body"] = validated(body, json_body(request))
+            if query:
+                path["query"] = validated(query, request.query_params.dict())
+            result = method(view, request, **path)
+            if isinstance(result, BaseModel):
+                return Response(result.model_dump(mode="json"))
+            return Response(status=204) if result is None else result
+
+        handler.roles = roles  # type: ignore[attr-defined]
+        replies = reply if isinstance(reply, dict) else {200: reply}
+        return extend_schema(
+            operation_id=name,
+            description=f"{method.__doc__} Roles: {', '.join(roles)}.",
+            request=documented_body or body,
+            parameters=_parameters(query) if query else None,
+            responses={**replies, **dict.fromkeys(also), ("default", PROBLEM): Problem},
+        )(handler)
+
+    return declare
+
+
+def _parameters(query: type[BaseModel]) -> list[OpenApiParameter]:
+    properties = query.model_json_schema()["properties"]
+    # A query string has no null, so an optional parameter is described by its first type.
+    return [OpenApiParameter(name, schema.get("anyOf", [schema])[0]) for name, schema in properties.items()]

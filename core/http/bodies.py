@@ -1,0 +1,32 @@
+"""Reading request bodies, within the size limit."""
+
+from typing import Any
+
+from rest_framework.request import Request
+
+from core import limits
+from core.errors import TooLarge
+from core.validation import load_json
+
+
+def raw_body(request: Request) -> bytes:
+    declared = request.META.get("CONTENT_LENGTH") or ""
+    if declared.isdecimal() and int(declared) > limits.BODY_BYTES:
+        raise _too_large()
+    # Django reads a chunked body, which declares no length, as empty.
+    chunked = not declared and request.META.get("wsgi.input_terminated")
+    stream = request.META["wsgi.input"] if chunked else request._request
+    body = bytearray()
+    while chunk := stream.read(2**20):
+        body += chunk
+        if len(body) > limits.BODY_BYTES:
+            raise _too_large()
+    return bytes(body)
+
+
+def json_body(request: Request) -> Any:
+    return load_json(raw_body(request) or "{}")
+
+
+def _too_large() -> TooLarge:
+    return TooLarge("body_too_large", f"The body is over the limit of {limits.BODY_BYTES // 2**20} MiB.")

@@ -1,0 +1,33 @@
+"""Appending to the ledger, inside the transaction that makes the change."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.utils import timezone
+
+from core.canonical import compact, timestamp
+from core.ledger import chain
+from core.locks import Lock, hold
+from core.models import LedgerEntry
+
+SYSTEM = "(system)"  # No user's name can start with a bracket.
+
+
+def record(kind: str, /, *, actor: str, subject: str = "", **data: Any) -> None:
+    """`subject` is a cell's name, a surface's for what its cells share, or empty for the whole site."""
+    record_each(kind, [data], actor=actor, subject=subject)
+
+
+def record_each(kind: str, facts: Iterable[dict[str, Any]], *, actor: str, subject: str) -> None:
+    hold(Lock.LEDGER)
+    seq, head = LedgerEntry.objects.order_by("-seq").values_list("seq", "hash").first() or (0, chain.GENESIS)
+    now = timezone.now()
+    entries = []
+    for data in facts:
+        seq += 1
+        text = compact(
+            {"seq": seq, "at": timestamp(now), "kind": kind, "actor": actor, "subject": subject, "data": data}
+        )
+        head = chain.link(head, chain.content_digest(text))
+        entries.append(LedgerEntry(seq=seq, at=now, kind=kind, subject=subject, text=text, hash=head))
+    LedgerEntry.objects.bulk_create(entries)

@@ -1,0 +1,10 @@
+"""Ceilings on what a client may send. All are far above real use; docs/reference.md lists them."""
+
+BODY_BYTES = 64 * 2**20
+BATCH_CALLS = 1_000
+CALL_CHARACTERS = 2_000_000
+NAME_CHARACTERS = 200
+NOTE_CHARACTERS = 10_000
+NESTING = 32
+CONTRACT_BYTES = 8 * 2**20
+CONTRACT_VALUES = 500_000

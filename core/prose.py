@@ -1,0 +1,23 @@
+"""Small pieces of English that messages share."""
+
+import difflib
+from collections.abc import Iterable
+
+
+def count(n: int, noun: str, plural: str = "") -> str:
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def listing(words: Iterable[str], last: str = "and") -> str:
+    *rest, final = words
+    return f"{', '.join(rest)} {last} {final}" if rest else final
+
+
+def near(word: str, known: Iterable[str]) -> str:
+    """A sentence to append that suggests the closest known word, or nothing."""
+    close = difflib.get_close_matches(word[:300], list(known), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def shorten(text: str, width: int = 80) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
