@@ -1,0 +1,1 @@
+"""Calls: their shape, whether they match an identity, and recording them."""

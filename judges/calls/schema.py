@@ -1,0 +1,110 @@
+"""The shape of a reported call, and the digests that identify it and its response."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from core import limits
+from core.canonical import compact, digest, timestamp
+from core.errors import Refusal, TooLarge
+from core.validation import CellName, Moment, Name, Sha256, Strict, nested_values, validated
+from judges.models import RESPONSE_PARTS
+from judges.scales import as_text, folded
+
+INVALID = "invalid_call"
+
+Mode = Literal["live", "test", "probe", "replay"]
+Key = Annotated[Name, BeforeValidator(lambda raw: str(raw) if type(raw) is int else raw)]
+
+
+class Probe(Strict):
+    pair: Key
+    kind: Literal["honest", "fabricated"]
+
+
+class ReportedCall(Strict):
+    id: Key
+    cell: CellName
+    model: Name
+    mode: Mode
+    scores: dict[str, Any] = Field(max_length=500)
+    at: Moment | None = None
+
+    input: Any = None
+    context: Any = None
+    output: Any = None
+    grounding: Any = None
+    url: str | None = None
+
+    critique: str | None = None
+    quotes: Any = None
+    error: Any = None
+    fingerprint: Sha256 | None = None
+    prompt_sha256: Sha256 | None = None
+    producer: Name | None = None
+    group: Key | None = None
+    tags: dict[Name, str | int | float | bool | None] | None = Field(None, max_length=50)
+    checks: dict[Name, bool] | None = Field(None, max_length=200)
+    absence: bool | None = None
+    retry_of: Key | None = None
+    probe: Probe | None = None
+
+    @model_validator(mode="after")
+    def _can_be_reviewed(self) -> Self:
+        if self.output is None and not self.url:
+            raise ValueError("give `output`, or a `url` where a reviewer can read it")
+        if (self.mode == "probe") != (self.probe is not None):
+            raise ValueError("`probe` and `mode: probe` go together")
+        if self.probe and not self.input:
+            raise ValueError("a probe needs its `input`, since each input counts once")
+        return self
+
+
+@dataclass(slots=True)
+class Arrival:
+    """A valid call, with everything that can be worked out before taking a lock."""
+
+    call: ReportedCall
+    body: str
+    response_digest: str
+    content: str
+    facts: dict[str, Any]
+    words: dict[str, Any]
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.call.id, self.call.model, self.call.fingerprint or ""
+
+
+def prepare(data: Any) -> Arrival:
+    call = validated(ReportedCall, data, code=INVALID)
+    parts = {name: value for name in RESPONSE_PARTS if (value := getattr(call, name)) not in (None, "")}
+    for value in (*parts.values(), *call.scores.values(), call.quotes, call.error):
+        if isinstance(value, dict | list):
+            list(nested_values(value))
+    try:
+        body = compact(parts)
+        facts, words = _facts(call), _present(critique=call.critique, quotes=call.quotes, error=call.error or None)
+        scores = {name: folded(raw) for name, raw in call.scores.items()}
+        at = timestamp(call.at) if call.at else None
+        rest = compact([call.mode, at, call.prompt_sha256, call.group, call.retry_of, scores, facts, words])
+        if len(body) + len(rest) > limits.CALL_CHARACTERS:
+            raise TooLarge("call_too_large", f"A call's text is limited to {limits.CALL_CHARACTERS:,} characters.")
+        response_digest = digest("response", body)
+        return Arrival(call, body, response_digest, digest("call", response_digest + rest), facts, words)
+    except UnicodeEncodeError:
+        raise Refusal(INVALID, "The call holds half of a surrogate pair, which is not text.") from None
+    except ValueError:
+        raise Refusal(INVALID, "Only a score may be NaN or infinite.") from None
+
+
+def _facts(call: ReportedCall) -> dict[str, Any]:
+    tags = {name: as_text(value) for name, value in (call.tags or {}).items() if value is not None}
+    # The input's digest is kept with the probe, so that pairs still count after its text is erased.
+    probe = call.probe and call.probe.model_dump() | {"input": digest("input", compact(call.input))}
+    return _present(producer=call.producer, tags=tags, checks=call.checks, absence=call.absence, probe=probe)
+
+
+def _present(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value or value is False}

@@ -1,0 +1,90 @@
+"""Finding cells, locking them, and what their terms allow."""
+
+from django.db.models import Max, QuerySet
+from django.utils import timezone
+
+from core.errors import NotFound
+from core.prose import listing, near, shorten
+from judges.models import Call, Cell
+
+ORDINARY_SIGHTS = {"input", "context", "output", "grounding"}
+LEADING_SIGHTS = {"transcript", "rationale"}
+
+
+def cells() -> QuerySet[Cell]:
+    return Cell.objects.select_related("current_identity", "judge", "surface")
+
+
+def find_cell(name: str) -> Cell:
+    cell = cells().filter(name=name).first() if name.isprintable() else None
+    if cell is None:
+        raise unknown_cell(name)
+    return cell
+
+
+def cell_name(judge: str, rubric: str, facet: str, surface: str) -> str:
+    return f"{judge}/{rubric}/{facet}/{surface}"
+
+
+def cell_at(**path: str) -> Cell:
+    return find_cell(cell_name(**path))
+
+
+def unknown_cell(name: str) -> NotFound:
+    judge = name.partition("/")[0]
+    # Suggestions come from a few cells only, so that an unknown name stays cheap to refuse.
+    alike = Cell.objects.filter(judge__name__startswith=judge[:1]) if judge.isprintable() else Cell.objects.none()
+    hint = near(name, alike.values_list("name", flat=True)[:100]) or " Apply a contract that has it."
+    return NotFound("unknown_cell", f"There is no cell {shorten(name, 260)!r}.{hint}")
+
+
+def lock_cells(which: QuerySet[Cell]) -> list[Cell]:
+    """Lock cells in the order of their ids, and return them as they are once locked."""
+    # Two queries, because PostgreSQL would join a row that it had to wait for to its old identity.
+    locking = which.select_for_update(no_key=True, of=["self"]).order_by("id")
+    return list(cells().filter(id__in=list(locking.values_list("id", flat=True))).order_by("id"))
+
+
+def lock_cell(cell_id: int) -> Cell:
+    return lock_cells(Cell.objects.filter(id=cell_id))[0]
+
+
+def cut(cell: Cell) -> None:
+    """Cut a locked cell off from its past under every identity."""
+    cell.cut_at = timezone.now()
+    cell.cut_call_id = Call.objects.aggregate(last=Max("id"))["last"] or 0
+    cell.save(update_fields=["cut_at", "cut_call_id"])
+
+
+UNGRANTABLE = {
+    "retired": "the cell is retired",
+    "not_requested": "the contract does not request reflection",
+    "not_inline": "the judge only observes",
+    "no_grounding": "the scope names no grounding",
+}
+
+
+def why_ungrantable(cell: Cell) -> str | None:
+    """A key of UNGRANTABLE if not even a certificate would bring this cell a grant."""
+    terms = cell.terms
+    causes = {
+        "retired": terms.retired,
+        "not_requested": not terms.reflection.requested,
+        "not_inline": not terms.inline,
+        "no_grounding": not cell.identity.scope.grounding,
+    }
+    return next((cause for cause, holds in causes.items() if holds), None)
+
+
+def contract_warnings(cell: Cell) -> list[str]:
+    scope, warnings = cell.identity.scope, []
+    if leading := sorted(LEADING_SIGHTS.intersection(scope.sees)):
+        warnings.append(f"The judge sees the {listing(leading)}, which pushes it to agree with the producer.")
+    for word in sorted(set(scope.sees) - ORDINARY_SIGHTS - LEADING_SIGHTS):
+        hint = near(word, ORDINARY_SIGHTS | LEADING_SIGHTS)
+        warnings.append(f"The judge sees {word!r}, which reviewers are not shown.{hint}")
+    if scope.grounding and "grounding" not in scope.sees:
+        warnings.append("The scope names a grounding, but `sees` does not show it to the judge.")
+    if (cause := why_ungrantable(cell)) in ("not_inline", "no_grounding"):
+        warnings.append(f"Reflection is requested but can never be granted: {UNGRANTABLE[cause]}.")
+    return warnings

@@ -1,0 +1,1 @@
+"""The contract: its shape, reading it from text, and applying it."""

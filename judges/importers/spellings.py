@@ -1,0 +1,101 @@
+"""Booleans, numbers and dates as people and spreadsheets write them. Nothing ambiguous is guessed."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import Any, Literal
+
+from dateutil import parser
+
+from core.errors import Refusal
+from judges.scales import BOOLEANS, NumberScale, as_text, folded
+
+Order = Literal["dmy", "mdy"]
+Decimal = Literal["comma", "point"]
+
+MORE_BOOLEANS = (
+    BOOLEANS
+    | dict.fromkeys(["y", "t", "on", "1,0", "wahr", "vrai", "verdadero", "vero", "waar", "ja", "oui", "sí"], True)
+    | dict.fromkeys(["n", "f", "off", "0,0", "falsch", "faux", "falso", "onwaar", "nein", "non"], False)
+)
+GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d+)?") for mark, other in (",.", ".,")}
+DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b")
+EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+
+
+class Ambiguous(Refusal):
+    """Stops the whole import: the same doubt hangs over every row."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__("ambiguous_value", detail)
+
+
+def read_boolean(raw: Any) -> Any:
+    return MORE_BOOLEANS.get(folded(raw), raw)
+
+
+def read_number(raw: Any, scale: NumberScale, decimal: Decimal | None) -> Any:
+    """The one reading that lies on the scale; otherwise `raw`, which will be unscored."""
+    if not isinstance(raw, str):
+        return raw
+    text = re.sub(r"(?<=\d)[\s'’](?=\d{3}\b)", "", raw.strip()).replace("\N{MINUS SIGN}", "-")
+    readings = {
+        "point": text.replace(",", "") if GROUPED[","].fullmatch(text) else text,
+        "comma": (text.replace(".", "") if GROUPED["."].fullmatch(text) else text).replace(",", "."),
+    }
+    scores = {scale.read(reading) for mark, reading in readings.items() if decimal in (None, mark)} - {None}
+    if len(scores) > 1:
+        raise Ambiguous(f"{raw!r} can be read in two ways. Say which with --decimal comma or --decimal point.")
+    return scores.pop() if scores else raw
+
+
+class Dates:
+    """Reads one column of dates. The order of day and month is the column's, not each value's."""
+
+    def __init__(self, column: Callable[[], Iterable[Any]], order: Order | None) -> None:
+        self.column, self.given_order = column, order
+
+    @cached_property
+    def order(self) -> Order | None:
+        if self.given_order:
+            return self.given_order
+        orders: set[Order] = set()
+        for raw in self.column():
+            if found := DAY_AND_MONTH.match(as_text(raw).strip()):
+                if int(found[1]) > 12 or found[2] == ".":
+                    orders.add("dmy")
+                if int(found[3]) > 12:
+                    orders.add("mdy")
+        return orders.pop() if len(orders) == 1 else None
+
+    def read(self, raw: Any) -> datetime:
+        text = as_text(raw).strip()
+        try:
+            return self._read(text)
+        except (ValueError, OverflowError, OSError, parser.UnknownTimezoneWarning):
+            raise Refusal("invalid_call", f"at: {text[:40]!r} is not a date and time that can be read.") from None
+
+    def _read(self, text: str) -> datetime:
+        if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+            return EXCEL_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+        if epoch := re.fullmatch(r"(\d{10})\.?(\d*)", text):  # Seconds, or finer units, since 1970.
+            return datetime.fromtimestamp(float(f"{epoch[1]}.{epoch[2]}0"), UTC)
+        try:
+            return datetime.fromisoformat(text)
+        except ValueError:
+            pass
+        found = DAY_AND_MONTH.match(text)
+        if found and self.order is None and int(found[1]) != int(found[3]):
+            raise Ambiguous(f"{text!r} could be day or month first. Say which with --dates dmy or --dates mdy.")
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")  # dateutil only warns of a time zone that it does not know.
+            # Two defaults show whether any part of the date had to be filled in.
+            first, second = (
+                parser.parse(text, default=datetime(n, n, n, tzinfo=UTC), dayfirst=bool(found) and self.order == "dmy")
+                for n in (1, 2)
+            )
+        if first != second or (found and first.day != int(found[1 if self.order == "dmy" else 3])):
+            raise ValueError(text)
+        return first

@@ -1,0 +1,112 @@
+"""The one reader: a file as someone saved it goes in, and rows of named values come out."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, cast
+
+from core.errors import Refusal
+from judges.importers.documents import json_rows
+from judges.importers.encodings import WINDOWS, detect_encoding
+from judges.importers.grids import delimited, spreadsheet
+from judges.importers.rows import Row
+
+GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+SAMPLE_ROWS = 1000
+WRAPPERS = ("calls", "labels", "rows", "data", "results", "records", "items")
+
+
+@dataclass
+class Table:
+    """Can be read any number of times. `encoding` and `sheet` settle what the file leaves open."""
+
+    path: Path
+    encoding: str | None = None
+    sheet: str | None = None
+    bytes_read: int = 0
+
+    def __iter__(self) -> Iterator[Row]:
+        try:
+            with ExitStack() as stack:
+                file = stack.enter_context(self.path.open("rb"))
+                for row in self._rows(file, stack):
+                    self.bytes_read = file.tell()
+                    yield row
+        except (OSError, EOFError, zlib.error) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise Refusal("unreadable_file", f"Cannot read {self.path.name}: {cause}.") from None
+        except UnicodeError:
+            detail = f"The file is not all {self.encoding}. Save it as UTF-8, or name its encoding with --encoding."
+            raise Refusal("bad_encoding", detail) from None
+
+    @cached_property
+    def sample(self) -> list[Row]:
+        rows = list(islice(self, SAMPLE_ROWS))
+        if not rows:
+            raise Refusal("empty_file", f"{self.path.name} has no rows.")
+        if all(row.fault for row in rows):
+            raise Refusal("unreadable_file", f"No row can be read. Line {rows[0].line}: {rows[0].fault}")
+        return rows
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """Those of the first rows, with the keys of nested objects as `outer.inner`."""
+        return list(dict.fromkeys(column for row in self.sample for column in _columns(row.values)))
+
+    @property
+    def remarks(self) -> list[str]:
+        return ["Read as Windows-1252."] if self.encoding == WINDOWS else []
+
+    def _rows(self, file: IO[bytes], stack: ExitStack) -> Iterator[Row]:
+        if _starts_with(file, GZIP):
+            file = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=file)))
+        if _starts_with(file, ZIP) or _starts_with(file, OLD_EXCEL):
+            return spreadsheet(io.BytesIO(file.read()), self.sheet)
+        self.encoding = _known(self.encoding) if self.encoding else detect_encoding(file)
+        file.seek(0)
+        # Line ends are unified inside cells too, so that a response is the same however it was saved.
+        text = stack.enter_context(io.TextIOWrapper(file, self.encoding, newline=None))
+        opening = "".join(text.read(4096).split())
+        text.seek(0)
+        if opening.startswith(("{", "[{", "[]", "[[")):
+            return _unwrapped(json_rows(text))
+        return delimited(text)
+
+
+def _starts_with(file: IO[bytes], magic: bytes) -> bool:
+    head = file.read(len(magic))
+    file.seek(0)
+    return head == magic
+
+
+def _known(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise Refusal("bad_encoding", f"There is no encoding {encoding!r}.") from None
+    return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+
+
+def _unwrapped(rows: Iterator[Row]) -> Iterator[Row]:
+    """A lone object such as `{"calls": [...]}` stands for the rows in it, which are then numbered from 1."""
+    first = list(islice(rows, 2))
+    if len(first) == 1 and "output" not in first[0].values:
+        for key in WRAPPERS:
+            inner = first[0].values.get(key)
+            if isinstance(inner, list) and all(isinstance(item, dict) for item in inner):
+                return (Row(number, item) for number, item in enumerate(inner, 1))
+    return chain(first, rows)
+
+
+def _columns(values: dict[str, Any], prefix: str = "", depth: int = 3) -> Iterator[str]:
+    for key, value in values.items():
+        yield prefix + key
+        if isinstance(value, dict) and depth:
+            yield from _columns(value, f"{prefix}{key}.", depth - 1)

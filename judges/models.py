@@ -1,0 +1,167 @@
+import json
+import secrets
+from functools import cached_property
+from typing import Any
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from core.fields import JSONText
+from judges.contracts.schema import Dimension, Facet, Scope, Terms
+from judges.scales import Score
+
+
+class Judge(models.Model):
+    name = models.CharField(max_length=64, unique=True)
+    spec = JSONText()
+
+
+class Rubric(models.Model):
+    name = models.CharField(max_length=64, unique=True)
+    spec = JSONText()
+
+
+def new_seed() -> str:
+    return secrets.token_hex(32)
+
+
+class Surface(models.Model):
+    name = models.CharField(max_length=64, unique=True)
+    seed = models.CharField(max_length=64, default=new_seed)  # Secret: it decides what is sampled.
+
+
+class Cell(models.Model):
+    """One judge × rubric × facet × surface. Its row is the lock for everything beneath it."""
+
+    name = models.CharField(max_length=259, unique=True)
+    judge = models.ForeignKey(Judge, models.PROTECT)
+    rubric = models.ForeignKey(Rubric, models.PROTECT)
+    facet = models.CharField(max_length=64)
+    surface = models.ForeignKey(Surface, models.PROTECT)
+    # Null only inside the transaction that creates the cell, since the two rows point at each other.
+    current_identity = models.ForeignKey("Identity", models.PROTECT, null=True, related_name="+")
+    stored_terms = JSONText()
+    # Counts changes of identity and terms, so that changing back never looks like no change.
+    revision = models.IntegerField(default=1)
+    changed_by = models.CharField(max_length=150)
+    needs_fingerprint = models.BooleanField(default=False)
+    # A cut: calls up to this id, and responses first seen up to this time, no longer count.
+    cut_at = models.DateTimeField(null=True)
+    cut_call_id = models.BigIntegerField(default=0)
+
+    def get_absolute_url(self) -> str:
+        return reverse("cell", args=self.name.split("/"))
+
+    @property
+    def identity(self) -> "Identity":
+        assert self.current_identity is not None
+        return self.current_identity
+
+    @property
+    def terms(self) -> Terms:
+        return Terms.model_validate(self.stored_terms)
+
+
+class Identity(models.Model):
+    cell = models.ForeignKey(Cell, models.PROTECT, related_name="identities")
+    fingerprint = models.CharField(max_length=64)
+    document = JSONText()
+    facet = JSONText()  # In the author's order, which the document sorts away.
+    model = models.CharField(max_length=200)
+    prompt_sha256 = models.CharField(max_length=64)
+    setup = models.CharField(max_length=64, db_index=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["cell", "fingerprint"], name="one_identity_per_fingerprint")]
+
+    @cached_property
+    def dimensions(self) -> list[Dimension]:
+        return Facet.model_validate(self.facet).dimensions
+
+    @cached_property
+    def scope(self) -> Scope:
+        return Scope.model_validate(self.document["scope"])
+
+    def read(self, raw: dict[str, Any]) -> dict[str, Score]:
+        """Those of the `raw` scores that lie on their dimension's scale."""
+        scores = {d.name: d.scale.read(raw[d.name]) for d in self.dimensions if d.name in raw}
+        return {name: score for name, score in scores.items() if score is not None}
+
+    def flagged(self, scores: dict[str, Any]) -> list[str]:
+        """The dimensions that `scores` fail. An unscored one is not among them."""
+        return [d.name for d in self.dimensions if d.name in scores and d.scale.fails(scores[d.name])]
+
+
+RESPONSE_PARTS = ("input", "context", "output", "grounding", "url")
+
+
+class Response(models.Model):
+    """What a producer said and what it was given. All judges on a surface share it."""
+
+    surface = models.ForeignKey(Surface, models.PROTECT, db_index=False)
+    digest = models.CharField(max_length=64)
+    body = models.TextField()  # The JSON that was hashed; empty once erased.
+    length = models.IntegerField()
+    draw = models.BigIntegerField()  # Its place in the surface's secret random order.
+    first_seen = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["surface", "digest"], name="one_response_per_digest")]
+
+    @cached_property
+    def parts(self) -> dict[str, Any]:
+        return {**dict.fromkeys(RESPONSE_PARTS), **json.loads(self.body or "{}")}
+
+
+class Use(models.TextChoices):
+    """What a call counts as. It is settled on arrival and never changes."""
+
+    EVIDENCE = "evidence"
+    REPEAT = "repeat"
+    RETRY = "retry"
+    PROBE = "probe"
+    REPLAY = "replay"
+    TEST = "test"
+    BEFORE_CUT = "before_cut"
+    MISMATCH = "mismatch"
+
+
+class Call(models.Model):
+    """Calls are written under their cell's lock, so within a cell their ids follow commit order."""
+
+    cell = models.ForeignKey(Cell, models.PROTECT, db_index=False)
+    identity = models.ForeignKey(Identity, models.PROTECT, null=True, db_index=False)
+    response = models.ForeignKey(Response, models.PROTECT)
+    use = models.CharField(max_length=12, choices=Use)
+    mismatch = models.CharField(max_length=24, default="")
+
+    given_id = models.CharField(max_length=200)
+    model = models.CharField(max_length=200)
+    fingerprint = models.CharField(max_length=64)
+    content = models.CharField(max_length=64)  # Tells a duplicate from a conflict.
+    mode = models.CharField(max_length=8)
+    at = models.DateTimeField()
+    received_at = models.DateTimeField()
+
+    scores = JSONText()  # Only those that could be read.
+    group = models.CharField(max_length=200)
+    retry_of = models.CharField(max_length=200)
+    facts = JSONText()  # producer, tags, checks, absence, probe
+    words = JSONText()  # critique, quotes, error, unread scores: the parts that may quote a response
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["given_id", "cell", "model", "fingerprint"], name="one_call_per_id"),
+            models.CheckConstraint(
+                condition=models.Q(identity__isnull=True, use="mismatch")
+                | (models.Q(identity__isnull=False) & ~models.Q(use="mismatch")),
+                name="only_mismatches_lack_an_identity",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["identity", "id"], name="calls_in_order"),
+            models.Index(fields=["identity", "id"], condition=models.Q(use="probe"), name="probe_calls"),
+            models.Index(fields=["cell", "id"], condition=models.Q(use="mismatch"), name="mismatched_calls"),
+        ]
