@@ -1,0 +1,1 @@
+"""The gate: candidacies, frames, blind review, disputes, approvals and certificates."""

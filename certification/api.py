@@ -1,0 +1,145 @@
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, Field, StrictBool
+from rest_framework.request import Request
+
+from certification.approvals import answer_soak
+from certification.frames import last_framed
+from certification.models import Certificate, FrameRow
+from certification.report import CellStatus
+from certification.review import answers, disputes, queue
+from certification.review.truth import Answer
+from certification.status import status_of, statuses
+from core.accounts.roles import READERS, Role
+from core.http.api import Paging, Route, operation
+from core.validation import CellName, Note, Strict
+from judges.cells import cell_at, cells, find_cell
+
+
+class CellPage(BaseModel):
+    results: list[CellStatus]
+    next: str | None
+
+
+class Cells(Route):
+    @operation(*READERS, name="list_cells", query=Paging, reply=CellPage)
+    def get(self, request: Request, query: Paging) -> CellPage:
+        """Every cell's status."""
+        rows, following = self.page(cells(), "id")
+        return CellPage(results=statuses(rows), next=following)
+
+
+class OneCell(Route):
+    @operation(*READERS, name="read_cell", reply=CellStatus)
+    def get(self, request: Request, **path: str) -> CellStatus:
+        """Where the cell stands, and who must do what next."""
+        return status_of(cell_at(**path))
+
+
+class SoakAnswer(Strict):
+    approved: StrictBool
+    note: Note = ""
+    required_n: int | None = Field(None, gt=0, le=10**9)
+
+
+class SoakApproval(Route):
+    @operation(Role.APPROVER, name="answer_soak", body=SoakAnswer, reply=CellStatus)
+    def post(self, request: Request, body: SoakAnswer, **path: str) -> CellStatus:
+        """Approve the soak, attesting that reporting does not depend on the verdict, or ask for a larger N."""
+        cell = cell_at(**path)
+        answer_soak(cell, approver=self.user, **body.model_dump())
+        return status_of(cell)
+
+
+class CertificatePage(BaseModel):
+    results: list[dict[str, Any]]
+    next: str | None
+
+
+class Certificates(Route):
+    @operation(*READERS, name="list_certificates", query=Paging, reply=CertificatePage)
+    def get(self, request: Request, query: Paging, **path: str) -> CertificatePage:
+        """The cell's certificates, newest first."""
+        rows, following = self.page(Certificate.objects.filter(candidacy__cell=cell_at(**path)), "-id")
+        return CertificatePage(results=[{"id": row.pk, **row.document} for row in rows], next=following)
+
+
+class Framed(queue.Shown):
+    position: int
+    digest: str
+
+
+class FramePage(BaseModel):
+    results: list[Framed]
+    next: str | None
+
+
+class Frame(Route):
+    @operation(Role.OPERATOR, Role.AUDITOR, name="read_frame", query=Paging, reply=FramePage)
+    def get(self, request: Request, query: Paging, **path: str) -> FramePage:
+        """The last frame's responses, to score again. Neither verdicts nor labels are shown."""
+        frame = FrameRow.objects.filter(candidacy=last_framed(cell_at(**path))).select_related("response")
+        rows, following = self.page(frame, "position")
+        results = [Framed(position=row.position, digest=row.response.digest, **row.response.parts) for row in rows]
+        return FramePage(results=results, next=following)
+
+
+class WhichCell(Strict):
+    cell: CellName | None = None
+
+
+class NextReview(Route):
+    @operation(Role.REVIEWER, name="next_review", body=WhichCell, reply=queue.Item, also=[204])
+    def post(self, request: Request, body: WhichCell) -> queue.Item | None:
+        """Lease the next item, or get 204 if there is none for you."""
+        lease = queue.next_item(self.user, find_cell(body.cell) if body.cell else None)
+        return queue.item_for(lease) if lease else None
+
+
+class Labels(Strict):
+    labels: dict[str, Answer]
+    note: Note | None = None
+
+
+class Review(Route):
+    @operation(Role.REVIEWER, name="answer_review", body=Labels, reply=answers.Reveal)
+    def post(self, request: Request, id: UUID, body: Labels) -> answers.Reveal:
+        """Save your labels, and see what the judge said."""
+        return answers.answer(id, self.user, body.labels, body.note or "")
+
+    @operation(Role.REVIEWER, name="hand_back_review", reply={204: None})
+    def delete(self, request: Request, id: UUID) -> None:
+        """Hand the item back."""
+        queue.hand_back(id, self.user)
+
+
+class DisputePage(BaseModel):
+    results: list[disputes.Case]
+    next: str | None
+
+
+class Disputes(Route):
+    @operation(Role.APPROVER, Role.AUDITOR, name="list_disputes", query=Paging, reply=DisputePage)
+    def get(self, request: Request, query: Paging) -> DisputePage:
+        """The open disputes, without the judge's verdict."""
+        rows, following = self.page(disputes.open_disputes(), "id")
+        return DisputePage(results=disputes.cases(rows, self.user), next=following)
+
+
+class Settlement(Strict):
+    label: Literal["pass", "fail", "invented"]
+    note: Note = ""
+
+
+class Settled(BaseModel):
+    id: int
+    label: str
+
+
+class OneDispute(Route):
+    @operation(Role.APPROVER, name="settle_dispute", body=Settlement, reply=Settled)
+    def post(self, request: Request, id: int, body: Settlement) -> Settled:
+        """Settle a dispute. If that undoes a pass, the grant is revoked."""
+        disputes.settle(id, approver=self.user, label=body.label, note=body.note)
+        return Settled(id=id, label=body.label)

@@ -1,0 +1,18 @@
+from django.apps import AppConfig
+
+
+class CertificationConfig(AppConfig):
+    name = "certification"
+
+    def ready(self) -> None:
+        from certification import changes
+        from certification.candidacies import REFRESH
+        from certification.progress import refresh
+        from core import jobs
+        from judges import signals
+
+        jobs.handlers[REFRESH] = refresh
+        signals.identity_changed.connect(changes.on_identity_changed)
+        signals.terms_changed.connect(changes.on_terms_changed)
+        signals.mismatch_seen.connect(changes.on_mismatch_seen)
+        signals.calls_arrived.connect(changes.on_calls_arrived)

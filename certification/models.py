@@ -1,0 +1,156 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from certification.gate import State
+from core.fields import JSONText
+from core.models import User
+from judges.models import Call, Cell, Identity, Response
+
+
+class Candidacy(models.Model):
+    """One cell's run at certification under one identity."""
+
+    cell = models.ForeignKey(Cell, models.PROTECT, related_name="candidacies")
+    identity = models.ForeignKey(Identity, models.PROTECT)
+    opened_at = models.DateTimeField(default=timezone.now)
+    opened_because = models.TextField()
+    current = models.BooleanField(default=True)
+
+    # What people decided.
+    required_n = models.BigIntegerField(default=0)  # Set when an approver asks for a longer soak.
+    soak_approval = JSONText(null=True)
+    decline = JSONText(null=True)
+    certificate = models.OneToOneField("Certificate", models.PROTECT, null=True, related_name="+")
+
+    # What is frozen.
+    approved_tally = JSONText(null=True)
+    frozen_at = models.DateTimeField(null=True)
+    frame_drawn_at = models.DateTimeField(null=True)  # Before `frozen_at` if the frame was inherited.
+    verdict = JSONText(null=True)  # The first prefix that decided.
+
+    # What follows from the above and from calls and labels.
+    tally = JSONText(null=True)
+    state = models.CharField(max_length=24, default=State.SOAKING.value)
+    next_step = models.TextField()
+    report = JSONText(null=True)
+    insights = JSONText(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["cell"], condition=models.Q(current=True), name="one_current_candidacy")
+        ]
+
+
+class GroupTally(models.Model):
+    candidacy = models.ForeignKey(Candidacy, models.CASCADE, db_index=False)
+    group = models.CharField(max_length=200)
+    counts = JSONText()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["candidacy", "group"], name="one_tally_per_group")]
+
+
+class Pick(models.Model):
+    """A call that was picked for people to check."""
+
+    candidacy = models.ForeignKey(Candidacy, models.PROTECT)
+    response = models.ForeignKey(Response, models.PROTECT)
+    call = models.ForeignKey(Call, models.PROTECT, db_index=False)
+    flagged = JSONText()
+
+    class Meta:
+        abstract = True
+
+
+class FrameRow(Pick):
+    position = models.IntegerField()
+    twice = models.BooleanField()  # In the random tenth that goes to a second reviewer.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["candidacy", "position"], name="one_row_per_position"),
+            models.UniqueConstraint(fields=["candidacy", "response"], name="one_row_per_response"),
+        ]
+
+
+class Outlier(Pick):
+    kind = models.CharField(max_length=24)
+    score = models.FloatField()
+    detail = JSONText()
+    turn = models.IntegerField()  # The frame position beside which it is queued.
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["candidacy", "response"], name="one_outlier_per_response")]
+
+
+class Source(models.TextChoices):
+    REVIEW = "review"
+    IMPORT = "import"
+    CORRECTION = "correction"
+    SETTLEMENT = "settlement"
+
+
+class Label(models.Model):
+    """One person's answer about one response. It describes no judge, so every judge on the surface shares it."""
+
+    response = models.ForeignKey(Response, models.PROTECT, db_index=False)
+    wording = models.CharField(max_length=64, db_index=True)
+    value = models.CharField(max_length=8)
+    source = models.CharField(max_length=10, choices=Source)
+    reviewer = models.ForeignKey(User, models.PROTECT, related_name="+")
+    entered_by = models.CharField(max_length=150)
+    note = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["response", "wording"], name="labels_of_response")]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(value__in=["pass", "fail", "invented", "unsure"]), name="known_label"
+            )
+        ]
+
+
+class Lease(models.Model):
+    """One reviewer's hold on one response. Its id is random, so it says nothing of why the item was queued."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    candidacy = models.ForeignKey(Candidacy, models.PROTECT, db_index=False)
+    response = models.ForeignKey(Response, models.PROTECT)
+    call = models.ForeignKey(Call, models.PROTECT, db_index=False)
+    reviewer = models.ForeignKey(User, models.PROTECT, db_index=False)
+    dimensions = JSONText()
+    expires_at = models.DateTimeField()
+    ending = models.CharField(max_length=12, default="")  # "", answered, handed_back or lapsed
+    answer = JSONText(null=True)
+    revealed = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["response"], condition=models.Q(ending=""), name="one_lease_at_a_time")
+        ]
+        indexes = [models.Index(fields=["reviewer", "ending", "expires_at"], name="leases_of_reviewer")]
+
+
+class Dispute(models.Model):
+    response = models.ForeignKey(Response, models.PROTECT)
+    wording = models.CharField(max_length=64)
+    dimension = JSONText()
+    cause = models.CharField(max_length=12)  # unsure, disagreement, correction or invention
+    opened_at = models.DateTimeField(default=timezone.now)
+    settlement = models.OneToOneField(Label, models.PROTECT, null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["response", "wording"], condition=models.Q(settlement=None), name="one_open_dispute"
+            )
+        ]
+
+
+class Certificate(models.Model):
+    candidacy = models.ForeignKey(Candidacy, models.PROTECT, related_name="certificates")
+    issued_at = models.DateTimeField()
+    document = JSONText()

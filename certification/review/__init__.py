@@ -1,0 +1,1 @@
+"""What people do: the queue, their labels, and the disputes between them."""

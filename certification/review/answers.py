@@ -1,0 +1,89 @@
+"""Taking a reviewer's answer, and only then showing them what the judge said."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+from uuid import UUID
+
+from django.db import transaction
+from pydantic import BaseModel
+
+from certification.candidacies import candidacy_of
+from certification.models import Lease, Outlier, Source
+from certification.progress import evaluate
+from certification.review.labels import Said, lock_surface, save_labels, unsettled
+from certification.review.queue import asked_in, find_lease
+from certification.review.truth import overturns
+from core.accounts.roles import Role
+from core.errors import Conflict, Refusal
+from core.models import User
+from core.prose import listing
+
+
+class Comparison(BaseModel):
+    label: str
+    score: Any
+    flagged: bool
+    result: Literal["confirmed", "overturned", "unsure"]
+
+
+class Suspicion(BaseModel):
+    kind: str
+    detail: str
+
+
+class Reveal(BaseModel):
+    """`withheld` is true, and the rest empty, for an approver who may yet have to settle this item."""
+
+    id: UUID
+    withheld: bool = False
+    dimensions: dict[str, Comparison] = {}
+    critique: str | None = None
+    outlier: Suspicion | None = None
+
+
+@transaction.atomic
+def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, str], note: str = "") -> Reveal:
+    """Sending the same answer again changes nothing. A different one is a correction, and opens a dispute."""
+    lease = find_lease(lease_id, reviewer)
+    cell = lock_surface(lease.response.surface_id)[lease.candidacy.cell_id]
+    lease.refresh_from_db(fields=["ending", "answer", "revealed"])
+    if lease.ending not in ("", "answered"):
+        raise Conflict("lease_ended", "This item was handed back, or its lease ran out and it was given out again.")
+    if set(labels) != set(lease.dimensions):
+        raise Refusal("invalid_labels", f"Give one label for each of {listing(lease.dimensions)}, and no others.")
+
+    before = lease.answer or {}
+    said = [
+        Said(lease.response_id, d, labels[d.name], note)
+        for d in asked_in(lease)
+        if labels[d.name] != before.get(d.name)
+    ]
+    if said:
+        source = Source.CORRECTION if before else Source.REVIEW
+        save_labels(cell.surface, said, reviewer=reviewer, source=source, actor=reviewer.name)
+        evaluate(candidacy_of(cell))
+    lease.ending, lease.answer = "answered", dict(labels)
+    lease.revealed |= not (reviewer.holds(Role.APPROVER) and unsettled([lease.response_id]))
+    lease.save(update_fields=["ending", "answer", "revealed"])
+    return reveal(lease)
+
+
+def reveal(lease: Lease) -> Reveal:
+    if not lease.revealed:
+        return Reveal(id=lease.id, withheld=True)
+    scores = lease.call.scores
+    flagged = lease.candidacy.identity.flagged(scores)
+    outlier = Outlier.objects.filter(candidacy=lease.candidacy, response=lease.response_id).first()
+    return Reveal(
+        id=lease.id,
+        dimensions={name: _compare(label, scores.get(name), name in flagged) for name, label in lease.answer.items()},
+        critique=lease.call.words.get("critique"),
+        outlier=Suspicion(kind=outlier.kind, detail=outlier.detail) if outlier else None,
+    )
+
+
+def _compare(label: str, score: Any, flagged: bool) -> Comparison:
+    if label == "unsure":
+        return Comparison(label=label, score=score, flagged=flagged, result="unsure")
+    result: Any = "overturned" if overturns(label, flagged=flagged) else "confirmed"
+    return Comparison(label=label, score=score, flagged=flagged, result=result)

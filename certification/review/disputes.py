@@ -1,0 +1,102 @@
+"""Disputes, which an approver settles without sight of the judge's verdict."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import QuerySet
+from pydantic import BaseModel
+
+from certification.candidacies import candidacy_of
+from certification.models import Dispute, FrameRow, Label, Lease, Source
+from certification.progress import evaluate
+from certification.review.labels import Said, lock_surface, save_labels
+from certification.review.queue import Question, Shown, question
+from core.errors import Conflict, Forbidden, NotFound
+from core.models import User
+from judges.contracts.schema import Dimension
+from judges.models import Cell
+
+
+class Opinion(BaseModel):
+    reviewer: str
+    label: str
+    note: str
+
+
+class Case(BaseModel):
+    id: int
+    surface: str
+    cause: str
+    opened_at: datetime
+    response: Shown
+    dimension: Question
+    labels: list[Opinion]
+    can_settle: bool
+
+
+def open_disputes() -> QuerySet[Dispute]:
+    return Dispute.objects.filter(settlement=None).select_related("response__surface")
+
+
+def _shown_to(approver: User) -> QuerySet[Lease]:
+    return Lease.objects.filter(reviewer=approver, revealed=True)
+
+
+def cases(disputes: Sequence[Dispute], approver: User) -> list[Case]:
+    responses = [dispute.response_id for dispute in disputes]
+    seen = set(_shown_to(approver).filter(response__in=responses).values_list("response_id", flat=True))
+    opinions = defaultdict(list)
+    # Sorted by value, and without a correction's note: either could give the verdict away.
+    labels = Label.objects.filter(response__in=responses)
+    for label in labels.select_related("reviewer").order_by("value", "reviewer__name"):
+        note = "" if label.source == Source.CORRECTION else label.note
+        opinions[label.response_id, label.wording].append(
+            Opinion(reviewer=label.reviewer.name, label=label.value, note=note)
+        )
+    return [
+        Case(
+            id=dispute.pk,
+            surface=dispute.response.surface.name,
+            cause=dispute.cause,
+            opened_at=dispute.opened_at,
+            response=Shown(**dispute.response.parts),
+            dimension=question(Dimension.model_validate(dispute.dimension)),
+            labels=opinions[dispute.response_id, dispute.wording],
+            can_settle=dispute.response_id not in seen,
+        )
+        for dispute in disputes
+    ]
+
+
+@transaction.atomic
+def settle(dispute_id: int, *, approver: User, label: str, note: str) -> None:
+    dispute = Dispute.objects.select_related("response__surface").filter(pk=dispute_id).first()
+    if dispute is None:
+        raise NotFound("unknown_dispute", f"There is no dispute {dispute_id}.")
+    cells = lock_surface(dispute.response.surface_id)
+    if not Dispute.objects.filter(pk=dispute_id, settlement=None).exists():
+        raise Conflict("already_settled", "This dispute has been settled.")
+    if _shown_to(approver).filter(response=dispute.response_id).exists():
+        raise Forbidden(
+            "saw_verdict", "You were shown the judge's verdict on this item, so another approver must settle it."
+        )
+
+    said = Said(dispute.response_id, Dimension.model_validate(dispute.dimension), label, note)
+    [dispute.settlement] = save_labels(
+        dispute.response.surface, [said], reviewer=approver, source=Source.SETTLEMENT, actor=approver.name
+    )
+    dispute.save(update_fields=["settlement"])
+    rows = FrameRow.objects.filter(response=dispute.response_id, candidacy__current=True)
+    for cell_id, position in rows.values_list("candidacy__cell_id", "position"):
+        _count_again(cells[cell_id], position, dispute.wording, approver)
+
+
+def _count_again(cell: Cell, position: int, wording: str, approver: User) -> None:
+    """A settlement within the counted prefix reopens it, here and now, since it may undo a grant."""
+    candidacy = candidacy_of(cell)
+    asked = any(dimension.wording == wording for dimension in cell.identity.dimensions)
+    if asked and candidacy.verdict and position < len(candidacy.verdict["rows"]):
+        candidacy.verdict = None
+    evaluate(candidacy, actor=approver.name)

@@ -1,0 +1,47 @@
+"""What a candidacy needs from a given reviewer, in the order that it needs it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from certification.dossier import Dossier, Row
+from certification.gate import State
+from certification.models import Source
+from certification.stats.discrimination import Outcome
+from core.models import User
+
+IN_REVIEW = (State.REVIEWING, State.AWAITING_CONFIRMATION)
+
+
+class Offer(NamedTuple):
+    turn: int
+    response_id: int
+    call_id: int
+    dimensions: list[str]
+
+
+def offers(dossier: Dossier, reviewer: User) -> list[Offer]:
+    if dossier.candidacy.state not in IN_REVIEW:
+        return []
+    return sorted([*_first_reviews(dossier), *_second_reviews(dossier, reviewer)])
+
+
+def _first_reviews(dossier: Dossier) -> Iterator[Offer]:
+    for outlier in dossier.unreviewed:
+        yield Offer(outlier.turn, outlier.response_id, outlier.call_id, dossier.sheet.missing(outlier.response_id))
+    if dossier.verdict.outcome == Outcome.OPEN:
+        for row in dossier.frame[len(dossier.counted) : dossier.bars.max_labels]:
+            if missing := dossier.sheet.missing(row.response_id):
+                yield Offer(row.position, row.response_id, row.call_id, missing)
+
+
+def _second_reviews(dossier: Dossier, reviewer: User) -> Iterator[Offer]:
+    """The tenth was drawn with the frame, so it cannot favour labels that disagree with the judge."""
+    for row in dossier.counted:
+        if row.twice and wants_second_opinion(dossier, row, reviewer):
+            yield Offer(row.position, row.response_id, row.call_id, dossier.names)
+
+
+def wants_second_opinion(dossier: Dossier, row: Row, reviewer: User) -> bool:
+    marks = dossier.sheet.all_on(row.response_id)
+    people = {mark.reviewer_id for mark in marks}
+    return len(people) == 1 and reviewer.pk not in people and all(m.source != Source.SETTLEMENT for m in marks)

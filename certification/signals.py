@@ -1,0 +1,6 @@
+"""How this app tells higher ones what happened. Each is sent inside the transaction, with the cell locked."""
+
+from django.dispatch import Signal
+
+certificate_withdrawn = Signal()  # cell, cause, detail, actor
+state_changed = Signal()  # cell, candidacy

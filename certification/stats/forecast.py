@@ -1,0 +1,79 @@
+"""How many more labels a review will take, by playing it out under judges that fit the evidence so far."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certification.stats.discrimination import Bars, Flags, Truth, Truths, standings
+
+RUNS = 400
+CANDIDATES = 20_000
+HORIZON = 3000
+
+# Beta priors for a judge that someone thought worth certifying. A few dozen labels outweigh them.
+FAILURE_PRIOR = (1.0, 3.0)
+CATCH_PRIOR = (3.0, 1.0)
+FALSE_REJECTION_PRIOR = (1.0, 12.0)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Further labels until the review ends, either way: the middle 80% of runs, and their median."""
+
+    low: int
+    median: int
+    high: int
+    odds_of_passing: float
+    horizon: int  # The odds are of passing within this many labels in all.
+
+
+def forecast(
+    flagged: Flags, truth: Truths, *, flag_counts: list[tuple[int, int]], bars: Bars, rng: np.random.Generator
+) -> Forecast:
+    """`flagged` and `truth` are the counted prefix; `flag_counts` is each dimension's (flagged, all) so far."""
+    done, horizon = len(truth), min(bars.max_labels, len(truth) + HORIZON)
+    passes, rejects = np.ones((RUNS, horizon), dtype=bool), np.zeros((RUNS, horizon), dtype=bool)
+    for column, counts in enumerate(flag_counts):
+        failure, catch, false_rejection = _plausible_judges(flagged[:, column], truth[:, column], counts, rng)
+        fails = rng.random((RUNS, horizon - done), dtype=np.float32) < failure
+        flags = rng.random(fails.shape, dtype=np.float32) < np.where(fails, catch, false_rejection)
+        passing, rejecting = standings(_continued(flagged[:, column], flags), _continued(truth[:, column], fails), bars)
+        passes &= passing
+        rejects |= rejecting
+
+    ends = passes | rejects
+    ends[:, :done] = False
+    ends[:, -1] = True
+    last = ends.argmax(axis=1)
+    low, median, high = np.quantile(last + 1 - done, [0.1, 0.5, 0.9]).round().astype(int)
+    odds = (passes & ~rejects)[np.arange(RUNS), last].mean()
+    return Forecast(int(low), int(median), int(high), float(odds), horizon)
+
+
+def _continued(so_far: NDArray[Any], future: Flags) -> NDArray[Any]:
+    past = np.broadcast_to(so_far, (RUNS, len(so_far)))
+    return np.concatenate([past, future.astype(so_far.dtype)], axis=1)[..., None]
+
+
+def _plausible_judges(
+    flagged: Flags, truth: Truths, flag_counts: tuple[int, int], rng: np.random.Generator
+) -> NDArray[np.float64]:
+    """Failure, catch and false-rejection rates, drawn from what the labels and the flagged share allow."""
+    failed, passed = truth == Truth.FAIL, truth == Truth.PASS
+
+    def updated(prior: tuple[float, float], yes: Flags, no: Flags) -> NDArray[np.float64]:
+        return rng.beta(prior[0] + yes.sum(), prior[1] + no.sum(), CANDIDATES)
+
+    failure = updated(FAILURE_PRIOR, failed, passed)
+    catch = updated(CATCH_PRIOR, failed & flagged, failed & ~flagged)
+    false_rejection = updated(FALSE_REJECTION_PRIOR, passed & flagged, passed & ~flagged)
+
+    # The calls that nobody has labelled still show how often the judge flags.
+    k, n = max(0, flag_counts[0] - flagged.sum()), max(0, flag_counts[1] - len(flagged))
+    share = (failure * catch + (1 - failure) * false_rejection).clip(1e-12, 1 - 1e-12)
+    log_weight = (min(k, n) * np.log(share) + max(0, n - k) * np.log1p(-share)) * min(1, 2000 / max(1, n))
+    weight = np.exp(log_weight - log_weight.max())
+    chosen = rng.choice(CANDIDATES, RUNS, p=weight / weight.sum())
+    return np.stack([failure, catch, false_rejection])[:, chosen, None]

@@ -1,0 +1,133 @@
+"""Running counts over a candidacy's calls, so that new calls cost the same however many came before."""
+
+from collections import Counter, defaultdict
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from certification.models import Candidacy, GroupTally
+from certification.stats.soak import Clusters, step_of
+from judges.contracts.schema import Dimension
+from judges.models import Call, Identity, Use
+from judges.scales import NumberScale, Score, as_text
+
+CHUNK = 2000
+MOST_SLICES = 40  # Beyond this, further tags, tag values and producers are counted together.
+OTHER = "(other)"
+
+
+class DimensionTally(BaseModel):
+    clusters: Clusters = Clusters()
+    scores: Counter[str] = Counter()  # A number is counted by its step along the scale.
+
+
+class Tally(BaseModel):
+    last_call_id: int
+    n: int = 0
+    group_squares: int = 0
+    dimensions: dict[str, DimensionTally]
+    days: Counter[str] = Counter()
+    producers: Counter[str] = Counter()
+    lengths: Counter[int] = Counter()  # By the number of binary digits in the length.
+    tags: dict[str, Counter[str]] = {}
+    uses: Counter[str] = Counter()
+    repeats: Counter[str] = Counter()
+    repeats_agreed: Counter[str] = Counter()
+
+
+class Row(NamedTuple):
+    id: int
+    use: str
+    response_id: int
+    scores: dict[str, Score]
+    group: str
+    at: datetime
+    facts: dict[str, Any]
+    length: int
+
+
+def live_tally(candidacy: Candidacy) -> Tally:
+    if candidacy.tally:
+        return Tally.model_validate(candidacy.tally)
+    dimensions = {dimension.name: DimensionTally() for dimension in candidacy.identity.dimensions}
+    return Tally(last_call_id=candidacy.cell.cut_call_id, dimensions=dimensions)
+
+
+def soak_tally(candidacy: Candidacy) -> Tally:
+    """The figures that the soak is judged on, which approval freezes."""
+    return Tally.model_validate(candidacy.approved_tally) if candidacy.approved_tally else live_tally(candidacy)
+
+
+def count_new_calls(candidacy: Candidacy) -> bool:
+    """Count the next chunk of calls, with the cell locked. Returns whether more may be waiting."""
+    tally, identity = live_tally(candidacy), candidacy.identity
+    new = Call.objects.filter(identity=identity, id__gt=tally.last_call_id).order_by("id")
+    rows = [Row(*row) for row in new.values_list(*Row._fields[:-1], "response__length")[:CHUNK]]
+    if not rows:
+        return False
+    tally.last_call_id = rows[-1].id
+    tally.uses.update(row.use for row in rows)
+    _count_evidence(tally, candidacy, [row for row in rows if row.use == Use.EVIDENCE])
+    _count_repeats(tally, identity, [row for row in rows if row.use == Use.REPEAT])
+    candidacy.tally = tally.model_dump(mode="json")
+    candidacy.save(update_fields=["tally"])
+    return len(rows) == CHUNK
+
+
+def _count_evidence(tally: Tally, candidacy: Candidacy, rows: list[Row]) -> None:
+    stored = GroupTally.objects.filter(candidacy=candidacy, group__in={row.group for row in rows} - {""})
+    groups: dict[str, Counter[str]] = defaultdict(Counter, {row.group: Counter(row.counts) for row in stored})
+    for row in rows:
+        group = groups[row.group] if row.group else Counter()
+        tally.n += 1
+        tally.group_squares += 2 * group["size"] + 1
+        group["size"] += 1
+        for dimension in candidacy.identity.dimensions:
+            if dimension.name in row.scores:
+                _count_score(tally.dimensions[dimension.name], dimension, row.scores[dimension.name], group)
+        _count_breadth(tally, row)
+    GroupTally.objects.bulk_create(
+        [GroupTally(candidacy=candidacy, group=name, counts=counts) for name, counts in groups.items()],
+        update_conflicts=True,
+        unique_fields=["candidacy", "group"],
+        update_fields=["counts"],
+    )
+
+
+def _count_score(tally: DimensionTally, dimension: Dimension, score: Score, group: Counter[str]) -> None:
+    scale, scored, flagged = dimension.scale, f"scored {dimension.name}", f"flagged {dimension.name}"
+    fails = scale.fails(score)
+    tally.clusters.add(flagged=fails, group_scored=group[scored], group_flagged=group[flagged])
+    group[scored] += 1
+    group[flagged] += fails
+    on_scale = step_of(float(score), scale.min, scale.max) if isinstance(scale, NumberScale) else score
+    tally.scores[as_text(on_scale)] += 1
+
+
+def _count_breadth(tally: Tally, row: Row) -> None:
+    tally.days[row.at.date().isoformat()] += 1
+    tally.lengths[row.length.bit_length()] += 1
+    if producer := row.facts.get("producer"):
+        _count_slice(tally.producers, producer)
+    for name, value in row.facts.get("tags", {}).items():
+        if name in tally.tags or len(tally.tags) < MOST_SLICES:
+            _count_slice(tally.tags.setdefault(name, Counter()), value[:100])
+
+
+def _count_slice(slices: Counter[str], value: str) -> None:
+    slices[value if value in slices or len(slices) < MOST_SLICES else OTHER] += 1
+
+
+def _count_repeats(tally: Tally, identity: Identity, rows: list[Row]) -> None:
+    """Compare each repeat's verdicts with those of the first call on its response."""
+    firsts = Call.objects.filter(response_id__in={row.response_id for row in rows}, use=Use.EVIDENCE)
+    first = {
+        r: scores for r, i, scores in firsts.values_list("response_id", "identity_id", "scores") if i == identity.pk
+    }
+    for row in rows:
+        for dimension in identity.dimensions:
+            name, fails = dimension.name, dimension.scale.fails
+            if name in row.scores and name in first[row.response_id]:
+                tally.repeats[name] += 1
+                tally.repeats_agreed[name] += fails(row.scores[name]) == fails(first[row.response_id][name])
