@@ -1,0 +1,1 @@
+"""Grants: issuing, revoking and reading them, and everything that can change one."""

@@ -1,0 +1,101 @@
+from django.http import HttpResponse, HttpResponseNotModified
+from django.utils.http import parse_etags
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from rest_framework.request import Request
+
+from certification.status import status_of
+from core.accounts.roles import READERS, STOPPERS, Role
+from core.canonical import sha256
+from core.http.api import Route, operation
+from core.http.bodies import json_body, raw_body
+from core.validation import Note, Strict
+from grants import revocation
+from grants.contracts import ContractResult, apply
+from grants.decisions import Decision, decide
+from grants.issuing import confirm
+from grants.status import GrantStatus, grant_status
+from judges.calls.schema import ReportedCall
+from judges.cells import cell_at, cell_name
+from judges.contracts.reading import read_contract
+from judges.contracts.schema import Contract
+
+
+class ApplyOptions(Strict):
+    dry_run: bool = False
+
+
+class Contracts(Route):
+    @operation(Role.OPERATOR, name="apply_contract", query=ApplyOptions, documented_body=Contract, reply=ContractResult)
+    def post(self, request: Request, query: ApplyOptions) -> ContractResult:
+        """Apply a contract, sent as JSON or YAML."""
+        return apply(read_contract(raw_body(request)), actor=self.user.name, dry_run=query.dry_run)
+
+
+class Signature(Strict):
+    approved: StrictBool
+    evidence_digest: str | None
+    note: Note = Field(min_length=1)
+    outliers: dict[str, Note] | None = None
+
+
+class Confirmed(BaseModel):
+    """The certificate, or only these two fields after a decline."""
+
+    model_config = ConfigDict(extra="allow")
+    cell: str
+    state: str
+
+
+class Confirmation(Route):
+    @operation(Role.APPROVER, name="confirm", body=Signature, reply=Confirmed)
+    def post(self, request: Request, body: Signature, **path: str) -> Confirmed:
+        """Sign the evidence that you read, or decline. 409 unless the gate passes on exactly that evidence."""
+        cell = cell_at(**path)
+        certificate = confirm(cell, approver=self.user, **body.model_dump())
+        document = {"id": certificate.pk, **certificate.document} if certificate else {"cell": cell.name}
+        return Confirmed(**document, state=status_of(cell).state)
+
+
+class Reason(Strict):
+    note: Note = ""
+
+
+class Revocation(Route):
+    @operation(*STOPPERS, name="revoke", body=Reason, reply=GrantStatus)
+    def post(self, request: Request, body: Reason, **path: str) -> GrantStatus:
+        """Revoke the cell's certificate and grant. Only responses first seen afterwards will count."""
+        cell = cell_at(**path)
+        revocation.revoke(cell, actor=self.user.name, note=body.note)
+        return grant_status(cell.name)
+
+
+class Restart(Route):
+    @operation(*STOPPERS, name="restart", body=Reason, reply=GrantStatus)
+    def post(self, request: Request, body: Reason, **path: str) -> GrantStatus:
+        """Start the cell again from any state. Only responses first seen afterwards will count."""
+        cell = cell_at(**path)
+        revocation.restart(cell, actor=self.user.name, note=body.note)
+        return grant_status(cell.name)
+
+
+class Running(Strict):
+    model: str | None = None
+    fingerprint: str | None = None
+
+
+class GrantOfCell(Route):
+    @operation(Role.PRODUCER, *READERS, name="read_grant", query=Running, reply=GrantStatus, also=[304])
+    def get(self, request: Request, query: Running, **path: str) -> HttpResponse:
+        """Whether the judge that you are running may be reflected against."""
+        body = grant_status(cell_name(**path), model=query.model, fingerprint=query.fingerprint).model_dump_json()
+        headers = {"ETag": f'"{sha256(body)[:32]}"', "Cache-Control": "private, no-cache"}
+        if headers["ETag"] in parse_etags(request.META.get("HTTP_IF_NONE_MATCH", "")):
+            return HttpResponseNotModified(headers=headers)
+        return HttpResponse(body, content_type="application/json", headers=headers)
+
+
+class Reflections(Route):
+    @operation(Role.PRODUCER, name="decide", documented_body=ReportedCall, reply=Decision)
+    def post(self, request: Request) -> Decision:
+        """Record one call, and learn whether its response may be retried against the critique."""
+        return decide(json_body(request))

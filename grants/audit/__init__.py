@@ -1,0 +1,1 @@
+"""The history as an auditor meets it: exporting, browsing and verifying it."""

@@ -1,0 +1,49 @@
+"""Confirmation, which is the only way to a grant."""
+
+from collections.abc import Mapping
+
+from django.db import transaction
+
+from certification.certificates import decline, sign
+from certification.models import Certificate
+from core.ledger.writing import record
+from core.models import User
+from grants.models import Grant
+from judges.cells import lock_cell, why_ungrantable
+from judges.models import Cell
+
+
+@transaction.atomic
+def confirm(
+    cell: Cell,
+    *,
+    approver: User,
+    approved: bool,
+    evidence_digest: str | None,
+    note: str,
+    outliers: Mapping[str, str] | None = None,
+) -> Certificate | None:
+    """Sign or decline. Where reflection is requested and allowed, signing issues the grant too."""
+    cell = lock_cell(cell.pk)
+    if not approved:
+        decline(cell, approver=approver, evidence_digest=evidence_digest, note=note)
+        return None
+    certificate = sign(cell, approver=approver, evidence_digest=evidence_digest, note=note, outliers=outliers)
+    if not why_ungrantable(cell):
+        _issue(cell, certificate, approver)
+    return certificate
+
+
+def _issue(cell: Cell, certificate: Certificate, approver: User) -> None:
+    grant = Grant.objects.create(
+        cell=cell, certificate=certificate, revision=cell.revision, max_retries=cell.terms.reflection.max_retries
+    )
+    record(
+        "grant.issued",
+        actor=approver.name,
+        subject=cell.name,
+        grant=grant.pk,
+        certificate=certificate.pk,
+        fingerprint=cell.identity.fingerprint,
+        max_retries=grant.max_retries,
+    )

@@ -1,0 +1,38 @@
+from django.db import models
+from django.utils import timezone
+
+from certification.models import Certificate
+from judges.models import Cell
+
+
+class Grant(models.Model):
+    """Permission to reflect. It is issued once, on one certificate, and a revoked one is never revived."""
+
+    cell = models.ForeignKey(Cell, models.PROTECT, related_name="grants")
+    certificate = models.OneToOneField(Certificate, models.PROTECT)
+    revision = models.IntegerField()  # The cell's, which names its identity and terms at the time.
+    max_retries = models.IntegerField()
+    issued_at = models.DateTimeField(default=timezone.now)
+
+    revoked_at = models.DateTimeField(null=True)
+    revoked_by = models.CharField(max_length=150, default="")
+    cause = models.CharField(max_length=24, default="")
+    detail = models.TextField(default="")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["cell"], condition=models.Q(revoked_at=None), name="one_grant_at_a_time"),
+            models.CheckConstraint(condition=models.Q(max_retries__range=(1, 5)), name="retry_cap_in_range"),
+        ]
+
+
+class DecisionCount(models.Model):
+    """How often a cell's first drafts, or its retries, were decided for each reason."""
+
+    cell = models.ForeignKey(Cell, models.PROTECT, db_index=False)
+    on_retry = models.BooleanField()
+    reason = models.CharField(max_length=24)
+    times = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["cell", "on_retry", "reason"], name="one_count_per_reason")]

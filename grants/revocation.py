@@ -1,0 +1,29 @@
+"""Ending a grant. It always happens in the transaction that gives cause, and never waits for a job."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from certification.candidacies import Cause, candidacy_of, start_again
+from core.ledger.writing import record
+from judges.cells import lock_cell
+from judges.models import Cell
+
+
+def on_certificate_withdrawn(*, cell: Cell, cause: Cause, detail: str, actor: str, **_: object) -> None:
+    for grant in cell.grants.filter(revoked_at=None):
+        grant.revoked_at, grant.revoked_by, grant.cause, grant.detail = timezone.now(), actor, cause, detail
+        grant.save()
+        record("grant.revoked", actor=actor, subject=cell.name, grant=grant.pk, cause=cause, detail=detail)
+
+
+@transaction.atomic
+def revoke(cell: Cell, *, actor: str, note: str) -> None:
+    """Turn reflection off. A cell with no certificate is left as it is, so it is safe to ask twice."""
+    cell = lock_cell(cell.pk)
+    if candidacy_of(cell).certificate_id is not None:
+        start_again(cell, Cause.PERSON, f"Revoked by {actor}. {note}".strip(), actor=actor)
+
+
+@transaction.atomic
+def restart(cell: Cell, *, actor: str, note: str) -> None:
+    start_again(lock_cell(cell.pk), Cause.RESTARTED, f"Restarted by {actor}. {note}".strip(), actor=actor)
