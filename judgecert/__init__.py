@@ -1,0 +1,1 @@
+"""judgecert decides which LLM judges a model may retry against."""

@@ -1,0 +1,55 @@
+"""Running jobs on Celery, where REDIS_URL is set."""
+
+import logging
+import time
+
+from celery import Celery
+from django.conf import settings
+
+from core import jobs
+
+log = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 10
+QUEUE = "judgecert"
+
+app = Celery("judgecert", broker=settings.REDIS_URL)
+app.conf.update(
+    task_default_queue=QUEUE,
+    task_ignore_result=True,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    worker_hijack_root_logger=False,
+    worker_prefetch_multiplier=1,
+    beat_schedule={
+        "sweep": {"task": "judgecert.run_due", "schedule": SWEEP_SECONDS, "options": {"expires": SWEEP_SECONDS}}
+    },
+)
+
+
+@app.task(name="judgecert.run_due")  # type: ignore[untyped-decorator]
+def run_due() -> None:
+    jobs.run_due()
+
+
+class Hurrier:
+    """Tells a worker that work is due, without ever making a request wait long for the broker."""
+
+    def __init__(self) -> None:
+        self.quiet_until = 0.0
+
+    def __call__(self, **_: object) -> None:
+        if time.monotonic() < self.quiet_until:
+            return
+        # With Celery's defaults, a hung Redis blocks a publish for minutes.
+        impatient = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
+        try:
+            with app.connection_for_write(transport_options=impatient) as connection:
+                run_due.apply_async(connection=connection, retry=False, expires=SWEEP_SECONDS)
+        except Exception as error:
+            log.warning("The broker did not take a message, so the sweep will find the work: %s", error)
+            self.quiet_until = time.monotonic() + SWEEP_SECONDS
+
+
+def hurry_workers() -> None:
+    jobs.work_committed.connect(Hurrier(), weak=False, dispatch_uid="hurry workers")

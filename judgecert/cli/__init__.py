@@ -1,0 +1,34 @@
+"""The `judgecert` command. Each command imports what it needs when it runs, so that all of them start fast."""
+
+import sys
+
+import typer
+
+from judgecert.bootstrap import expose_apps
+from judgecert.cli import accounts, audit, cells, files, running
+
+app = typer.Typer(
+    help="Certify LLM judges against people's labels before a model may retry against them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for group in (running, files, cells, audit, accounts):
+    app.add_typer(group.commands)
+
+
+def main() -> None:
+    expose_apps()
+    from django.core.exceptions import ImproperlyConfigured
+    from django.db import OperationalError
+
+    from core.errors import Refusal
+
+    try:
+        app()
+    except Refusal as refusal:
+        sys.exit(f"error: {refusal.detail}")
+    except ImproperlyConfigured as error:
+        sys.exit(f"error: {error}")
+    except OperationalError as error:
+        sys.exit(f"error: The database is busy or unreachable: {error}")

@@ -1,0 +1,60 @@
+from typing import Annotated
+
+import typer
+
+from judgecert.cli.site import ActingUser, acting, open_site, say
+
+commands = typer.Typer()
+PANEL = "Cells"
+
+Why = Annotated[str, typer.Option(help="Why, for the history.")]
+
+
+@commands.command(rich_help_panel=PANEL)
+def status(
+    cell: Annotated[str | None, typer.Argument(help="One cell, in full; all cells in brief without it.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print what the route replies.")] = False,
+) -> None:
+    """Bring cells up to date, and say where they stand."""
+    open_site()
+    from certification.api import CellPage
+    from certification.status import bring_up_to_date, statuses
+    from grants.status import grant_status
+    from judgecert.cli import wording
+    from judges.cells import cells, find_cell
+
+    chosen = [find_cell(cell)] if cell else list(cells().order_by("name"))
+    for one in chosen:
+        bring_up_to_date(one)
+    found = statuses(chosen)
+    if as_json:
+        print((found[0] if cell else CellPage(results=found, next=None)).model_dump_json(indent=2))
+    elif len(found) == 1:
+        say(*wording.status_lines(found[0], grant_status(found[0].cell)))
+    elif found:
+        say(*(f"{one.cell}: {one.state}\n  {one.next_step}" for one in found))
+    else:
+        say("There are no cells yet. Draft a contract with `judgecert init FILE`, then apply it.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def revoke(cell: str, note: Why = "", as_user: ActingUser = None) -> None:
+    """Turn reflection off. Only responses first seen afterwards will count toward a new grant."""
+    actor = acting(as_user, "operator", "approver")
+    from grants import revocation
+    from grants.status import grant_status
+    from judges.cells import find_cell
+
+    revocation.revoke(find_cell(cell), actor=actor, note=note)
+    say(f"{cell}: the grant's status is {grant_status(cell).status}.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def restart(cell: str, note: Why = "", as_user: ActingUser = None) -> None:
+    """Start a cell again from any state, on responses first seen afterwards."""
+    actor = acting(as_user, "operator", "approver")
+    from grants import revocation
+    from judges.cells import find_cell
+
+    revocation.restart(find_cell(cell), actor=actor, note=note)
+    say(f"{cell} is soaking again.")

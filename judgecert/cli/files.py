@@ -1,0 +1,120 @@
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from judgecert.cli.site import ActingUser, CellOption, DryRun, acting, aside, say
+
+if TYPE_CHECKING:
+    from judges.importers.importing import Refused
+    from judges.importers.tables import Table
+
+commands = typer.Typer()
+PANEL = "Bringing data in"
+
+File = Annotated[Path, typer.Argument(exists=True, dir_okay=False, show_default=False)]
+Maps = Annotated[list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Which column holds a field.")]
+Encoding = Annotated[str | None, typer.Option(help="The file's encoding, if it cannot be told.")]
+SheetName = Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")]
+
+
+@commands.command(rich_help_panel=PANEL)
+def apply(file: File, dry_run: DryRun = False, as_user: ActingUser = None) -> None:
+    """Apply a contract, and show the changes and the grants that they revoke."""
+    actor = acting(as_user)
+    from grants import contracts
+    from judgecert.cli.wording import contract_lines
+    from judges.contracts.reading import read_contract
+
+    result = contracts.apply(read_contract(file.read_bytes()), actor=actor, dry_run=dry_run)
+    say(*contract_lines(result))
+
+
+@commands.command("import", rich_help_panel=PANEL)
+def import_calls(
+    file: File,
+    cell: CellOption,
+    model: Annotated[str | None, typer.Option(help="The judge's model, if no column holds it.")] = None,
+    mode: Annotated[
+        Literal["live", "test", "probe", "replay"] | None, typer.Option(help="If no column holds it.")
+    ] = None,
+    fingerprint: Annotated[str | None, typer.Option(help="The identity that made these calls.")] = None,
+    maps: Maps = None,
+    dates: Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="How to read 03/04/2026.")] = None,
+    decimal: Annotated[Literal["comma", "point"] | None, typer.Option(help="How to read 1,234.")] = None,
+    encoding: Encoding = None,
+    sheet: SheetName = None,
+    dry_run: DryRun = False,
+    as_user: ActingUser = None,
+) -> None:
+    """Import a judge's calls. Exits 1 if any row is refused; the others are kept."""
+    acting(as_user, "producer", "operator")
+    from grants.status import grant_status
+    from judges.cells import find_cell
+    from judges.importers import importing
+    from judges.importers.columns import parse_maps
+    from judges.importers.mapping import Options
+    from judges.importers.tables import Table
+
+    table, target = Table(file, encoding, sheet), find_cell(cell)
+    options = Options(model, mode, fingerprint, parse_maps(maps or ()), dates, decimal)
+    was_granted = grant_status(cell).granted
+    with _progress_bar(table) as progress:
+        result = importing.import_calls(table, target, options, dry_run=dry_run, progress=progress)
+    say(*result.remarks, f"{'Dry run: ' * dry_run}{result.summary}", *(f"warning: {w}" for w in result.warnings))
+    if was_granted and not grant_status(cell).granted:
+        say(f"The grant of {cell} is revoked.")
+    _exit_if_any(result.refused)
+
+
+@commands.command("import-labels", rich_help_panel=PANEL)
+def import_labels(
+    file: File,
+    cell: CellOption,
+    reviewer: Annotated[str, typer.Option(metavar="NAME", help="The user whose labels these are.")],
+    maps: Maps = None,
+    encoding: Encoding = None,
+    sheet: SheetName = None,
+    dry_run: DryRun = False,
+    as_user: ActingUser = None,
+) -> None:
+    """Import people's labels by call id, and show what they say of the judge so far."""
+    actor = acting(as_user, "reviewer", "operator")
+    from certification.review import importing
+    from certification.status import bring_up_to_date, status_of
+    from core.accounts.users import find_user
+    from judgecert.cli.wording import provisional_lines
+    from judges.cells import find_cell
+    from judges.importers.columns import parse_maps
+    from judges.importers.tables import Table
+
+    table, target = Table(file, encoding, sheet), find_cell(cell)
+    person = find_user(reviewer, remedy=f"Add them: judgecert user add {reviewer} --role reviewer")
+    with _progress_bar(table) as progress:
+        result = importing.import_labels(
+            table, target, reviewer=person, maps=parse_maps(maps or ()), actor=actor, dry_run=dry_run, progress=progress
+        )
+    say(*table.remarks, f"{'Dry run: ' * dry_run}{result.summary}", result.counting)
+    if not dry_run:
+        bring_up_to_date(target)
+        say(*provisional_lines(status_of(target)))
+    _exit_if_any(result.refused)
+
+
+@contextmanager
+def _progress_bar(table: "Table") -> Iterator[Callable[[], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Importing", total=table.path.stat().st_size)
+        yield lambda: bar.update(task, completed=table.bytes_read)
+
+
+def _exit_if_any(refused: "Refused") -> None:
+    if refused.total:
+        aside(*refused.lines())
+        raise typer.Exit(1)

@@ -1,0 +1,57 @@
+"""What the commands share: opening the site, and knowing who is acting."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from judgecert.bootstrap import start_django
+
+SHELL = "(command line)"
+
+ActingUser = Annotated[
+    str | None, typer.Option("--as", metavar="USER", help="Who the history should say did this.", show_default=False)
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
+CellOption = Annotated[str, typer.Option(metavar="JUDGE/RUBRIC/FACET/SURFACE", help="The cell.", show_default=False)]
+
+
+def open_site() -> None:
+    start_django()
+    from django.conf import settings
+
+    from judgecert.migrating import migrate
+
+    migrate()
+    if settings.REDIS_URL:
+        from judgecert.celery import hurry_workers
+
+        hurry_workers()
+
+
+def acting(name: str | None, *roles: str) -> str:
+    """Open the site for a command that writes, and return the name that the ledger will record."""
+    open_site()
+    from core.accounts.users import find_user
+    from core.http.access import require
+
+    if name is None:
+        return SHELL
+    require(find_user(name), roles or ["operator"])
+    return name
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(_printable(line), flush=True)
+
+
+def aside(*lines: str) -> None:
+    """For the person at the terminal, and out of the way of a script that reads standard output."""
+    for line in lines:
+        print(_printable(line), file=sys.stderr, flush=True)
+
+
+def _printable(text: str) -> str:
+    """Users' text must not be able to send escape sequences to a terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,1 @@
+"""A made-up refund desk, whose rule-based judges really go through the gate."""

@@ -1,0 +1,19 @@
+"""The web application, with whichever runner of jobs the settings call for."""
+
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
+
+from judgecert.bootstrap import start_django
+
+
+def create() -> WSGIHandler:
+    start_django()
+    if settings.REDIS_URL:
+        from judgecert.celery import hurry_workers
+
+        hurry_workers()
+    else:
+        from judgecert.embedded import JobThread
+
+        JobThread().start()
+    return WSGIHandler()
