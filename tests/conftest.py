@@ -1,0 +1,80 @@
+import itertools
+import sys
+
+import pytest
+from django.db import connection, transaction
+from hypothesis import settings
+
+from tests.support.api import Api
+from tests.support.live import LiveSite
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _seeded_surfaces(monkeypatch):
+    """Frames are drawn under a surface's secret seed, so the tests fix it."""
+    from judges.models import Surface
+
+    seeds = (f"seed-{number}" for number in itertools.count())
+    monkeypatch.setitem(vars(Surface._meta.get_field("seed")), "_get_default", lambda: next(seeds))
+
+
+@pytest.fixture(autouse=True)
+def _jobs_must_not_fail(caplog):
+    """The runner only logs a failure, which would otherwise leave a test reading stale figures."""
+    yield
+    failures = [record for record in caplog.get_records("call") if record.name == "core.jobs" and record.exc_info]
+    assert not failures, failures[0].exc_info[1]
+
+
+@pytest.fixture
+def api(db):
+    return Api()
+
+
+@pytest.fixture
+def live(tmp_path):
+    with LiveSite(tmp_path) as site:
+        yield site
+
+
+@pytest.fixture
+def cli(db, monkeypatch, capsys):
+    """Run a command in this process. Returns its exit code and all that it printed."""
+    from judgecert import cli, migrating
+
+    monkeypatch.setattr(migrating, "migrate", lambda: None)  # The test database is migrated already.
+    monkeypatch.setattr("django.conf.settings.REDIS_URL", "")
+
+    def run(*args):
+        monkeypatch.setattr(sys, "argv", ["judgecert", *map(str, args)])
+        with pytest.raises(SystemExit) as stopped:
+            cli.main()
+        printed, code = capsys.readouterr(), stopped.value.code
+        return (1, printed.out + printed.err + code) if isinstance(code, str) else (code, printed.out + printed.err)
+
+    return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _flush_past_the_triggers():
+    """Tests that commit must empty the tables afterwards, which the append-only triggers would refuse."""
+    operations = type(connection.ops)
+    flush = operations.execute_sql_flush
+
+    def past_the_triggers(self, statements):
+        with transaction.atomic(), connection.cursor() as cursor:
+            if connection.vendor == "sqlite":
+                found = cursor.execute("SELECT name, sql FROM sqlite_master WHERE type = 'trigger'").fetchall()
+                off, on = [f"DROP TRIGGER {name}" for name, _ in found], [sql for _, sql in found]
+            else:
+                cursor.execute("SELECT tgrelid::regclass::text FROM pg_trigger WHERE NOT tgisinternal")
+                tables = [table for (table,) in cursor.fetchall()]
+                off, on = ([f"ALTER TABLE {t} {verb} TRIGGER USER" for t in tables] for verb in ("DISABLE", "ENABLE"))
+            flush(self, off + statements + on)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(operations, "execute_sql_flush", past_the_triggers)
+        yield
