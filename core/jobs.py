@@ -5,11 +5,11 @@ run twice, even at the same time, and must be safe when they do.
 """
 
 import logging
-import uuid
+import time
 from collections.abc import Callable, Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
@@ -18,19 +18,33 @@ from core.models import Job
 
 log = logging.getLogger(__name__)
 
-HOLD = timedelta(seconds=60)  # After this, a job's runner is taken for dead.
+HOLD = timedelta(seconds=30)  # After this, a job's runner is taken for dead.
 LONGEST_WAIT_SECONDS = 600
+LONGEST_REST = timedelta(seconds=2)
+REST_PER_SECOND = 9
 
-handlers: dict[str, Callable[[int], object]] = {}
+# Asking again brings a job forward, but not one that is waiting out a failure.
+ASK = """
+    INSERT INTO core_job (name, key, ticket, due_at, failures) VALUES (%s, %s, 1, %s, 0)
+    ON CONFLICT (name, key) DO UPDATE SET ticket = core_job.ticket + 1, due_at = CASE
+        WHEN core_job.due_at > %s AND core_job.failures = 0 THEN excluded.due_at ELSE core_job.due_at END
+    RETURNING due_at = %s
+"""
+
+# A handler may return the time at which it wants to run again.
+handlers: dict[str, Callable[[int], datetime | None]] = {}
 work_committed = Signal()
 
 
 def schedule(name: str, keys: Iterable[int]) -> None:
     """Ask for `handlers[name](key)` for each key. Asking again before it has run adds nothing."""
-    now = timezone.now()
-    jobs = [Job(name=name, key=key, ticket=uuid.uuid4(), due_at=now) for key in sorted(set(keys))]
-    if jobs:
-        Job.objects.bulk_create(jobs, update_conflicts=True, unique_fields=["name", "key"], update_fields=["ticket"])
+    now, soon = (connection.ops.adapt_datetimefield_value(timezone.now() + d) for d in (timedelta(), LONGEST_REST))
+    newly_due = False
+    with connection.cursor() as cursor:
+        for key in sorted(set(keys)):
+            cursor.execute(ASK, [name, key, now, soon, now])
+            newly_due |= bool(cursor.fetchone()[0])
+    if newly_due:
         transaction.on_commit(lambda: work_committed.send_robust(Job))
 
 
@@ -41,36 +55,48 @@ def pending(name: str) -> QuerySet[Job]:
 def run_due() -> int:
     """Run jobs until none is due, and return how many ran."""
     ran = 0
-    while due := list(_available().order_by("due_at")[:100]):
+    while due := list(_unheld().filter(due_at__lte=timezone.now()).order_by("due_at")[:100]):
         ran += sum(_run(job) for job in due if _claim(job))
     return ran
 
 
-def finish(job: Job) -> None:
+def any_resting() -> bool:
+    """Whether a job will fall due so soon that a runner should wait for it."""
+    return _unheld().filter(due_at__lte=timezone.now() + LONGEST_REST, failures=0).exists()
+
+
+def finish(job: Job, *, again_at: datetime | None = None, rest: timedelta = timedelta()) -> None:
     """Mark as done the work that was due when `job` was read."""
     row = Job.objects.filter(pk=job.pk)
-    deleted, _ = row.filter(ticket=job.ticket).delete()
-    if not deleted:  # It was asked for again while it ran.
-        row.update(held_until=None, failures=0, due_at=timezone.now())
+    unasked = row.filter(ticket=job.ticket)
+    done = unasked.update(held_until=None, failures=0, due_at=again_at) if again_at else unasked.delete()[0]
+    if not done:  # It was asked for again while it ran.
+        row.update(held_until=None, failures=0, due_at=timezone.now() + rest)
 
 
 def _run(job: Job) -> bool:
     """A failure is logged and tried again later, so that it cannot jam the rest."""
+    began = time.monotonic()
     try:
-        handlers[job.name](job.key)
+        again_at = handlers[job.name](job.key)
     except Exception:
         log.exception("Job %s(%s) failed", job.name, job.key)
         due_at = timezone.now() + timedelta(seconds=min(2**job.failures, LONGEST_WAIT_SECONDS))
         Job.objects.filter(pk=job.pk).update(held_until=None, failures=job.failures + 1, due_at=due_at)
         return False
-    finish(job)
+    # A busy cell asks again all the time; resting keeps its job from crowding out its requests.
+    rest = min(LONGEST_REST, timedelta(seconds=time.monotonic() - began) * REST_PER_SECOND)
+    finish(job, again_at=again_at, rest=rest)
     return True
 
 
-def _available() -> QuerySet[Job]:
-    now = timezone.now()
-    return Job.objects.filter(Q(held_until=None) | Q(held_until__lt=now), due_at__lte=now)
+def _unheld() -> QuerySet[Job]:
+    return Job.objects.filter(Q(held_until=None) | Q(held_until__lt=timezone.now()))
 
 
 def _claim(job: Job) -> bool:
-    return _available().filter(pk=job.pk).update(held_until=timezone.now() + HOLD) == 1
+    now = timezone.now()
+    claimed = _unheld().filter(pk=job.pk, due_at__lte=now).update(held_until=now + HOLD)
+    # Read again, since the run will also cover whatever was asked while the job stood in line.
+    job.ticket = Job.objects.filter(pk=job.pk).values_list("ticket", flat=True).first() or 0
+    return claimed == 1

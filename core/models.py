@@ -10,6 +10,7 @@ class User(AbstractBaseUser):
     roles = JSONText(default=list)
     is_service = models.BooleanField(default=False)
     is_active = models.BooleanField(default=True)
+    sso_subject = models.CharField(max_length=255, null=True, unique=True)  # noqa: DJ001 (null, since it is unique)
 
     USERNAME_FIELD = "name"
     objects = BaseUserManager()
@@ -24,6 +25,8 @@ class Token(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     prefix = models.CharField(max_length=16, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True)
+    surfaces = JSONText(default=list)  # Empty means all.
     revoked_at = models.DateTimeField(null=True)
 
 
@@ -45,11 +48,11 @@ class LedgerEntry(models.Model):
 
 
 class Job(models.Model):
-    """Work that is due. `ticket` changes whenever it is asked for again."""
+    """Work that is due. `ticket` counts the times that it was asked for."""
 
     name = models.CharField(max_length=60)
     key = models.BigIntegerField()
-    ticket = models.UUIDField()
+    ticket = models.BigIntegerField()
     due_at = models.DateTimeField(db_index=True)
     held_until = models.DateTimeField(null=True)
     failures = models.IntegerField(default=0)

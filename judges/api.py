@@ -21,7 +21,9 @@ class CallBatch(Strict):
 
 
 class Calls(Route):
-    @operation(Role.PRODUCER, name="report_calls", body=AnyCalls, documented_body=CallBatch, reply=Receipt)
+    @operation(
+        Role.PRODUCER, name="report_calls", body=AnyCalls, documented_body=CallBatch, reply=Receipt, checks_reach=True
+    )
     def post(self, request: Request, body: AnyCalls) -> Receipt:
         """Report calls. A bad one is refused by its index, and the others are kept."""
-        return ingest(body.calls).receipt()
+        return ingest(body.calls, self.reach).receipt()

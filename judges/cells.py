@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from core.errors import NotFound
 from core.prose import listing, near, shorten
-from judges.models import Call, Cell
+from judges.models import Call, Cell, Surface
 
 ORDINARY_SIGHTS = {"input", "context", "output", "grounding"}
 LEADING_SIGHTS = {"transcript", "rationale"}
@@ -20,6 +20,13 @@ def find_cell(name: str) -> Cell:
     if cell is None:
         raise unknown_cell(name)
     return cell
+
+
+def find_surface(name: str) -> Surface:
+    surfaces = Surface.objects.in_bulk(field_name="name")
+    if name not in surfaces:
+        raise NotFound("unknown_surface", f"There is no surface {shorten(name)!r}.{near(name, surfaces)}")
+    return surfaces[name]
 
 
 def cell_name(judge: str, rubric: str, facet: str, surface: str) -> str:
@@ -49,10 +56,15 @@ def lock_cell(cell_id: int) -> Cell:
     return lock_cells(Cell.objects.filter(id=cell_id))[0]
 
 
+def last_call_id() -> int:
+    """For a locked cell, every call so far has this id or a lower one, and every later call a higher one."""
+    return Call.objects.aggregate(last=Max("id"))["last"] or 0
+
+
 def cut(cell: Cell) -> None:
     """Cut a locked cell off from its past under every identity."""
     cell.cut_at = timezone.now()
-    cell.cut_call_id = Call.objects.aggregate(last=Max("id"))["last"] or 0
+    cell.cut_call_id = last_call_id()
     cell.save(update_fields=["cut_at", "cut_call_id"])
 
 

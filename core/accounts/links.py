@@ -49,7 +49,7 @@ def password_link(user: User) -> str:
 @transaction.atomic
 def reset_link(user: User, *, actor: str) -> str:
     """Whoever holds the link can become this user, so the ledger says who asked for it."""
-    if user.is_service:
-        raise Refusal("service_account", "A service account has no password. Give it a token.")
+    if user.is_service or user.sso_subject or not user.is_active:
+        raise Refusal("no_password", "Only an active person who does not use single sign-on has a password.")
     record("user.link_made", actor=actor, user=user.name)
     return password_link(user)

@@ -1,44 +1,101 @@
 """Bearer tokens. Only a hash is stored, so a token can be shown once and never again."""
 
+import json
 import secrets
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from core.canonical import digest
-from core.errors import NotFound
+from core.canonical import digest, timestamp
+from core.errors import Conflict, Forbidden, NotFound
 from core.ledger.writing import record
 from core.models import Token, User
+from core.prose import listing
 
 PREFIX_LENGTH = 13
 
+# Every request asks this afresh, so a revoked token stops at once. The ORM would cost more than the query.
+BEARER = """
+    SELECT token.id, token.surfaces, owner.id, owner.name, owner.roles
+    FROM core_token token JOIN core_user owner ON owner.id = token.user_id
+    WHERE token.digest = %s AND token.revoked_at IS NULL AND owner.is_active
+        AND (token.expires_at IS NULL OR token.expires_at > %s)
+"""
+
+
+class Reach(NamedTuple):
+    """The token in use, and the surfaces that it is limited to, if any."""
+
+    token_id: int
+    surfaces: list[str]
+
+    def covers(self, name: str) -> bool:
+        """`name` is a surface's or a cell's."""
+        return not self.surfaces or name.rpartition("/")[2] in self.surfaces
+
+    def require(self, name: str) -> None:
+        if not self.covers(name):
+            raise Forbidden("other_surface", f"This token is limited to {listing(self.surfaces)}.")
+
+    def within(self, path: str) -> Q:
+        """A filter for rows whose surface is at `path`."""
+        return Q(**{f"{path}__name__in": self.surfaces}) if self.surfaces else Q()
+
+
+ANYWHERE = Reach(0, [])
+
 
 @transaction.atomic
-def create_token(user: User, *, actor: str) -> str:
+def create_token(user: User, *, actor: str, days: int | None = None, surfaces: Sequence[str] = ()) -> str:
+    if not user.is_active:
+        raise Conflict("deactivated", f"{user.name} is deactivated.")
     secret = "jc_" + secrets.token_hex(24)
-    token = Token.objects.create(user=user, digest=digest("token", secret), prefix=secret[:PREFIX_LENGTH])
-    record("token.created", actor=actor, user=user.name, token=token.prefix)
+    token = Token.objects.create(
+        user=user,
+        digest=digest("token", secret),
+        prefix=secret[:PREFIX_LENGTH],
+        expires_at=timezone.now() + timedelta(days=days) if days else None,
+        surfaces=sorted(set(surfaces)),
+    )
+    expires = timestamp(token.expires_at) if token.expires_at else None
+    record("token.created", actor=actor, user=user.name, token=token.prefix, expires=expires, surfaces=token.surfaces)
     return secret
 
 
 def usable_tokens() -> QuerySet[Token]:
-    return Token.objects.filter(revoked_at=None, user__is_active=True).select_related("user")
+    unexpired = Token.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
+    return unexpired.filter(revoked_at=None).select_related("user").order_by("user__name", "id")
 
 
-def find_token(secret: str) -> Token | None:
-    return usable_tokens().filter(digest=digest("token", secret)).first()
+def bearer_of(secret: str) -> tuple[User, Reach] | None:
+    with connection.cursor() as cursor:
+        cursor.execute(BEARER, [digest("token", secret), connection.ops.adapt_datetimefield_value(timezone.now())])
+        row = cursor.fetchone()
+    if row is None:
+        return None
+    token_id, surfaces, user_id, name, roles = row
+    user = User.from_db(
+        connection.alias, ["id", "name", "roles", "is_active"], [user_id, name, json.loads(roles), True]
+    )
+    return user, Reach(token_id, json.loads(surfaces))
+
+
+def find_tokens(which: str) -> list[Token]:
+    """One token, named in full or by its prefix, or all of a user's, named by the user."""
+    named = Q(prefix=which[:PREFIX_LENGTH]) | Q(user__name=which)
+    tokens = list(usable_tokens().filter(named)) if which.isprintable() else []
+    if not tokens:
+        raise NotFound("unknown_token", "No token in use has that value, prefix or user.")
+    return tokens
 
 
 @transaction.atomic
-def revoke_tokens(which: str, *, actor: str) -> list[Token]:
-    """Revoke one token, named in full or by its prefix, or all of a user's, named by the user."""
-    named = Q(prefix=which[:PREFIX_LENGTH]) | Q(user__name=which)
-    tokens = list(Token.objects.filter(named, revoked_at=None).select_related("user"))
-    if not tokens:
-        raise NotFound("unknown_token", "No token in use has that value, prefix or user.")
+def revoke_tokens(tokens: Sequence[Token], *, actor: str) -> None:
     for token in tokens:
         record("token.revoked", actor=actor, user=token.user.name, token=token.prefix)
         token.revoked_at = timezone.now()
         token.save(update_fields=["revoked_at"])
-    return tokens

@@ -3,16 +3,21 @@
 import re
 from collections.abc import Iterable
 
+from django.conf import settings
 from django.db import transaction
+from django.dispatch import Signal
 
 from core.accounts.roles import PEOPLE_ONLY, Role
-from core.errors import Conflict, NotFound, Refusal
+from core.accounts.tokens import revoke_tokens, usable_tokens
+from core.errors import Conflict, Forbidden, NotFound, Refusal
 from core.ledger.writing import record
 from core.locks import Lock, hold
 from core.models import User
 from core.prose import listing, near, shorten
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@+-]{0,149}")
+
+user_deactivated = Signal()  # user
 
 
 def find_user(name: str, *, remedy: str = "") -> User:
@@ -40,6 +45,8 @@ def add_user(*, name: str, roles: Iterable[str], service: bool = False, actor: s
 @transaction.atomic
 def set_roles(user: User, roles: Iterable[str], *, actor: str) -> None:
     wanted = _checked(roles, service=user.is_service)
+    if settings.TWO_PERSON and actor == user.name and set(wanted) - set(user.roles):
+        raise Forbidden("two_person", "Another operator must give you a new role.")
     if wanted != user.roles:
         record("user.roles_changed", actor=actor, user=user.name, roles=wanted, before=user.roles)
         user.roles = wanted
@@ -53,3 +60,23 @@ def _checked(roles: Iterable[str], *, service: bool) -> list[str]:
     if service and wanted & set(PEOPLE_ONLY):
         raise Refusal("people_only", "A service account can be neither reviewer nor approver.")
     return [role.value for role in Role if role in wanted]
+
+
+@transaction.atomic
+def deactivate(user: User, *, actor: str) -> None:
+    """End the user's logins, tokens and leases. What they did stays on record."""
+    if user.is_active:
+        user_deactivated.send(User, user=user)
+        record("user.deactivated", actor=actor, user=user.name)
+        revoke_tokens(list(usable_tokens().filter(user=user)), actor=actor)
+        user.is_active = False
+        user.set_unusable_password()  # Sessions are tied to the password, so none comes back with the user.
+        user.save(update_fields=["is_active", "password"])
+
+
+@transaction.atomic
+def reactivate(user: User, *, actor: str) -> None:
+    if not user.is_active:
+        record("user.reactivated", actor=actor, user=user.name)
+        user.is_active = True
+        user.save(update_fields=["is_active"])

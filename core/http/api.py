@@ -19,11 +19,12 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from core.accounts.roles import Role
-from core.accounts.tokens import find_token
+from core.accounts.tokens import Reach, bearer_of
 from core.http.access import require
 from core.http.bodies import json_body
 from core.http.problems import PROBLEM, Problem, problem_for
-from core.models import Token, User
+from core.http.throttle import throttle
+from core.models import User
 from core.validation import validated
 
 T = TypeVar("T")
@@ -32,11 +33,12 @@ T = TypeVar("T")
 class Bearer(TokenAuthentication):
     keyword = "Bearer"
 
-    def authenticate_credentials(self, key: str) -> tuple[User, Token]:
-        token = find_token(key)
-        if token is None:
+    def authenticate_credentials(self, key: str) -> tuple[User, Reach]:
+        bearer = bearer_of(key)
+        if bearer is None:
             raise exceptions.AuthenticationFailed("The token is unknown, expired or revoked.")
-        return token.user, token
+        throttle.admit(bearer[1].token_id)
+        return bearer
 
 
 class BearerScheme(TokenScheme):
@@ -74,6 +76,10 @@ class Route(APIView):
     def user(self) -> User:
         return cast(User, self.request.user)
 
+    @property
+    def reach(self) -> Reach:
+        return cast(Reach, self.request.auth)
+
     def page(self, rows: QuerySet[Any], ordering: str) -> tuple[list[Any], str | None]:
         """One page of `rows`, and the address of the next."""
         pager = CursorPagination()
@@ -98,16 +104,21 @@ def operation(
     query: type[BaseModel] | None = None,
     documented_body: Any = None,
     also: Sequence[int] = (),
+    checks_reach: bool = False,
 ) -> Callable[[Callable[..., Any]], Callable[..., HttpResponseBase]]:
     """Declare a route's method: its roles, what it parses into `body` and `query`, and its schema.
 
     The method returns a `reply` model, None for 204, or a response of its own. `documented_body`
     describes a body that the method checks in its own way; `also` lists statuses with no body.
+    A token that is limited to surfaces is refused unless the path names one of them, or the
+    method `checks_reach` itself.
     """
 
     def declare(method: Callable[..., Any]) -> Callable[..., HttpResponseBase]:
         @wraps(method)
         def handler(view: Route, request: Request, **path: Any) -> HttpResponseBase:
+            if not checks_reach:
+                view.reach.require(path.get("surface", ""))
             if body:
                 path["body"] = validated(body, json_body(request))
             if query:

@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
@@ -43,6 +43,24 @@ def page(*roles: Role, methods: tuple[str, ...] = ("GET", "HEAD")) -> Callable[[
 
 FORM = ("GET", "HEAD", "POST")
 ACTION = ("POST",)
+
+
+def form_page(
+    request: HttpRequest, template: str, context: dict[str, Any], submit: Callable[[], HttpResponseBase | None]
+) -> HttpResponseBase:
+    """Show a form, calling `submit` on a POST. A refusal is shown on the form, with what was typed kept."""
+    if request.method == "POST":
+        try:
+            if response := submit():
+                return response
+        except Refusal as refusal:
+            return render(request, template, context | {"error": refusal.detail}, status=refusal.status)
+    return render(request, template, context)
+
+
+def filled(fields: QueryDict, *names: str) -> dict[str, str]:
+    """The named fields that are not empty, ready to be validated as a route's body would be."""
+    return {name: value for name in names if (value := fields.get(name))}
 
 
 def _to_login(request: HttpRequest) -> HttpResponse:

@@ -29,6 +29,8 @@ def problem(status: int, code: str, detail: str, **extra: Any) -> JsonResponse:
     response = JsonResponse(body.model_dump() | extra, status=status, content_type=PROBLEM)
     if status == HTTPStatus.UNAUTHORIZED:
         response["WWW-Authenticate"] = "Bearer"
+    if "retry_after" in extra:
+        response["Retry-After"] = extra["retry_after"]
     return response
 
 

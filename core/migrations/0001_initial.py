@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
                 ("roles", core.fields.JSONText(default=list)),
                 ("is_service", models.BooleanField(default=False)),
                 ("is_active", models.BooleanField(default=True)),
+                ("sso_subject", models.CharField(max_length=255, null=True, unique=True)),
             ],
             options={
                 "abstract": False,
@@ -33,7 +34,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=60)),
                 ("key", models.BigIntegerField()),
-                ("ticket", models.UUIDField()),
+                ("ticket", models.BigIntegerField()),
                 ("due_at", models.DateTimeField(db_index=True)),
                 ("held_until", models.DateTimeField(null=True)),
                 ("failures", models.IntegerField(default=0)),
@@ -66,6 +67,8 @@ class Migration(migrations.Migration):
                 ("digest", models.CharField(max_length=64, unique=True)),
                 ("prefix", models.CharField(max_length=16, unique=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("surfaces", core.fields.JSONText(default=list)),
                 ("revoked_at", models.DateTimeField(null=True)),
                 (
                     "user",

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from core import limits
+from core.accounts.tokens import ANYWHERE, Reach
 from core.errors import Conflict, Refusal, TooLarge
 from core.prose import near, shorten
 from judges import signals
@@ -21,7 +22,7 @@ from judges.responses import Stored, store_responses
 from judges.scales import as_text
 
 
-def ingest(reported: Sequence[Any]) -> Batch:
+def ingest(reported: Sequence[Any], reach: Reach = ANYWHERE) -> Batch:
     if len(reported) > limits.BATCH_CALLS:
         raise TooLarge("batch_too_large", f"A batch is limited to {limits.BATCH_CALLS:,} calls.")
     batch = Batch()
@@ -29,6 +30,7 @@ def ingest(reported: Sequence[Any]) -> Batch:
     for index, data in enumerate(reported):
         try:
             arrival = prepare(data)
+            reach.require(arrival.call.cell)
             by_cell[arrival.call.cell][index] = arrival
         except Refusal as refusal:
             batch.refusals[index] = refusal
