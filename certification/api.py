@@ -1,19 +1,23 @@
 from typing import Any, Literal
 from uuid import UUID
 
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
 from pydantic import BaseModel, Field, StrictBool
 from rest_framework.request import Request
 
 from certification.approvals import answer_soak
+from certification.datasets import JSON_LINES, reviewed_lines
 from certification.frames import last_framed
 from certification.models import Certificate, FrameRow
+from certification.preview import Preview, preview
 from certification.report import CellStatus
 from certification.review import answers, disputes, queue
 from certification.review.truth import Answer
 from certification.status import status_of, statuses
 from core.accounts.roles import READERS, Role
 from core.http.api import Paging, Route, operation
-from core.validation import CellName, Note, Strict
+from core.validation import CellName, Name, Note, Sha256, Strict
 from judges.cells import cell_at, cells, find_cell
 
 
@@ -23,10 +27,10 @@ class CellPage(BaseModel):
 
 
 class Cells(Route):
-    @operation(*READERS, name="list_cells", query=Paging, reply=CellPage)
+    @operation(*READERS, name="list_cells", query=Paging, reply=CellPage, checks_reach=True)
     def get(self, request: Request, query: Paging) -> CellPage:
         """Every cell's status."""
-        rows, following = self.page(cells(), "id")
+        rows, following = self.page(cells().filter(self.reach.within("surface")), "id")
         return CellPage(results=statuses(rows), next=following)
 
 
@@ -85,15 +89,42 @@ class Frame(Route):
         return FramePage(results=results, next=following)
 
 
+class Rescored(Strict):
+    digest: Sha256
+    scores: dict[str, Any]
+
+
+class Rescoring(Strict):
+    model: Name
+    scores: list[Rescored]
+
+
+class FramePreview(Route):
+    @operation(Role.OPERATOR, name="preview_model", body=Rescoring, reply=Preview)
+    def post(self, request: Request, body: Rescoring, **path: str) -> Preview:
+        """See how another model's scores on the last frame would fare. It counts as a try on the certificate."""
+        scores = {row.digest: row.scores for row in body.scores}
+        return preview(cell_at(**path), model=body.model, scores=scores, actor=self.user.name, viewer=self.user)
+
+
+class Reviewed(Route):
+    @operation(Role.OPERATOR, Role.AUDITOR, name="export_reviewed", reply={(200, JSON_LINES): OpenApiTypes.STR})
+    def get(self, request: Request, **path: str) -> StreamingHttpResponse:
+        """Reviewed responses with their labels, scores and critiques, as JSON Lines."""
+        return StreamingHttpResponse(reviewed_lines(cell_at(**path), self.user), content_type=JSON_LINES)
+
+
 class WhichCell(Strict):
     cell: CellName | None = None
 
 
 class NextReview(Route):
-    @operation(Role.REVIEWER, name="next_review", body=WhichCell, reply=queue.Item, also=[204])
+    @operation(Role.REVIEWER, name="next_review", body=WhichCell, reply=queue.Item, also=[204], checks_reach=True)
     def post(self, request: Request, body: WhichCell) -> queue.Item | None:
         """Lease the next item, or get 204 if there is none for you."""
-        lease = queue.next_item(self.user, find_cell(body.cell) if body.cell else None)
+        if body.cell:
+            self.reach.require(body.cell)
+        lease = queue.next_item(self.user, find_cell(body.cell) if body.cell else None, self.reach)
         return queue.item_for(lease) if lease else None
 
 
@@ -103,14 +134,16 @@ class Labels(Strict):
 
 
 class Review(Route):
-    @operation(Role.REVIEWER, name="answer_review", body=Labels, reply=answers.Reveal)
+    @operation(Role.REVIEWER, name="answer_review", body=Labels, reply=answers.Reveal, checks_reach=True)
     def post(self, request: Request, id: UUID, body: Labels) -> answers.Reveal:
         """Save your labels, and see what the judge said."""
+        self.reach.require(queue.find_lease(id, self.user).candidacy.cell.name)
         return answers.answer(id, self.user, body.labels, body.note or "")
 
-    @operation(Role.REVIEWER, name="hand_back_review", reply={204: None})
+    @operation(Role.REVIEWER, name="hand_back_review", reply={204: None}, checks_reach=True)
     def delete(self, request: Request, id: UUID) -> None:
         """Hand the item back."""
+        self.reach.require(queue.find_lease(id, self.user).candidacy.cell.name)
         queue.hand_back(id, self.user)
 
 
@@ -120,10 +153,10 @@ class DisputePage(BaseModel):
 
 
 class Disputes(Route):
-    @operation(Role.APPROVER, Role.AUDITOR, name="list_disputes", query=Paging, reply=DisputePage)
+    @operation(Role.APPROVER, Role.AUDITOR, name="list_disputes", query=Paging, reply=DisputePage, checks_reach=True)
     def get(self, request: Request, query: Paging) -> DisputePage:
         """The open disputes, without the judge's verdict."""
-        rows, following = self.page(disputes.open_disputes(), "id")
+        rows, following = self.page(disputes.open_disputes().filter(self.reach.within("response__surface")), "id")
         return DisputePage(results=disputes.cases(rows, self.user), next=following)
 
 
@@ -138,8 +171,9 @@ class Settled(BaseModel):
 
 
 class OneDispute(Route):
-    @operation(Role.APPROVER, name="settle_dispute", body=Settlement, reply=Settled)
+    @operation(Role.APPROVER, name="settle_dispute", body=Settlement, reply=Settled, checks_reach=True)
     def post(self, request: Request, id: int, body: Settlement) -> Settled:
         """Settle a dispute. If that undoes a pass, the grant is revoked."""
+        self.reach.require(disputes.find_dispute(id).response.surface.name)
         disputes.settle(id, approver=self.user, label=body.label, note=body.note)
         return Settled(id=id, label=body.label)

@@ -8,7 +8,9 @@ class CertificationConfig(AppConfig):
         from certification import changes
         from certification.candidacies import REFRESH
         from certification.progress import refresh
+        from certification.review.queue import on_user_deactivated
         from core import jobs
+        from core.accounts.users import user_deactivated
         from judges import signals
 
         jobs.handlers[REFRESH] = refresh
@@ -16,3 +18,4 @@ class CertificationConfig(AppConfig):
         signals.terms_changed.connect(changes.on_terms_changed)
         signals.mismatch_seen.connect(changes.on_mismatch_seen)
         signals.calls_arrived.connect(changes.on_calls_arrived)
+        user_deactivated.connect(on_user_deactivated)

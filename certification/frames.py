@@ -7,6 +7,7 @@ from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 
 from certification.models import Candidacy, FrameRow, Label
+from core.errors import Conflict
 from core.ledger.writing import SYSTEM, record
 from judges.models import Call, Cell, Identity, Use
 
@@ -42,6 +43,12 @@ def drawable(candidacy: Candidacy) -> QuerySet[Call]:
 
 def last_framed(cell: Cell) -> Candidacy | None:
     return cell.candidacies.exclude(frozen_at=None).select_related("identity").order_by("id").last()
+
+
+def require_frame(cell: Cell) -> Candidacy:
+    if framed := last_framed(cell):
+        return framed
+    raise Conflict("no_frame", "The cell has no frame yet: one is drawn when its soak is approved.")
 
 
 def inheritable(candidacy: Candidacy) -> tuple[Candidacy, list[Drawn]] | None:

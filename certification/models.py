@@ -85,6 +85,19 @@ class Outlier(Pick):
         constraints = [models.UniqueConstraint(fields=["candidacy", "response"], name="one_outlier_per_response")]
 
 
+class Spot(Pick):
+    """A spot check after the grant: a random `draft`, a random passed `retry`, or one of the outlier kinds."""
+
+    kind = models.CharField(max_length=24)
+    detail = JSONText()
+    due_from = models.DateTimeField()
+    done = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["candidacy", "response"], name="one_spot_per_response")]
+        indexes = [models.Index(fields=["candidacy", "due_from"], condition=models.Q(done=False), name="waiting_spots")]
+
+
 class Source(models.TextChoices):
     REVIEW = "review"
     IMPORT = "import"

@@ -10,6 +10,7 @@ from certification.gate import State
 from certification.insights import insights_into
 from certification.models import Candidacy
 from certification.report import report_on
+from certification.review.spots import close_spots
 from certification.stats.discrimination import Outcome
 from certification.tally import count_new_calls
 from core.ledger.writing import SYSTEM, record
@@ -36,6 +37,9 @@ def evaluate(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
         cell = candidacy.cell
         record("state.changed", actor=actor, subject=cell.name, candidacy=candidacy.pk, before=before, state=state)
         signals.state_changed.send(Candidacy, cell=cell, candidacy=candidacy)
+    if state == State.CERTIFIED and close_spots(candidacy):
+        signals.spots_closed.send(Candidacy, cell=candidacy.cell, candidacy=candidacy)
+        candidacy.refresh_from_db(fields=["current"])  # They may have ended it.
     return dossier
 
 
@@ -51,6 +55,7 @@ def refresh(cell_id: int) -> None:
             candidacy = candidacy_of(lock_cell(cell_id))
             if not count_new_calls(candidacy):
                 dossier = evaluate(candidacy)
+                signals.refreshed.send(Candidacy, cell=candidacy.cell)
                 break
     insights = insights_into(dossier).model_dump(mode="json")
     # If the report has moved on meanwhile, a newer job is due and these would be out of date.

@@ -6,6 +6,14 @@ class GrantsConfig(AppConfig):
 
     def ready(self) -> None:
         from certification import signals
-        from grants.revocation import on_certificate_withdrawn
+        from core import jobs
+        from grants import revocation, webhooks
+        from grants.monitoring import rounds
 
-        signals.certificate_withdrawn.connect(on_certificate_withdrawn)
+        jobs.handlers[rounds.MONITOR] = rounds.monitor
+        jobs.handlers[webhooks.DELIVER] = webhooks.deliver
+        signals.certificate_withdrawn.connect(revocation.on_certificate_withdrawn)
+        signals.refreshed.connect(rounds.on_refreshed)
+        signals.spots_closed.connect(rounds.on_spots_closed)
+        signals.state_changed.connect(webhooks.on_state_changed)
+        signals.dispute_opened.connect(webhooks.on_dispute_opened)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from django.db import connection, transaction
 from pydantic import BaseModel
 
+from core.accounts.tokens import ANYWHERE, Reach
 from grants.status import grant_status
 from judges.calls.ingest import ingest
 from judges.calls.receipts import Notice
@@ -42,9 +43,9 @@ def reason_for(
 
 
 @transaction.atomic
-def decide(reported: Any) -> Decision:
+def decide(reported: Any, reach: Reach = ANYWHERE) -> Decision:
     """The grant is read under the lock that recording the call took, so no revocation can slip between."""
-    batch = ingest([reported])
+    batch = ingest([reported], reach)
     if batch.refusals:
         raise batch.refusals[0]
     [cell] = batch.cells.values()

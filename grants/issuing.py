@@ -8,8 +8,9 @@ from certification.certificates import decline, sign
 from certification.models import Certificate
 from core.ledger.writing import record
 from core.models import User
+from grants import webhooks
 from grants.models import Grant
-from judges.cells import lock_cell, why_ungrantable
+from judges.cells import last_call_id, lock_cell, why_ungrantable
 from judges.models import Cell
 
 
@@ -36,7 +37,11 @@ def confirm(
 
 def _issue(cell: Cell, certificate: Certificate, approver: User) -> None:
     grant = Grant.objects.create(
-        cell=cell, certificate=certificate, revision=cell.revision, max_retries=cell.terms.reflection.max_retries
+        cell=cell,
+        certificate=certificate,
+        revision=cell.revision,
+        max_retries=cell.terms.reflection.max_retries,
+        drawn_through=last_call_id(),
     )
     record(
         "grant.issued",
@@ -46,4 +51,7 @@ def _issue(cell: Cell, certificate: Certificate, approver: User) -> None:
         certificate=certificate.pk,
         fingerprint=cell.identity.fingerprint,
         max_retries=grant.max_retries,
+    )
+    webhooks.announce(
+        "grant.issued", cell=cell.name, fingerprint=cell.identity.fingerprint, max_retries=grant.max_retries
     )

@@ -1,7 +1,10 @@
+import uuid
+
 from django.db import models
 from django.utils import timezone
 
 from certification.models import Certificate
+from core.fields import JSONText
 from judges.models import Cell
 
 
@@ -14,10 +17,15 @@ class Grant(models.Model):
     max_retries = models.IntegerField()
     issued_at = models.DateTimeField(default=timezone.now)
 
+    drawn_through = models.BigIntegerField()  # The last call that monitoring has drawn from.
+    notices = JSONText(default=list)  # Shifts in the traffic of the last day drawn.
+    announced = models.CharField(max_length=16, default="")  # What people were last told of neglect.
+
     revoked_at = models.DateTimeField(null=True)
     revoked_by = models.CharField(max_length=150, default="")
     cause = models.CharField(max_length=24, default="")
     detail = models.TextField(default="")
+    examples = JSONText(default=list)  # The ids of the calls behind a revocation on evidence.
 
     class Meta:
         constraints = [
@@ -36,3 +44,12 @@ class DecisionCount(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["cell", "on_retry", "reason"], name="one_count_per_reason")]
+
+
+class Delivery(models.Model):
+    """A webhook that its receiver has not yet taken."""
+
+    message_id = models.UUIDField(default=uuid.uuid4)
+    url = models.TextField()
+    body = models.TextField()
+    attempts = models.IntegerField(default=0)

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from certification.candidacies import Cause, candidacy_of, start_again
 from core.ledger.writing import record
+from grants import webhooks
 from judges.cells import lock_cell
 from judges.models import Cell
 
@@ -14,6 +15,7 @@ def on_certificate_withdrawn(*, cell: Cell, cause: Cause, detail: str, actor: st
         grant.revoked_at, grant.revoked_by, grant.cause, grant.detail = timezone.now(), actor, cause, detail
         grant.save()
         record("grant.revoked", actor=actor, subject=cell.name, grant=grant.pk, cause=cause, detail=detail)
+        webhooks.announce("grant.revoked", cell=cell.name, cause=cause, detail=detail)
 
 
 @transaction.atomic

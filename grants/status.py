@@ -3,26 +3,36 @@
 from typing import Literal, NamedTuple
 
 from django.db import connection
+from django.utils import timezone
 from pydantic import BaseModel
 
+from grants.monitoring.neglect import PATIENCE
 from judges.cells import unknown_cell
 
 # One statement sees one moment, and the ORM would cost more than the query on this hot path.
-LATEST_GRANT = """
-    SELECT identity.model, identity.fingerprint, latest.revision = cell.revision, latest.max_retries, latest.cause
+# The last column is grants.monitoring.neglect's rule: spot checks, or calls never drawn from, are overdue.
+LATEST_GRANTS = """
+    SELECT cell.name, identity.model, identity.fingerprint, latest.revision = cell.revision,
+        latest.max_retries, latest.cause,
+        EXISTS (SELECT 1 FROM certification_spot
+            WHERE candidacy_id = certificate.candidacy_id AND NOT done AND due_from <= %s)
+        OR (SELECT received_at FROM judges_call
+            WHERE identity_id = identity.id AND id > latest.drawn_through ORDER BY id LIMIT 1) < %s
     FROM judges_cell cell
     JOIN judges_identity identity ON identity.id = cell.current_identity_id
     LEFT JOIN grants_grant latest ON latest.id = (SELECT max(id) FROM grants_grant WHERE cell_id = cell.id)
-    WHERE cell.name = %s
+    LEFT JOIN certification_certificate certificate ON certificate.id = latest.certificate_id
 """
 
 
 class Latest(NamedTuple):
+    cell: str
     model: str
     fingerprint: str
     unchanged: bool | None
     max_retries: int | None
     cause: str | None
+    neglected: bool | None
 
 
 class GrantStatus(BaseModel):
@@ -35,12 +45,10 @@ class GrantStatus(BaseModel):
 
 def grant_status(cell: str, *, model: str | None = None, fingerprint: str | None = None) -> GrantStatus:
     """`model` and `fingerprint` are what the caller is running; the grant covers nothing else."""
-    with connection.cursor() as cursor:
-        cursor.execute(LATEST_GRANT, [cell])
-        row = cursor.fetchone()
-    if row is None:
+    found = _latest("WHERE cell.name = %s", cell)
+    if not found:
         raise unknown_cell(cell)
-    latest = Latest(*row)
+    [latest] = found
     status, reason = _standing(latest)
     if model not in (None, latest.model) or fingerprint not in (None, latest.fingerprint):
         reason = "identity_mismatch"
@@ -51,6 +59,18 @@ def grant_status(cell: str, *, model: str | None = None, fingerprint: str | None
     )
 
 
+def every_status() -> dict[str, str]:
+    return {latest.cell: _standing(latest)[0] for latest in _latest()}
+
+
+def _latest(where: str = "", *values: str) -> list[Latest]:
+    overdue = timezone.now() - PATIENCE
+    moments = (overdue, overdue.replace(hour=0, minute=0, second=0, microsecond=0))
+    with connection.cursor() as cursor:
+        cursor.execute(LATEST_GRANTS + where, [*map(connection.ops.adapt_datetimefield_value, moments), *values])
+        return [Latest(*row) for row in cursor.fetchall()]
+
+
 def _standing(latest: Latest) -> tuple[Literal["none", "active", "suspended", "revoked"], str]:
     if latest.max_retries is None:
         return "none", "not_granted"
@@ -58,4 +78,4 @@ def _standing(latest: Latest) -> tuple[Literal["none", "active", "suspended", "r
         return "revoked", latest.cause
     if not latest.unchanged:  # Even if the signal that should have revoked it was missed.
         return "revoked", "identity_changed"
-    return "active", "granted"
+    return ("suspended", "monitoring_overdue") if latest.neglected else ("active", "granted")

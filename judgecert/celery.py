@@ -29,7 +29,12 @@ app.conf.update(
 
 @app.task(name="judgecert.run_due")  # type: ignore[untyped-decorator]
 def run_due() -> None:
+    """Stays for jobs that are resting, which nobody will send a message about, but not past the next sweep."""
+    leave_at = time.monotonic() + SWEEP_SECONDS
     jobs.run_due()
+    while jobs.any_resting() and time.monotonic() < leave_at:
+        time.sleep(0.1)
+        jobs.run_due()
 
 
 class Hurrier:

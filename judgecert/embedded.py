@@ -9,7 +9,7 @@ from core import jobs
 
 log = logging.getLogger(__name__)
 
-POLL_SECONDS = 0.5  # Finds work written by other processes, such as `judgecert import`.
+POLL_SECONDS = 0.25  # Finds work that falls due, or that another process wrote, such as `judgecert import`.
 
 
 class JobThread(threading.Thread):

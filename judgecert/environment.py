@@ -1,12 +1,17 @@
 """Strict readers for the environment. A value that makes no sense stops start-up and says why."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
+
+from core.accounts.roles import Role
+
+ON, OFF = {"1", "true", "yes", "on"}, {"", "0", "false", "no", "off"}
 
 
 def home() -> Path:
@@ -51,3 +56,41 @@ def isolate(new_home: Path) -> None:
         if name.startswith(("JUDGECERT_", "DATABASE_URL", "REDIS_URL")) and name != "JUDGECERT_URL":
             del os.environ[name]
     os.environ["JUDGECERT_HOME"] = str(new_home)
+
+
+def switch(name: str) -> bool:
+    value = os.environ.get(name, "").strip().lower()
+    if value not in ON | OFF:
+        raise ImproperlyConfigured(f"{name} must be true or false, not {value!r}.")
+    return value in ON
+
+
+def number(name: str, default: int) -> int:
+    value = os.environ.get(name) or str(default)
+    if not value.isdecimal() or int(value) < 1:
+        raise ImproperlyConfigured(f"{name} must be a whole number above 0, not {value!r}.")
+    return int(value)
+
+
+def items(name: str) -> list[str]:
+    return [item.strip() for item in secret(name).split(",") if item.strip()]
+
+
+def required(name: str, because: str) -> str:
+    if value := secret(name):
+        return value
+    raise ImproperlyConfigured(f"{name} is needed, since {because} is set.")
+
+
+def webhook_secret(name: str, because: str) -> str:
+    value = required(name, because)
+    if not re.fullmatch(r"whsec_([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?", value):
+        raise ImproperlyConfigured(f"{name} must be whsec_ and then at least 24 random bytes in base64.")
+    return value
+
+
+def group_roles(name: str) -> list[tuple[str, str]]:
+    pairs = [item.rpartition("=")[::2] for item in items(name)]
+    if not pairs or any(not group or role not in set(Role) for group, role in pairs):
+        raise ImproperlyConfigured(f"{name} must be a list such as ml-leads=approver,ml=reviewer.")
+    return pairs

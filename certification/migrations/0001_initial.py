@@ -200,6 +200,26 @@ class Migration(migrations.Migration):
                 ("response", models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="judges.response")),
             ],
         ),
+        migrations.CreateModel(
+            name="Spot",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("flagged", core.fields.JSONText()),
+                ("kind", models.CharField(max_length=24)),
+                ("detail", core.fields.JSONText()),
+                ("due_from", models.DateTimeField()),
+                ("done", models.BooleanField(default=False)),
+                (
+                    "call",
+                    models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, to="judges.call"),
+                ),
+                (
+                    "candidacy",
+                    models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="certification.candidacy"),
+                ),
+                ("response", models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="judges.response")),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="candidacy",
             constraint=models.UniqueConstraint(
@@ -247,5 +267,15 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="outlier",
             constraint=models.UniqueConstraint(fields=("candidacy", "response"), name="one_outlier_per_response"),
+        ),
+        migrations.AddIndex(
+            model_name="spot",
+            index=models.Index(
+                condition=models.Q(("done", False)), fields=["candidacy", "due_from"], name="waiting_spots"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="spot",
+            constraint=models.UniqueConstraint(fields=("candidacy", "response"), name="one_spot_per_response"),
         ),
     ]

@@ -8,7 +8,7 @@ from django.db import transaction
 from pydantic import BaseModel
 
 from certification.candidacies import candidacy_of
-from certification.models import Lease, Outlier, Source
+from certification.models import Lease, Outlier, Source, Spot
 from certification.progress import evaluate
 from certification.review.labels import Said, lock_surface, save_labels, unsettled
 from certification.review.queue import asked_in, find_lease
@@ -63,7 +63,9 @@ def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, str], note: str 
         save_labels(cell.surface, said, reviewer=reviewer, source=source, actor=reviewer.name)
         evaluate(candidacy_of(cell))
     lease.ending, lease.answer = "answered", dict(labels)
-    lease.revealed |= not (reviewer.holds(Role.APPROVER) and unsettled([lease.response_id]))
+    lease.revealed |= not (
+        reviewer.holds(Role.APPROVER) and unsettled([lease.response_id], cell.identity.dimensions + asked_in(lease))
+    )
     lease.save(update_fields=["ending", "answer", "revealed"])
     return reveal(lease)
 
@@ -73,7 +75,8 @@ def reveal(lease: Lease) -> Reveal:
         return Reveal(id=lease.id, withheld=True)
     scores = lease.call.scores
     flagged = lease.candidacy.identity.flagged(scores)
-    outlier = Outlier.objects.filter(candidacy=lease.candidacy, response=lease.response_id).first()
+    picked = {"candidacy": lease.candidacy, "response": lease.response_id}
+    outlier = Outlier.objects.filter(**picked).first() or Spot.objects.filter(**picked).exclude(detail="").first()
     return Reveal(
         id=lease.id,
         dimensions={name: _compare(label, scores.get(name), name in flagged) for name, label in lease.answer.items()},

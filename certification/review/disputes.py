@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from pydantic import BaseModel
 
 from certification.candidacies import candidacy_of
-from certification.models import Dispute, FrameRow, Label, Lease, Source
+from certification.models import Dispute, FrameRow, Label, Lease, Source, Spot
 from certification.progress import evaluate
 from certification.review.labels import Said, lock_surface, save_labels
 from certification.review.queue import Question, Shown, question
@@ -44,6 +44,10 @@ def _shown_to(approver: User) -> QuerySet[Lease]:
     return Lease.objects.filter(reviewer=approver, revealed=True)
 
 
+def settleable_first(disputes: QuerySet[Dispute], approver: User) -> QuerySet[Dispute]:
+    return disputes.order_by(Exists(_shown_to(approver).filter(response=OuterRef("response_id"))), "id")
+
+
 def cases(disputes: Sequence[Dispute], approver: User) -> list[Case]:
     responses = [dispute.response_id for dispute in disputes]
     seen = set(_shown_to(approver).filter(response__in=responses).values_list("response_id", flat=True))
@@ -70,11 +74,16 @@ def cases(disputes: Sequence[Dispute], approver: User) -> list[Case]:
     ]
 
 
-@transaction.atomic
-def settle(dispute_id: int, *, approver: User, label: str, note: str) -> None:
+def find_dispute(dispute_id: int) -> Dispute:
     dispute = Dispute.objects.select_related("response__surface").filter(pk=dispute_id).first()
     if dispute is None:
         raise NotFound("unknown_dispute", f"There is no dispute {dispute_id}.")
+    return dispute
+
+
+@transaction.atomic
+def settle(dispute_id: int, *, approver: User, label: str, note: str) -> None:
+    dispute = find_dispute(dispute_id)
     cells = lock_surface(dispute.response.surface_id)
     if not Dispute.objects.filter(pk=dispute_id, settlement=None).exists():
         raise Conflict("already_settled", "This dispute has been settled.")
@@ -91,6 +100,9 @@ def settle(dispute_id: int, *, approver: User, label: str, note: str) -> None:
     rows = FrameRow.objects.filter(response=dispute.response_id, candidacy__current=True)
     for cell_id, position in rows.values_list("candidacy__cell_id", "position"):
         _count_again(cells[cell_id], position, dispute.wording, approver)
+    spots = Spot.objects.filter(response=dispute.response_id, candidacy__current=True)
+    for cell_id in spots.values_list("candidacy__cell_id", flat=True):
+        evaluate(candidacy_of(cells[cell_id]), actor=approver.name)
 
 
 def _count_again(cell: Cell, position: int, wording: str, approver: User) -> None:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from certification import signals
 from certification.candidacies import REFRESH
-from certification.models import Dispute, Label, Source
+from certification.models import Dispute, Label, Source, Spot
 from certification.review.sheets import Sheet
 from certification.review.truth import DISPUTED, resolve
 from core import jobs
@@ -60,18 +61,19 @@ def save_labels(surface: Surface, said: Sequence[Said], *, reviewer: User, sourc
 
 
 def open_dispute(response_id: int, dimension: Dimension, cause: str) -> None:
-    asked = dimension.model_dump(mode="json")
-    Dispute.objects.get_or_create(
-        response_id=response_id,
-        wording=dimension.wording,
-        settlement=None,
-        defaults={"dimension": asked, "cause": cause},
+    details = {"dimension": dimension.model_dump(mode="json"), "cause": cause}
+    dispute, opened = Dispute.objects.get_or_create(
+        response_id=response_id, wording=dimension.wording, settlement=None, defaults=details
     )
+    if opened:
+        Spot.objects.filter(response=response_id).update(done=False)
+        signals.dispute_opened.send(Dispute, dispute_id=dispute.pk)
 
 
-def unsettled(responses: Collection[int]) -> set[int]:
-    """Which of these responses have a dispute open."""
-    return set(Dispute.objects.filter(settlement=None, response__in=responses).values_list("response_id", flat=True))
+def unsettled(responses: Collection[int], dimensions: Sequence[Dimension]) -> set[int]:
+    """Which of these responses have a dispute open on one of these dimensions."""
+    disputes = Dispute.objects.filter(response__in=responses, wording__in=[d.wording for d in dimensions])
+    return set(disputes.filter(settlement=None).values_list("response_id", flat=True))
 
 
 def _open_disputes(said: Sequence[Said], reviewer: User) -> None:

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from certification.dossier import Dossier, Row
 from certification.gate import State
-from certification.models import Source
+from certification.models import Candidacy, Source
+from certification.review.spots import waiting_spots
 from certification.stats.discrimination import Outcome
+from core.canonical import sha256
 from core.models import User
 
 IN_REVIEW = (State.REVIEWING, State.AWAITING_CONFIRMATION)
@@ -20,9 +22,21 @@ class Offer(NamedTuple):
 
 
 def offers(dossier: Dossier, reviewer: User) -> list[Offer]:
-    if dossier.candidacy.state not in IN_REVIEW:
+    candidacy = dossier.candidacy
+    if candidacy.current and candidacy.state == State.CERTIFIED:
+        return sorted(_spot_checks(candidacy))
+    if candidacy.state not in IN_REVIEW:
         return []
     return sorted([*_first_reviews(dossier), *_second_reviews(dossier, reviewer)])
+
+
+def _spot_checks(candidacy: Candidacy) -> Iterator[Offer]:
+    """The oldest day first, and shuffled within it, so that the order does not tell a retry from a draft."""
+    spots, sheet = waiting_spots(candidacy)
+    shuffled = sorted(spots, key=lambda spot: (spot.due_from, sha256(str(spot.response_id))))
+    for turn, spot in enumerate(shuffled):
+        if missing := sheet.missing(spot.response_id):
+            yield Offer(turn, spot.response_id, spot.call_id, missing)
 
 
 def _first_reviews(dossier: Dossier) -> Iterator[Offer]:

@@ -5,15 +5,17 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
 
 from certification.candidacies import candidacy_of, current_candidacies
-from certification.models import Candidacy, Lease
+from certification.gate import State
+from certification.models import Candidacy, Lease, Spot
 from certification.progress import evaluate
 from certification.review.labels import lock_surface
 from certification.review.offers import IN_REVIEW, Offer, offers
+from core.accounts.tokens import ANYWHERE, Reach
 from core.errors import NotFound
 from core.models import User
 from judges.contracts.schema import Dimension
@@ -68,12 +70,15 @@ def item_for(lease: Lease) -> Item:
 
 
 def in_review() -> QuerySet[Candidacy]:
-    """Oldest first, so that one cell is finished before the next is begun."""
-    return current_candidacies().filter(state__in=IN_REVIEW).order_by("frozen_at")
+    """Oldest first: spot checks on standing grants, then one cell's review before the next is begun."""
+    spots = Spot.objects.filter(candidacy=OuterRef("pk"), done=False)
+    watched = Q(Exists(spots), state=State.CERTIFIED)
+    return current_candidacies().filter(Q(state__in=IN_REVIEW) | watched).order_by("frozen_at")
 
 
-def next_item(reviewer: User, cell: Cell | None = None) -> Lease | None:
-    places = [(cell.surface_id, cell.pk)] if cell else list(in_review().values_list("cell__surface_id", "cell_id"))
+def next_item(reviewer: User, cell: Cell | None = None, reach: Reach = ANYWHERE) -> Lease | None:
+    waiting = in_review().filter(reach.within("cell__surface")).values_list("cell__surface_id", "cell_id")
+    places = [(cell.surface_id, cell.pk)] if cell else list(waiting)
     for surface_id, cell_id in places:
         with transaction.atomic():
             # The gate is evaluated here, so that nobody labels on while a job lags.
@@ -98,6 +103,10 @@ def find_lease(lease_id: UUID, reviewer: User) -> Lease:
 def hand_back(lease_id: UUID, reviewer: User) -> None:
     lease = find_lease(lease_id, reviewer)
     Lease.objects.filter(pk=lease.pk, ending="").update(ending="handed_back", expires_at=timezone.now() + LEASE)
+
+
+def on_user_deactivated(*, user: User, **_: object) -> None:
+    Lease.objects.filter(reviewer=user, ending="").update(ending="lapsed")
 
 
 def _lease_one(candidacy: Candidacy, wanted: list[Offer], reviewer: User) -> Lease | None:

@@ -1,8 +1,9 @@
 """The labels on a set of responses, loaded once and looked up by response and dimension."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
@@ -20,10 +21,15 @@ class Mark(NamedTuple):
 
 
 class Sheet:
-    def __init__(self, dimensions: Sequence[Dimension], responses: Iterable[int] | QuerySet[Any, Any]) -> None:
+    def __init__(
+        self,
+        dimensions: Sequence[Dimension],
+        responses: Iterable[int] | QuerySet[Any, Any],
+        key: Callable[[Dimension], str] = attrgetter("name"),
+    ) -> None:
         self.dimensions = dimensions
         self.marks: dict[int, dict[str, list[Mark]]] = defaultdict(dict)
-        names = {dimension.wording: dimension.name for dimension in dimensions}
+        names = {dimension.wording: key(dimension) for dimension in dimensions}
         labels = Label.objects.filter(response_id__in=responses, wording__in=names).order_by("id")
         for response, wording, *mark in labels.values_list("response_id", "wording", *Mark._fields):
             self.marks[response].setdefault(names[wording], []).append(Mark(*mark))

@@ -1,6 +1,10 @@
+import uuid
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
+
+import core.fields
 
 
 class Migration(migrations.Migration):
@@ -12,6 +16,16 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("message_id", models.UUIDField(default=uuid.uuid4)),
+                ("url", models.TextField()),
+                ("body", models.TextField()),
+                ("attempts", models.IntegerField(default=0)),
+            ],
+        ),
         migrations.CreateModel(
             name="DecisionCount",
             fields=[
@@ -37,10 +51,14 @@ class Migration(migrations.Migration):
                 ("revision", models.IntegerField()),
                 ("max_retries", models.IntegerField()),
                 ("issued_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("drawn_through", models.BigIntegerField()),
+                ("notices", core.fields.JSONText(default=list)),
+                ("announced", models.CharField(default="", max_length=16)),
                 ("revoked_at", models.DateTimeField(null=True)),
                 ("revoked_by", models.CharField(default="", max_length=150)),
                 ("cause", models.CharField(default="", max_length=24)),
                 ("detail", models.TextField(default="")),
+                ("examples", core.fields.JSONText(default=list)),
                 (
                     "cell",
                     models.ForeignKey(

@@ -52,6 +52,24 @@ def password_link(name: str, as_user: ActingUser = None) -> None:
     say(links.reset_link(users.find_user(name), actor=actor))
 
 
+@user.command("deactivate")
+def deactivate(name: str, as_user: ActingUser = None) -> None:
+    """End a user's logins, tokens and leases."""
+    actor = acting(as_user)
+    from core.accounts import users
+
+    users.deactivate(users.find_user(name), actor=actor)
+
+
+@user.command("reactivate")
+def reactivate(name: str, as_user: ActingUser = None) -> None:
+    """Let a user back in. They need a new password link and new tokens."""
+    actor = acting(as_user)
+    from core.accounts import users
+
+    users.reactivate(users.find_user(name), actor=actor)
+
+
 @user.command("list")
 def list_users() -> None:
     """List the users and their roles."""
@@ -64,12 +82,19 @@ def list_users() -> None:
 
 
 @token.command("create")
-def create_token(name: str, as_user: ActingUser = None) -> None:
+def create_token(
+    name: str,
+    days: Annotated[int | None, typer.Option(min=1, max=3650, help="Expire after this many days.")] = None,
+    surface: Annotated[list[str] | None, typer.Option(help="Limit it to a surface; may be repeated.")] = None,
+    as_user: ActingUser = None,
+) -> None:
     """Print a new token for the user NAME. It has that user's roles, and is shown only this once."""
     actor = acting(as_user)
     from core.accounts import tokens, users
+    from judges.cells import find_surface
 
-    say(tokens.create_token(users.find_user(name), actor=actor))
+    surfaces = [find_surface(one).name for one in surface or ()]
+    say(tokens.create_token(users.find_user(name), actor=actor, days=days, surfaces=surfaces))
 
 
 @token.command("revoke")
@@ -81,7 +106,9 @@ def revoke_token(
     actor = acting(as_user)
     from core.accounts import tokens
 
-    say(*(f"Revoked {one.prefix}… of {one.user.name}." for one in tokens.revoke_tokens(which, actor=actor)))
+    found = tokens.find_tokens(which)
+    tokens.revoke_tokens(found, actor=actor)
+    say(*(f"Revoked {one.prefix}… of {one.user.name}." for one in found))
 
 
 @token.command("list")

@@ -32,10 +32,16 @@ def open_site() -> None:
 def acting(name: str | None, *roles: str) -> str:
     """Open the site for a command that writes, and return the name that the ledger will record."""
     open_site()
+    from django.conf import settings
+
     from core.accounts.users import find_user
+    from core.errors import Forbidden
     from core.http.access import require
+    from core.models import User
 
     if name is None:
+        if settings.TWO_PERSON and User.objects.exists():
+            raise Forbidden("two_person", "JUDGECERT_TWO_PERSON is on, so say who you are with --as USER.")
         return SHELL
     require(find_user(name), roles or ["operator"])
     return name

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from certification.preview import Preview
 from certification.report import CellStatus, DimensionReport
 from certification.stats.agreement import Share
 from certification.stats.bounds import Rate
@@ -77,3 +78,23 @@ def _dimension_lines(name: str, dimension: DimensionReport, *, reviewed: bool) -
 
 def _rate(rate: Rate | Share, of: str) -> str:
     return f"{rate.k}/{rate.n}, from {rate.lower:.1%} to {rate.upper:.1%}" if rate.n else f"undefined: no {of} seen"
+
+
+def preview_lines(result: Preview) -> Iterator[str]:
+    verdict = {
+        "passed": "It would pass",
+        "rejected": "It would be rejected",
+        "inconclusive": "It would be inconclusive",
+        "open": "It would need more labels; nothing is decided",
+    }[result.outcome]
+    yield f"{verdict} on {count(result.labels_counted, 'label')}."
+    for name, rates in result.dimensions.items():
+        yield f"  {name}: catch {_rate(rates['catch'], 'failures')}"
+        yield f"  {name}: false rejection {_rate(rates['false_rejection'], 'passes')}"
+    yield f"The two models differ on {count(result.differing, 'response')}. Those that people labelled:"
+    for one in result.differences:
+        yield f"  {one.digest[:12]} flagged {one.flagged_before} -> {one.flagged_now}, labelled {one.labels}"
+    if result.missing:
+        yield f"warning: {count(result.missing, 'response')} of the frame had no score. Carry-over needs them all."
+    if not result.inheritable:
+        yield "warning: this frame cannot be inherited: it is too old, or the cell was restarted or reworded since."

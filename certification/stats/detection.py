@@ -1,0 +1,48 @@
+"""Noticing that a certified judge has got worse: change detectors on labels, and shifts that need none."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+THRESHOLD = 10_000
+ALTERNATIVES = 10
+SHIFT_RISK, SHIFT_SIZE, SHIFT_SAMPLE = 0.001, 0.1, 30
+
+
+def detector(errors: ArrayLike, bar: float) -> NDArray[np.float64]:
+    """The Shiryaev-Roberts statistic after each item (the last axis), averaged over error rates above `bar`."""
+    errors = np.asarray(errors, dtype=bool)
+    worse = bar + (1 - bar) * (np.arange(1, ALTERNATIVES + 1) - 0.5) / ALTERNATIVES
+    steps = np.where(errors[..., None], np.log(worse / bar), np.log((1 - worse) / (1 - bar)))
+    # R ← (R + 1)·L unrolls to a sum over every place where the change could have begun; taken in logs.
+    ratio = np.cumsum(steps, axis=-2)
+    log_r = ratio + np.logaddexp.accumulate(steps - ratio, axis=-2)
+    return np.asarray(np.exp(np.minimum(log_r, 100)).mean(axis=-1))
+
+
+def alarm_at(errors: ArrayLike, bar: float) -> NDArray[np.int64]:
+    """How many items it took to reach the threshold; 0 where it was never reached."""
+    reached = detector(errors, bar) >= THRESHOLD
+    return np.asarray(np.where(reached.any(axis=-1), reached.argmax(axis=-1) + 1, 0))
+
+
+@lru_cache(maxsize=256)
+def items_to_notice(bar: float, error_rate: float) -> int:
+    """The median number of items before the alarm, once errors run at `error_rate`, by seeded simulation."""
+    horizon = 300
+    alarms = alarm_at(np.random.default_rng(0).random((101, horizon)) < error_rate, bar)
+    return int(np.median(np.where(alarms, alarms, horizon)))
+
+
+def shifted(before: Mapping[str, int], after: Mapping[str, int]) -> bool:
+    """Whether two mixes differ beyond chance, and by at least a tenth of the traffic."""
+    from scipy.stats import chi2_contingency
+
+    values = [value for value in {*before, *after} if before.get(value) or after.get(value)]
+    table = np.array([[counts.get(value, 0) for value in values] for counts in (before, after)])
+    if len(values) < 2 or table.sum(axis=1).min() < SHIFT_SAMPLE:
+        return False
+    shares = table / table.sum(axis=1, keepdims=True)
+    return bool(np.abs(shares[0] - shares[1]).sum() / 2 >= SHIFT_SIZE and chi2_contingency(table).pvalue < SHIFT_RISK)

@@ -1,0 +1,99 @@
+"""Drawing each finished day's spot checks. A watermark on the grant means that no call is looked at twice."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime, time, timedelta
+from itertools import islice
+
+from django.db.models import Max, QuerySet
+from django.utils import timezone
+
+from certification.frames import counting_calls
+from certification.models import Candidacy, Spot
+from certification.outliers import suspects
+from certification.stats.detection import shifted
+from core.ledger.writing import SYSTEM, record
+from grants.models import Grant
+from judges.models import Call, Identity, Use
+
+SUSPECTS_A_DAY = 2
+COMPARED = 2000
+MOST_TAG_VALUES = 20  # A tag with more is an id, not a mix.
+
+
+def end_of_day(moment: datetime) -> datetime:
+    return datetime.combine(moment.date() + timedelta(days=1), time(), moment.tzinfo)
+
+
+def undrawn_calls(grant: Grant) -> QuerySet[Call]:
+    return Call.objects.filter(identity=grant.cell.current_identity_id, id__gt=grant.drawn_through)
+
+
+def next_draw(grant: Grant) -> datetime | None:
+    """When the day of the oldest call that no draw has considered ends, or ended."""
+    first = undrawn_calls(grant).order_by("id").values_list("received_at", flat=True).first()
+    return end_of_day(first) if first else None
+
+
+def draw_finished_days(grant: Grant, candidacy: Candidacy) -> int:
+    """Returns the number of items drawn. The caller holds the cell's lock."""
+    drawn = 0
+    while (day_end := next_draw(grant)) and day_end <= timezone.now():
+        last = undrawn_calls(grant).filter(received_at__lt=day_end).aggregate(last=Max("id"))["last"]
+        drawn += _draw_day(grant, candidacy, undrawn_calls(grant).filter(id__lte=last), day_end)
+        grant.drawn_through = last
+        grant.save(update_fields=["drawn_through", "notices"])
+    return drawn
+
+
+def _draw_day(grant: Grant, candidacy: Candidacy, day: QuerySet[Call], day_end: datetime) -> int:
+    identity, cell = candidacy.identity, candidacy.cell
+    day = day.exclude(response_id__in=candidacy.spot_set.values("response_id")).order_by("response__draw", "id")
+    drafts = day.filter(use=Use.EVIDENCE)
+    earlier = counting_calls(candidacy, Use.EVIDENCE).filter(id__lte=grant.drawn_through).order_by("-id")
+    grant.notices = list(shifts(identity, list(earlier[:COMPARED]), list(drafts[:COMPARED])))
+    size = cell.terms.policy.monitor_per_day * (2 if grant.notices else 1)
+
+    picks = {call.response_id: (call, "draft", "") for call in drafts[:size]}
+    for call in islice(_passed(identity, day.filter(use=Use.RETRY), set(picks)), size):
+        picks[call.response_id] = (call, "retry", "")
+    for call, suspect in suspects(identity, drafts.exclude(response_id__in=picks), SUSPECTS_A_DAY):
+        picks[call.response_id] = (call, suspect.kind, suspect.detail)
+    Spot.objects.bulk_create(
+        Spot(
+            candidacy=candidacy,
+            response_id=call.response_id,
+            call=call,
+            flagged=identity.flagged(call.scores),
+            kind=kind,
+            detail=detail,
+            due_from=day_end,
+        )
+        for call, kind, detail in picks.values()
+    )
+    if picks:
+        date = (day_end - timedelta(days=1)).date().isoformat()
+        record("monitoring.drawn", actor=SYSTEM, subject=cell.name, day=date, items=len(picks), notices=grant.notices)
+    return len(picks)
+
+
+def _passed(identity: Identity, retries: QuerySet[Call], taken: set[int]) -> Iterator[Call]:
+    for call in retries.only("response_id", "scores"):
+        if call.response_id not in taken and not identity.flagged(call.scores):
+            taken.add(call.response_id)
+            yield call
+
+
+def shifts(identity: Identity, before: Sequence[Call], after: Sequence[Call]) -> Iterator[str]:
+    """Sudden changes that need no labels to see. They raise the sample, and never revoke."""
+    for dimension in identity.dimensions:
+        was, now = (
+            Counter(str(dimension.name in identity.flagged(call.scores)) for call in calls) for calls in (before, after)
+        )
+        if shifted(was, now):
+            shares = [f"{counts['True'] / counts.total():.0%}" for counts in (was, now)]
+            yield f"The flagged share of {dimension.name!r} moved from {shares[0]} to {shares[1]}."
+    for tag in sorted({tag for call in (*before, *after) for tag in call.facts.get("tags", ())}):
+        was, now = (Counter(call.facts.get("tags", {}).get(tag, "") for call in calls) for calls in (before, after))
+        if len(was | now) <= MOST_TAG_VALUES and shifted(was, now):
+            yield f"The mix of the tag {tag!r} has changed."
