@@ -2,6 +2,8 @@
 
 import os
 import secrets
+from datetime import timedelta
+from functools import partial
 from importlib.metadata import version
 from urllib.parse import urlsplit
 
@@ -21,8 +23,24 @@ PUBLIC_URL = environment.url("JUDGECERT_URL", os.environ.get("JUDGECERT_URL", ""
 SITE_URL = PUBLIC_URL or (ADDRESS_FILE.read_text() if ADDRESS_FILE.exists() else "http://127.0.0.1:8000")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", urlsplit(SITE_URL).hostname or ""]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
 SESSION_COOKIE_NAME = "judgecert_session"
+SESSION_COOKIE_AGE = 12 * 3600
+if PUBLIC_URL.startswith("https:"):  # The production settings: a proxy in front ends TLS, and says so.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
+    SECURE_HSTS_SECONDS = 365 * 86_400
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+TWO_PERSON = environment.switch("JUDGECERT_TWO_PERSON")
+REQUESTS_PER_MINUTE = environment.number("JUDGECERT_REQUESTS_PER_MINUTE", 600_000)
+WEBHOOK_URLS = [
+    environment.url("JUDGECERT_WEBHOOK_URLS", url, "http", "https")
+    for url in environment.items("JUDGECERT_WEBHOOK_URLS")
+]
+WEBHOOK_SECRET = (
+    environment.webhook_secret("JUDGECERT_WEBHOOK_SECRET", "JUDGECERT_WEBHOOK_URLS") if WEBHOOK_URLS else ""
+)
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -31,6 +49,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_htmx",
     "core",
     "judges",
@@ -47,6 +66,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "judgecert.urls"
 APPEND_SLASH = False
@@ -75,6 +95,28 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "overview"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AXES_FAILURE_LIMIT = 10
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]  # Behind a proxy, everyone has the same address.
+AXES_USERNAME_FORM_FIELD = "username"
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
+
+OIDC_ISSUER = os.environ.get("JUDGECERT_OIDC_ISSUER", "")
+if OIDC_ISSUER:
+    _oidc = partial(environment.required, because="JUDGECERT_OIDC_ISSUER")
+    AUTHENTICATION_BACKENDS.append("core.accounts.sso.SingleSignOn")
+    OIDC_RP_CLIENT_ID = _oidc("JUDGECERT_OIDC_CLIENT_ID")
+    OIDC_RP_CLIENT_SECRET = _oidc("JUDGECERT_OIDC_CLIENT_SECRET")
+    OIDC_OP_AUTHORIZATION_ENDPOINT = _oidc("JUDGECERT_OIDC_AUTHORIZATION_URL")
+    OIDC_OP_TOKEN_ENDPOINT = _oidc("JUDGECERT_OIDC_TOKEN_URL")
+    OIDC_OP_USER_ENDPOINT = _oidc("JUDGECERT_OIDC_USERINFO_URL")
+    OIDC_OP_JWKS_ENDPOINT = _oidc("JUDGECERT_OIDC_JWKS_URL")
+    OIDC_ROLES = environment.group_roles("JUDGECERT_OIDC_ROLES")
+    OIDC_RP_SCOPES = os.environ.get("JUDGECERT_OIDC_SCOPES") or "openid profile email groups"
+    OIDC_RP_SIGN_ALGO, OIDC_USE_PKCE, OIDC_TIMEOUT = "RS256", True, 10
+    LOGIN_REDIRECT_URL_FAILURE = "/login?sso=refused"
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
@@ -91,11 +133,15 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],
 }
 
+JSON_LOGS = environment.switch("JUDGECERT_JSON_LOGS")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"},
+        "json": {"class": "core.logs.JSONFormatter"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json" if JSON_LOGS else "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django.request": {"level": "ERROR"}},
 }

@@ -1,12 +1,25 @@
+from django.conf import settings
+from django.contrib.auth.views import LogoutView
 from django.urls import include, path, register_converter
 from django.urls.converters import IntConverter, StringConverter
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from certification import api as certification_api
+from certification.pages import review
+from certification.pages.examples import examples
+from certification.pages.soak import soak_approval
+from certification.pages.surfaces import side_by_side
+from core.accounts import pages as accounts
 from core.http import health, pages
 from core.validation import SLUG
 from grants import api as grants_api
 from grants.audit import api as audit_api
+from grants.audit import pages as audit
+from grants.metrics import Metrics
+from grants.pages import operating
+from grants.pages.cell import cell_page, stop
+from grants.pages.confirmation import confirmation
+from grants.pages.overview import overview
 from judges import api as judges_api
 
 
@@ -34,6 +47,8 @@ routes = [
     path(f"{CELL}/grant", grants_api.GrantOfCell.as_view()),
     path(f"{CELL}/certificates", certification_api.Certificates.as_view()),
     path(f"{CELL}/frame", certification_api.Frame.as_view()),
+    path(f"{CELL}/preview", certification_api.FramePreview.as_view()),
+    path(f"{CELL}/reviewed", certification_api.Reviewed.as_view()),
     path("reflections", grants_api.Reflections.as_view()),
     path("reviews/next", certification_api.NextReview.as_view()),
     path("reviews/<uuid:id>", certification_api.Review.as_view()),
@@ -47,9 +62,32 @@ urlpatterns = [
     path("api/v1/", include(routes)),
     path("healthz", health.healthz),
     path("readyz", health.readyz),
-    path("first/<token>", health.healthz, name="first-user"),
-    path("pw/<a>/<token>", health.healthz, name="set-password"),
+    path("metrics", Metrics.as_view()),
+    path("login", accounts.Login.as_view(), name="login"),
+    path("logout", LogoutView.as_view(), name="logout"),
+    path("welcome/<token>", accounts.first_user, name="first-user"),
+    path("password/<uidb64>/<token>", accounts.SetPassword.as_view(), name="set-password"),
+    path("people", accounts.people, name="people"),
+    path("tokens", accounts.manage_tokens, name="tokens"),
+    path("", overview, name="overview"),
+    path("surfaces/<name:surface>", side_by_side, name="surface"),
+    path(CELL, cell_page, name="cell"),
+    path(f"{CELL}/examples", examples, name="examples"),
+    path(f"{CELL}/soak-approval", soak_approval, name="soak-approval"),
+    path(f"{CELL}/confirmation", confirmation, name="confirmation"),
+    path(f"{CELL}/stop", stop, name="stop"),
+    path("review", review.desk, name="review"),
+    path("review/<uuid:id>", review.answer, name="answer"),
+    path("disputes", review.settle_disputes, name="disputes"),
+    path("contract", operating.contract, name="contract"),
+    path("upload", operating.upload, name="upload"),
+    path("history", audit.history, name="history"),
+    path("history/download", audit.download, name="download"),
+    path("history/as-of", audit.as_of, name="as-of"),
+    path("certificates/<id:id>", audit.certificate, name="certificate"),
 ]
+if settings.OIDC_ISSUER:
+    urlpatterns.append(path("oidc/", include("mozilla_django_oidc.urls")))
 
 handler400 = pages.bad_request
 handler404 = pages.not_found
