@@ -7,11 +7,11 @@ from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 
 from certification.models import Candidacy, FrameRow, Label
+from certification.stats.discrimination import FRAME_SIZE
 from core.errors import Conflict
 from core.ledger.writing import SYSTEM, record
 from judges.models import Call, Cell, Identity, Use
 
-SIZE = 2000
 INHERITABLE_FOR = timedelta(days=90)
 SECOND_REVIEW_ONE_IN = 10
 
@@ -97,7 +97,7 @@ def extend_frame(candidacy: Candidacy, size: int) -> bool:
 
 
 def _draw(calls: QuerySet[Call]) -> list[Drawn]:
-    return [Drawn(*row) for row in calls.values_list(*DRAWN_COLUMNS)[:SIZE]]
+    return [Drawn(*row) for row in calls.values_list(*DRAWN_COLUMNS)[:FRAME_SIZE]]
 
 
 def _append(candidacy: Candidacy, rows: list[Drawn], *, start: int, inherited_from: int | None) -> None:

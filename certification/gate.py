@@ -70,7 +70,7 @@ TRY_AGAIN = "An operator must improve the judge, change the terms or restart the
 
 def assess(evidence: Evidence, terms: Terms) -> Standing:
     if terms.retired:
-        return Standing(State.RETIRED, "Nothing: the cell is retired. An operator can bring it back in the contract.")
+        return Standing(State.RETIRED, "The cell is retired. An operator can bring it back in the contract.")
     if shortfall := soak_shortfall(evidence.soak, terms.policy):
         return shortfall
     if evidence.review is None:
@@ -110,11 +110,11 @@ def soak_shortfall(soak: Soak, policy: Policy) -> Standing | None:
 def _ending(evidence: Evidence, review: Review) -> Standing | None:
     if evidence.declined:
         return Standing(State.REJECTED, f"An approver declined to confirm. {TRY_AGAIN}")
+    if review.outcome == Outcome.REJECTED:
+        return Standing(State.REJECTED, f"{review.shortfall} {TRY_AGAIN}")
     for name, probing in evidence.probes.items():
         if probing.outcome == Outcome.REJECTED:
             return Standing(State.REJECTED, f"Probes show that invention can get past {name!r}. {TRY_AGAIN}")
-    if review.outcome == Outcome.REJECTED:
-        return Standing(State.REJECTED, f"{review.shortfall} {TRY_AGAIN}")
     if review.outcome == Outcome.INCONCLUSIVE:
         step = f"{review.counted:,} labels decided nothing. An operator must raise max_labels or improve the judge."
         return Standing(State.INCONCLUSIVE, step)
@@ -141,5 +141,5 @@ def _unfinished(evidence: Evidence, review: Review, policy: Policy) -> Standing 
 
 def _passed(evidence: Evidence) -> Standing:
     if evidence.confirmed:
-        return Standing(State.CERTIFIED, "Nothing: the judge is certified for as long as it stays the same.")
+        return Standing(State.CERTIFIED, "The judge is certified for as long as it stays the same.")
     return Standing(State.AWAITING_CONFIRMATION, "An approver must read the evidence, then sign or decline.")

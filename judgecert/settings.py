@@ -121,8 +121,7 @@ if OIDC_ISSUER:
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
-DATETIME_FORMAT = "j M Y, H:i e"
-DATE_FORMAT = "j M Y"
+FORMAT_MODULE_PATH = "judgecert.formats"
 
 REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema"}
 SPECTACULAR_SETTINGS = {

@@ -1,7 +1,9 @@
 import itertools
 import sys
+from datetime import UTC, datetime
 
 import pytest
+import time_machine
 from django.db import connection, transaction
 from hypothesis import settings
 
@@ -78,3 +80,10 @@ def _flush_past_the_triggers():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(operations, "execute_sql_flush", past_the_triggers)
         yield
+
+
+@pytest.fixture
+def clock():
+    """A clock that runs, and that a test can push forward."""
+    with time_machine.travel(datetime(2026, 3, 2, 9, tzinfo=UTC)) as traveller:
+        yield traveller

@@ -9,7 +9,7 @@ from certification.api import SoakAnswer
 from certification.approvals import answer_soak, doubled_n
 from certification.breadth import concerns, slicings
 from certification.candidacies import candidacy_of
-from certification.frames import SIZE, could_inherit, counting_calls, first_calls, last_framed
+from certification.frames import could_inherit, counting_calls, first_calls, last_framed
 from certification.gate import State
 from certification.models import Candidacy
 from certification.status import status_of
@@ -22,7 +22,7 @@ from core.validation import validated
 from judges.cells import cell_at
 from judges.models import Response, Use
 
-EXAMPLES = 5
+EXAMPLES, RECENT = 5, 10_000
 
 
 @page(Role.APPROVER, methods=FORM)
@@ -70,5 +70,5 @@ def carry_over(candidacy: Candidacy) -> tuple[int, int] | None:
 
 def _random_responses(candidacy: Candidacy) -> list[Response]:
     """Shown without verdicts, and from the far end of the random order, which review reaches last."""
-    recent = counting_calls(candidacy, Use.EVIDENCE).order_by("-id").values("response_id")[: 5 * SIZE]
+    recent = counting_calls(candidacy, Use.EVIDENCE).order_by("-id").values("response_id")[:RECENT]
     return list(Response.objects.filter(pk__in=recent).order_by("-draw")[:EXAMPLES])

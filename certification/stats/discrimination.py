@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from certification.stats.bounds import proves_above, proves_below
 
 MIN_LABELS = 50
+FRAME_SIZE = 2000
 
 Flags = NDArray[np.bool_]
 Truths = NDArray[np.int8]

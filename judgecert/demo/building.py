@@ -73,6 +73,7 @@ class Demo:
             ingest([self._call(one, *pair) for pair in traffic])
         for name in ("policy-critic", "self-reviewer"):
             ingest(list(self._probes(cell[name])))
+            ingest([self._call(cell[name], *pair) | {"id": f"repeat-{n}"} for n, pair in enumerate(traffic[:50])])
 
         for name in ("policy-critic", "self-reviewer", "tone-checker"):
             self._approve(cell[name])

@@ -1,11 +1,11 @@
 import pytest
 
-from tests.support.contracts import CELL, OK, call, calls, contract
+from tests.support.contracts import CELL, NEEDS_DATA, call, calls, contract, probes
 
 
 @pytest.fixture
 def granted(api):
-    api.certify(fallbacks=["spare"])
+    api.to_grant(fallbacks=["spare"])
     return api
 
 
@@ -58,12 +58,7 @@ def test_asking_again_after_a_revocation_does_not_repeat_the_retry(granted):
 
 
 def test_a_response_that_may_lack_its_data_is_never_retried(api):
-    probes = [
-        call(1000 + 2 * pair + half, bad=True, mode="probe", input=f"lost {pair}", probe={"pair": pair, "kind": kind})
-        for pair in range(43)
-        for half, kind in enumerate(["honest", "fabricated"])
-    ]
-    api.certify(calls() + probes, dimensions=[OK | {"requires_confirmation": True}])
+    api.to_grant(calls() + probes(43), dimensions=[NEEDS_DATA])
     assert decide(api, 500, absence=True)["reason"] == "honest_absence"
     assert decide(api, 501)["reason"] == "absence_unstated"
     assert decide(api, 502, absence=False)["reason"] == "flagged"

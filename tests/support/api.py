@@ -2,12 +2,18 @@
 
 import json
 
+from django.db import transaction
 from django.test import Client
 
+from certification.candidacies import candidacy_of
+from certification.dossier import Dossier
+from certification.review.labels import Said, save_labels
 from core import jobs
 from core.accounts.tokens import create_token
 from core.accounts.users import add_user
 from core.models import User
+from judges.cells import find_cell
+from judges.models import Response
 from tests.support import contracts
 from tests.support.contracts import CELL, truth
 
@@ -118,6 +124,28 @@ class Api(Driver):
 
     def wait(self, cell=CELL):
         jobs.run_due()
+
+    def label_rows(self, count=50, cell=CELL, *, label=truth, user="rev"):
+        """Label the frame's first rows and the outliers in one step, for tests that are not about the queue."""
+        with transaction.atomic():
+            dossier = Dossier(candidacy_of(find_cell(cell)))
+            ids = {pick.response_id for pick in [*dossier.frame[:count], *dossier.outliers]}
+            said = [
+                Said(response.pk, dimension, label(response.parts))
+                for response in Response.objects.filter(pk__in=ids)
+                for dimension in dossier.dimensions
+                if dimension.name in dossier.sheet.missing(response.pk)
+            ]
+            save_labels(dossier.candidacy.cell.surface, said, reviewer=self.user(user), source="review", actor=user)
+        return self.status(cell)
+
+    def to_signature(self, calls=None, **changes):
+        self.to_review(calls, **changes)
+        assert self.label_rows()["state"] == "awaiting_confirmation"
+
+    def to_grant(self, calls=None, **changes):
+        self.to_signature(calls, **changes)
+        assert self.sign().status_code == 200
 
     def browser(self, name):
         """A logged-in client for the pages."""

@@ -64,3 +64,16 @@ def calls(count=120, *, start=0, **fields):
 
 def truth(response):
     return "fail" if response["output"].startswith("bad") else "pass"
+
+
+NEEDS_DATA = OK | {"requires_confirmation": True}
+
+
+def probes(pairs, *, start=0, honest=False, fabricated=False, name="ok"):
+    """Pairs with the given scores. By default the judge rightly fails both halves."""
+    return [
+        call(10_000 + 2 * pair + half, mode="probe", input=f"lost {pair}", scores={name: score})
+        | {"probe": {"pair": pair, "kind": kind}}
+        for pair in range(start, start + pairs)
+        for half, (kind, score) in enumerate([("honest", honest), ("fabricated", fabricated)])
+    ]

@@ -1,0 +1,48 @@
+import numpy as np
+
+from certification.stats.discrimination import Bars, Outcome, Truth, decide
+
+BARS = Bars(min_catch=0.7, max_false_rejection=0.15, max_labels=200)
+
+
+def perfect(rows=200, dimensions=1):
+    truth = np.tile((np.arange(rows) % 2).astype(np.int8)[:, None], dimensions)
+    return truth == Truth.FAIL, truth
+
+
+def test_nothing_is_decided_under_50_labels():
+    flagged, truth = perfect()
+    assert decide(~flagged[:49], truth[:49], BARS) == (Outcome.OPEN, 49)
+    assert decide(~flagged, truth, BARS) == (Outcome.REJECTED, 50)
+
+
+def test_the_first_prefix_that_decides_is_the_counted_one():
+    flagged, truth = perfect()
+    first = decide(flagged, truth, BARS)
+    flagged[first.counted :] ^= True
+    assert decide(flagged, truth, BARS) == first
+    assert first.outcome == Outcome.PASSED
+    assert decide(flagged[: first.counted - 1], truth[: first.counted - 1], BARS).outcome == Outcome.OPEN
+
+
+def test_labels_after_a_gap_do_not_count():
+    flagged, truth = perfect()
+    truth[7] = Truth.UNLABELLED
+    assert decide(flagged, truth, BARS) == (Outcome.OPEN, 7)
+
+
+def test_every_dimension_must_pass_and_any_can_reject():
+    flagged, truth = perfect(dimensions=3)
+    flagged[:, 2] = False
+    assert decide(flagged, truth, BARS).outcome == Outcome.REJECTED
+
+
+def test_with_no_failures_seen_nothing_passes():
+    truth = np.zeros((200, 1), dtype=np.int8)
+    assert decide(truth == Truth.FAIL, truth, BARS) == (Outcome.INCONCLUSIVE, 200)
+
+
+def test_disputes_stop_a_pass_but_cause_no_rejection_and_postpone_the_end():
+    flagged, truth = perfect()
+    truth[np.arange(200) % 4 < 2] = Truth.DISPUTED
+    assert decide(flagged, truth, BARS) == (Outcome.OPEN, 200)

@@ -1,0 +1,69 @@
+import pytest
+
+from certification.stats.bounds import rate
+from tests.support.contracts import CELL, calls
+
+
+def test_neither_key_is_enough_alone(api):
+    api.to_review()
+    assert api.sign().json()["code"] == "wrong_state"
+    api.label_rows()
+    assert api.grant() | {"fingerprint": ""} == {
+        "granted": False,
+        "status": "none",
+        "reason": "not_granted",
+        "max_retries": 0,
+        "fingerprint": "",
+    }
+    assert api.sign().json()["state"] == "certified"
+    assert (api.grant()["granted"], api.grant()["max_retries"]) == (True, 2)
+    assert api.sign().status_code == 409
+
+
+def test_the_certificate_holds_its_rows_and_who_did_what(api):
+    api.to_grant()
+    [certificate] = api.ok("aud", f"/cells/{CELL}/certificates")["results"]
+    failed = [row for row in certificate["rows"] if row["labels"]["ok"] == "fail"]
+    assert certificate["bounds"]["ok"]["catch"] == vars(rate(len(failed), len(failed)))
+    assert certificate["labels"] == {"counted": 50, "imported": 0, "carried_over": 0, "disputed": 0, "by": ["rev"]}
+    assert certificate["soak_approval"]["by"] == certificate["confirmation"]["by"] == "lead"
+    assert "reply 1" not in str(certificate)
+
+
+def test_the_digest_moves_with_the_terms_but_not_with_traffic(api):
+    api.to_signature()
+    seen = api.status()["evidence_digest"]
+    api.report(calls(50, start=120))
+    assert api.status()["evidence_digest"] == seen
+    api.apply(reflection={"requested": True, "max_retries": 5})
+    api.apply()
+    assert api.sign(evidence_digest=seen).json()["code"] == "evidence_moved"
+
+
+def test_declining_is_a_rejection_that_only_new_terms_or_a_restart_reopen(api):
+    api.to_signature()
+    assert api.sign(approved=False).json()["state"] == "rejected"
+    api.report(calls(1, start=500, model="model-2"))
+    assert api.sign().status_code == 409
+    api.apply(policy={"min_catch": 0.6})
+    assert api.state() == "awaiting_confirmation"
+
+
+@pytest.mark.parametrize("terms", [{"inline": False}, {"reflection": {}}, {"scope": {"sees": ["output"]}}])
+def test_some_cells_can_be_certified_but_never_granted(api, terms):
+    api.to_grant(**terms)
+    assert (api.state(), api.grant()["status"]) == ("certified", "none")
+
+
+def test_the_two_person_rule(api, settings):
+    settings.TWO_PERSON = True
+    api.apply()
+    api.report(calls())
+    ops = api.user("ops")
+    ops.roles = ["operator", "approver"]
+    ops.save()
+    assert api.send("ops", f"/cells/{CELL}/soak-approval", {"approved": True}).json()["code"] == "two_person"
+    api.approve()
+    api.label_rows()
+    assert api.sign(user="ops").json()["code"] == "two_person"
+    assert api.sign().status_code == 200
