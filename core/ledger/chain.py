@@ -2,6 +2,7 @@
 
 from core.canonical import digest
 
+FORMAT, VERSION = "judgecert-history", 1
 GENESIS = "0" * 64
 
 

@@ -9,19 +9,22 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db import transaction
+from django.db.models import Max, Min, Q, QuerySet
 from django.utils import timezone
 
 from core.canonical import compact, timestamp
 from core.ledger import chain
-from core.ledger.keys import site_signer
+from core.ledger.keys import KEY_KINDS, Signer
+from core.ledger.rotation import current_signer
+from core.ledger.writing import tip
 from core.models import LedgerEntry
 
-FORMAT, VERSION = "judgecert-history", 1
+ROLE_KINDS = ("user.added", "user.roles_changed", "user.deactivated", "user.reactivated")
 PAGE = 200
 CSV_COLUMNS = ("seq", "at", "kind", "actor", "subject", "note", "data", "hash")
 CSV_CELL = 32_000  # What a spreadsheet's cell can hold.
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+FORMULA_STARTS = tuple("=+-@\t\r\uff1d\uff0b\uff0d\uff20")  # East Asian versions take the full-width signs too.
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,14 @@ class Selection:
 
 
 def json_lines(selection: Selection) -> Iterator[str]:
-    signer, lines = site_signer(), hashlib.sha256()
+    """Not itself a generator, so that a wrong key is refused before the first byte is sent."""
+    with transaction.atomic():  # Under the ledger's lock, so no rotation can come between the two.
+        signer, (size, head) = current_signer(), tip()
+    return _signed_lines(selection, signer, size, head)
+
+
+def _signed_lines(selection: Selection, signer: Signer, size: int, head: str) -> Iterator[str]:
+    lines = hashlib.sha256()
 
     def line(**fields: Any) -> str:
         text = json.dumps(fields, ensure_ascii=True, separators=(",", ":")) + "\n"
@@ -57,22 +67,31 @@ def json_lines(selection: Selection) -> Iterator[str]:
         return text
 
     since, until = (timestamp(moment) if moment else None for moment in (selection.since, selection.until))
-    yield line(type="header", format=FORMAT, version=VERSION, cell=selection.cell, since=since, until=until)
-    size, head = 0, chain.GENESIS
-    for entry in _in_order(LedgerEntry.objects.all()):
-        size, head = entry.seq, entry.hash
-        if selection.holds(entry) or entry.kind.startswith("key."):  # A verifier always needs the keys.
-            yield line(type="entry", seq=size, hash=head, text=entry.text)
+    first, last = _span(selection, size)
+    asked = {"cell": selection.cell, "since": since, "until": until, "first": first, "last": last}
+    yield line(type="header", format=chain.FORMAT, version=chain.VERSION, **asked)
+    for entry in _in_order(LedgerEntry.objects.all(), size):
+        # Beside what was asked for, a verifier needs to know who could approve, and every key.
+        relevant = Selection(selection.cell).holds(entry) or entry.kind in ROLE_KINDS
+        if (relevant and first <= entry.seq <= last) or entry.kind in KEY_KINDS:
+            yield line(type="entry", seq=entry.seq, hash=entry.hash, text=entry.text)
         else:
-            yield line(type="stub", seq=size, hash=head, content=chain.content_digest(entry.text))
+            yield line(type="stub", seq=entry.seq, hash=entry.hash, content=chain.content_digest(entry.text))
     # `lines` is signed too, so that nobody can turn an awkward entry into a stub afterwards.
     text = compact({"size": size, "head": head, "lines": lines.hexdigest(), "at": timestamp(timezone.now())})
     yield line(type="checkpoint", text=text, key=signer.public_key, signature=signer.sign("checkpoint", text))
 
 
+def _span(selection: Selection, size: int) -> tuple[int, int]:
+    """The dates as one unbroken run of entries, so that a clock that stepped back leaves no hole in it."""
+    dated = Selection(None, selection.since, selection.until).entries().filter(seq__lte=size)
+    ends = dated.aggregate(first=Min("seq"), last=Max("seq"))
+    return ends["first"] or 1, ends["last"] or 0
+
+
 def csv_lines(selection: Selection) -> Iterator[str]:
     yield "\N{BYTE ORDER MARK}" + _csv_line(CSV_COLUMNS)  # Without the mark, Excel garbles what is not ASCII.
-    for entry in _in_order(selection.entries()):
+    for entry in _in_order(selection.entries(), tip()[0]):
         fields = json.loads(entry.text)
         data = fields["data"]
         note = data.get("note") or data.get("detail") or data.get("confirmation", {}).get("note") or ""
@@ -80,9 +99,8 @@ def csv_lines(selection: Selection) -> Iterator[str]:
         yield _csv_line(tuple(str(fields[column]) for column in CSV_COLUMNS))
 
 
-def _in_order(entries: QuerySet[LedgerEntry]) -> Iterator[LedgerEntry]:
-    """Those that exist now, a page at a time, so that neither memory nor a transaction grows with the ledger."""
-    end = LedgerEntry.objects.order_by("-seq").values_list("seq", flat=True).first() or 0
+def _in_order(entries: QuerySet[LedgerEntry], end: int) -> Iterator[LedgerEntry]:
+    """A page at a time, so that neither memory nor a transaction grows with the ledger."""
     last = 0
     while page := list(entries.filter(seq__gt=last, seq__lte=end).order_by("seq")[:PAGE]):
         yield from page

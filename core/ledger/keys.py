@@ -2,14 +2,20 @@
 
 import os
 from base64 import b64decode, b64encode
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from contextlib import suppress
 from pathlib import Path
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from django.conf import settings
 
+from core.canonical import compact
 from core.errors import Refusal
 from core.secret_files import kept
+
+ROTATED, REPLACED = "key.rotated", "key.replaced"
+KEY_KINDS = (ROTATED, REPLACED)
 
 
 class Signer:
@@ -34,6 +40,24 @@ def key_file() -> Path:
 
 def site_signer() -> Signer:
     return Signer(kept(key_file(), new_secret))
+
+
+def public_key_from(given: str) -> str:
+    """A public key as `judgecert key show` prints it, or the path of a file that holds one."""
+    with suppress(OSError, ValueError), Path(given).open("rb") as file:
+        raw = file.read(1024)
+        given = raw.decode("utf-16" if raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
+    try:
+        key = Ed25519PublicKey.from_public_bytes(b64decode(given.strip(), validate=True))
+    except ValueError:
+        detail = "--key takes the 44 characters that `judgecert key show` prints, or a file that holds just those."
+        raise Refusal("bad_key", detail) from None
+    return b64encode(key.public_bytes_raw()).decode()
+
+
+def handover(*, old: str, new: str, head: str) -> str:
+    """What a retiring key signs. It names the chain's head, so it is worthless in any other history."""
+    return compact({"old": old, "new": new, "head": head})
 
 
 def is_signed(public_key: str, signature: str, kind: str, text: str) -> bool:

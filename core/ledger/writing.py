@@ -13,6 +13,11 @@ from core.models import LedgerEntry
 SYSTEM = "(system)"  # No user's name can start with a bracket.
 
 
+def tip() -> tuple[int, str]:
+    """The last entry's number and hash."""
+    return LedgerEntry.objects.order_by("-seq").values_list("seq", "hash").first() or (0, chain.GENESIS)
+
+
 def record(kind: str, /, *, actor: str, subject: str = "", **data: Any) -> None:
     """`subject` is a cell's name, a surface's for what its cells share, or empty for the whole site."""
     record_each(kind, [data], actor=actor, subject=subject)
@@ -20,7 +25,7 @@ def record(kind: str, /, *, actor: str, subject: str = "", **data: Any) -> None:
 
 def record_each(kind: str, facts: Iterable[dict[str, Any]], *, actor: str, subject: str) -> None:
     hold(Lock.LEDGER)
-    seq, head = LedgerEntry.objects.order_by("-seq").values_list("seq", "hash").first() or (0, chain.GENESIS)
+    seq, head = tip()
     now = timezone.now()
     entries = []
     for data in facts:
