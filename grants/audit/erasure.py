@@ -10,13 +10,14 @@ from django.utils import timezone
 
 from certification.candidacies import current_candidacies
 from certification.gate import State
-from certification.models import Dispute, FrameRow, Lease
+from certification.models import Dispute, FrameRow, Lease, Spot
 from certification.review.labels import lock_surface
 from core.canonical import timestamp
 from core.errors import NotFound
 from core.ledger.writing import record
 from core.prose import shorten
 from core.validation import Note, Strict
+from grants.models import Grant
 from judges.models import Call, Cell, Response, Surface, Use
 
 CHUNK = 500  # Responses to a transaction, so that ingest is never held up for long.
@@ -64,30 +65,34 @@ def _erase(which: QuerySet[Response], order: Order, *, before: str | None) -> Er
             with transaction.atomic():
                 lock_surface(surface.pk)
                 found = dict(which.filter(id__in=ids).values_list("id", "digest"))
-                needed = needed_for_review(list(found))
+                needed = _needed_for_review(list(found))
                 doomed = {id: digest for id, digest in found.items() if order.force or id not in needed}
                 if doomed and not order.dry_run:
                     Response.objects.filter(id__in=doomed).update(body="")
                     Call.objects.filter(response_id__in=doomed).update(words={})
                     facts = {"responses": list(doomed.values()), "needed_for_review": len(needed & set(doomed))}
-                    record(
-                        "text.erased", actor=order.actor, subject=surface.name, before=before, note=order.note, **facts
-                    )
+                    facts |= {"before": before, "note": order.note}
+                    record("text.erased", actor=order.actor, subject=surface.name, **facts)
             result.erased += len(doomed)
             result.needed += len(needed)
     transaction.on_commit(lambda: _on_sqlite("PRAGMA wal_checkpoint(TRUNCATE)"))
     return result
 
 
-def needed_for_review(responses: list[int]) -> set[int]:
-    """Those that a person has been asked to read, or may yet be by a cell that is still undecided."""
+def _needed_for_review(responses: list[int]) -> set[int]:
+    """Those that a person has been asked to read, or may yet be: for an undecided cell, or as a spot check."""
     undecided = current_candidacies().exclude(state__in=DECIDED)
     drawable = Call.objects.filter(
         use=Use.EVIDENCE, identity__in=undecided.values("identity"), id__gt=F("cell__cut_call_id")
     )
+    unsampled = Grant.objects.filter(
+        revoked_at=None, cell__current_identity=OuterRef("identity"), drawn_through__lt=OuterRef("id")
+    )
     reasons: list[QuerySet[Any]] = [
         drawable,
         FrameRow.objects.filter(candidacy__in=undecided),  # An inherited frame may rest on replays alone.
+        Call.objects.filter(Exists(unsampled), use__in=[Use.EVIDENCE, Use.RETRY]),
+        Spot.objects.filter(done=False, candidacy__current=True),
         Dispute.objects.filter(settlement=None),
         Lease.objects.filter(ending="", expires_at__gt=timezone.now()),
     ]

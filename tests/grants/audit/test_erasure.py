@@ -8,7 +8,7 @@ from django.apps import apps
 from django.db import connection
 from django.utils import timezone
 
-from certification.models import FrameRow
+from certification.models import FrameRow, Spot
 from core.models import LedgerEntry
 from judges.models import Call, Response
 from tests.grants.audit.histories import doubt
@@ -94,6 +94,14 @@ def test_what_a_review_may_need_is_kept_until_the_cell_is_decided(api, cli, eras
     assert api.ok("lead", "/disputes")["results"][0]["response"]["output"]
     assert api.status() == before
     assert api.grant()["granted"]
+
+    api.report(calls(40, start=200))
+    assert "Kept 41 responses" in cli("erase", "--older-than", 0)[1]  # Monitoring has yet to draw from today's.
+    api.wait()
+    with time_machine.travel(timezone.now() + timedelta(days=1)):
+        api.wait()
+        assert cli("erase", "--older-than", 0)[1].startswith("Erased the text of 28 responses.\nKept 13 responses ")
+    assert [bool(spot.response.body) for spot in Spot.objects.all()] == [True] * 12
     assert verify(export())[0] == 0
 
 
