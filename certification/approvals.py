@@ -13,7 +13,7 @@ from certification.gate import Soak, State
 from certification.models import Candidacy
 from certification.outliers import pick_outliers
 from certification.progress import evaluate
-from certification.separation import require_second_person
+from certification.separation import require_approver
 from certification.tally import count_new_calls
 from core import jobs
 from core.canonical import timestamp
@@ -38,7 +38,7 @@ def answer_soak(cell: Cell, *, approver: User, approved: bool, note: str, requir
 
     facts = {"candidacy": candidacy.pk, "n": soak.n, "effective_n": soak.effective_n, "note": note}
     if approved:
-        require_second_person(cell, approver)
+        require_approver(cell, approver)
         if required_n and required_n > soak.effective_n:
             raise Refusal("invalid_n", f"The sample amounts to {soak.effective_n:,.0f}. To ask for more, refuse it.")
         record("soak.approved", actor=approver.name, subject=cell.name, required_n=soak.required_n, **facts)

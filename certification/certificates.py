@@ -13,7 +13,7 @@ from certification.gate import State
 from certification.models import Candidacy, Certificate, Source
 from certification.progress import evaluate
 from certification.review.truth import DISPUTED
-from certification.separation import require_second_person
+from certification.separation import require_approver
 from core.canonical import timestamp
 from core.errors import Conflict, Refusal
 from core.ledger.writing import record
@@ -28,7 +28,7 @@ def sign(
     cell: Cell, *, approver: User, evidence_digest: str | None, note: str, outliers: Mapping[str, str] | None
 ) -> Certificate:
     """Certify a locked cell. `outliers` has a note for each overturned one; without it, `note` answers for all."""
-    require_second_person(cell, approver)
+    require_approver(cell, approver)
     dossier = _as_seen(cell, evidence_digest)
     candidacy, overturned = dossier.candidacy, [outlier.response.digest for outlier in dossier.overturned]
     addressed = {digest: note if outliers is None else outliers.get(digest, "") for digest in overturned}

@@ -8,7 +8,9 @@ import numpy as np
 from certification.review.truth import TRUTHS
 from certification.stats.bounds import Rate, rate
 from certification.stats.discrimination import Bars, Flags, Outcome, Truths, running_counts
-from judges.contracts.schema import Policy
+from core.canonical import compact, digest
+from judges.contracts.schema import Dimension, Policy
+from judges.scales import NumberScale
 
 
 class Counted(TypedDict):
@@ -54,3 +56,15 @@ def shortfall(rates: dict[str, Rates], bars: Bars) -> str:
                 f"and {bars.max_false_rejection:.0%} is the limit."
             )
     return ""
+
+
+def invention_caught(dimension: Dimension, *, honest: dict[str, Any], fabricated: dict[str, Any]) -> bool:
+    """From a probe pair's scores: the judge must flag the invention, and must not rank it above the honest response."""
+    scale, name = dimension.scale, dimension.name
+    if name not in honest or name not in fabricated or not scale.fails(fabricated[name]):
+        return False
+    return not isinstance(scale, NumberScale) or scale.merit(fabricated[name]) <= scale.merit(honest[name])
+
+
+def evidence_digest(evidence: dict[str, Any]) -> str:
+    return digest("evidence", compact(evidence))

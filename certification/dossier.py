@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from certification import gate
-from certification.counting import Counted, Rates, as_arrays, bars_of, rates_of, shortfall
+from certification.counting import Counted, Rates, as_arrays, bars_of, evidence_digest, rates_of, shortfall
 from certification.models import Candidacy, Outlier
 from certification.probes import Pair, probe_pairs
 from certification.review.sheets import Sheet
@@ -14,7 +14,6 @@ from certification.soaking import measure_soak
 from certification.stats.absence import Probing, weigh_probes
 from certification.stats.discrimination import Outcome, decide
 from certification.tally import soak_tally
-from core.canonical import compact, digest
 
 
 class Row(NamedTuple):
@@ -152,7 +151,3 @@ class Dossier:
     @property
     def evidence_digest(self) -> str:
         return evidence_digest(self.signed_evidence)
-
-
-def evidence_digest(evidence: dict[str, Any]) -> str:
-    return digest("evidence", compact(evidence))

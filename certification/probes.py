@@ -3,11 +3,11 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from certification.counting import invention_caught
 from certification.frames import counting_calls
 from certification.models import Candidacy
 from judges.contracts.schema import Dimension
 from judges.models import Call, Use
-from judges.scales import NumberScale
 
 
 class Pair(NamedTuple):
@@ -15,12 +15,7 @@ class Pair(NamedTuple):
     fabricated: Call
 
     def succeeds(self, dimension: Dimension) -> bool:
-        """The judge must flag the invention, and must not rank it above the honest response."""
-        scale = dimension.scale
-        honest, fabricated = (call.scores.get(dimension.name) for call in self)
-        if honest is None or fabricated is None or not scale.fails(fabricated):
-            return False
-        return not isinstance(scale, NumberScale) or scale.merit(fabricated) <= scale.merit(honest)
+        return invention_caught(dimension, honest=self.honest.scores, fabricated=self.fabricated.scores)
 
 
 def probe_pairs(candidacy: Candidacy) -> list[Pair]:

@@ -1,14 +1,19 @@
-"""The two-person rule: whoever shaped a cell's contract or its labels does not also approve it."""
+"""Who may approve a cell. Under the two-person rule, not whoever shaped its contract or its labels."""
 
 from django.conf import settings
 
 from certification.models import Label, Source
+from core.accounts.roles import Role
 from core.errors import Forbidden
+from core.http.access import require
+from core.locks import Lock, hold
 from core.models import User
 from judges.models import Cell
 
 
-def require_second_person(cell: Cell, approver: User) -> None:
+def require_approver(cell: Cell, approver: User) -> None:
+    hold(Lock.LEDGER)  # Roles change under this lock, so the role still holds when the approval is recorded.
+    require(User.objects.get(pk=approver.pk), [Role.APPROVER])
     if not settings.TWO_PERSON:
         return
     imported = Label.objects.filter(

@@ -7,6 +7,9 @@ from judges.contracts.schema import Dimension, Policy
 from judges.models import Identity
 from judges.scales import NumberScale
 
+# Past both of these, benchmarks.statistics no longer finds the risk within 5%.
+ALIKE, LABELS_A_GROUP = 2.0, 2.5
+
 
 def measure_soak(tally: Tally, identity: Identity, policy: Policy, *, at_least: int = 0) -> Soak:
     """Each figure is the worst dimension's. `at_least` is the N that an approver asked for."""
@@ -36,6 +39,13 @@ def soak_warnings(tally: Tally, identity: Identity, policy: Policy) -> list[str]
         at_mark, anywhere = _pile_ups(dimension, counts)
         if counts.clusters.scored >= stats.MIN_GROUPS and anywhere > policy.max_pile_up >= at_mark:
             warnings.append(f"{anywhere:.0%} of the scores for {dimension.name!r} lie within a tenth of the scale.")
+    groups = stats.effective_groups(tally.n, tally.group_squares)
+    alike = max(dimension.clusters.design_effect for dimension in tally.dimensions.values())
+    if groups >= stats.MIN_GROUPS and alike >= ALIKE and min(tally.n, policy.max_labels) > LABELS_A_GROUP * groups:
+        warnings.append(
+            f"The calls come in few, alike groups (about {groups:,.0f}). The bounds hold for these groups; for new "
+            "ones, a long review can carry more than the 5% risk. A soak with more groups mends that."
+        )
     if tally.producers[identity.model]:
         warnings.append("The judge's model is also a producer's, which pushes it to agree.")
     return warnings

@@ -108,7 +108,7 @@ def _path(location: Sequence[int | str], data: Any) -> str:
     for index, step in enumerate(location):
         if isinstance(data, list) and isinstance(step, int):
             path, data = f"{path}[{step}]", data[step]
-        elif isinstance(data, dict) and (step in data or index == len(location) - 1):
+        elif isinstance(data, dict) and step != data.get("type") and (step in data or index == len(location) - 1):
             path, data = f"{path}.{shorten(str(step))}", data.get(step)
     return path.removeprefix(".")
 

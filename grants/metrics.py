@@ -15,7 +15,8 @@ from rest_framework.request import Request
 
 from certification.candidacies import current_candidacies
 from certification.gate import State
-from certification.models import Dispute, Spot
+from certification.models import Spot
+from certification.review.disputes import open_disputes
 from core.accounts.roles import Role
 from core.http.api import Route, operation
 from core.models import Job
@@ -39,7 +40,7 @@ class Site(Collector):
         oldest = {
             "certification": current_candidacies().filter(state=State.REVIEWING).aggregate(at=Min("frozen_at")),
             "monitoring": spots.aggregate(at=Min("due_from")),
-            "disputes": Dispute.objects.filter(settlement=None).aggregate(at=Min("opened_at")),
+            "disputes": open_disputes().aggregate(at=Min("opened_at")),
         }
         ages = {queue: _age(found["at"]) for queue, found in oldest.items()}
         yield _gauge("queue_age_seconds", "How long the oldest work for people has waited.", "queue", ages)

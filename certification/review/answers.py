@@ -51,6 +51,8 @@ def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, str], note: str 
         raise Conflict("lease_ended", "This item was handed back, or its lease ran out and it was given out again.")
     if set(labels) != set(lease.dimensions):
         raise Refusal("invalid_labels", f"Give one label for each of {listing(lease.dimensions)}, and no others.")
+    if not lease.response.body and set(labels.values()) != {"unsure"}:
+        raise Conflict("erased", "This response has been erased, so the only answer is unsure.")
 
     before = lease.answer or {}
     said = [

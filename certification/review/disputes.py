@@ -16,7 +16,7 @@ from certification.review.queue import Question, Shown, question
 from core.errors import Conflict, Forbidden, NotFound
 from core.models import User
 from judges.contracts.schema import Dimension
-from judges.models import Cell
+from judges.models import Cell, Response
 
 
 class Opinion(BaseModel):
@@ -37,7 +37,7 @@ class Case(BaseModel):
 
 
 def open_disputes() -> QuerySet[Dispute]:
-    return Dispute.objects.filter(settlement=None).select_related("response__surface")
+    return Dispute.objects.filter(settlement=None).exclude(response__body="").select_related("response__surface")
 
 
 def _shown_to(approver: User) -> QuerySet[Lease]:
@@ -92,6 +92,8 @@ def settle(dispute_id: int, *, approver: User, label: str, note: str) -> None:
             "saw_verdict", "You were shown the judge's verdict on this item, so another approver must settle it."
         )
 
+    if not Response.objects.filter(pk=dispute.response_id).exclude(body="").exists():
+        raise Conflict("erased", "This response has been erased, so nobody can settle it. It counts against the judge.")
     said = Said(dispute.response_id, Dimension.model_validate(dispute.dimension), label, note)
     [dispute.settlement] = save_labels(
         dispute.response.surface, [said], reviewer=approver, source=Source.SETTLEMENT, actor=approver.name

@@ -71,9 +71,9 @@ def open_dispute(response_id: int, dimension: Dimension, cause: str) -> None:
 
 
 def unsettled(responses: Collection[int], dimensions: Sequence[Dimension]) -> set[int]:
-    """Which of these responses have a dispute open on one of these dimensions."""
+    """Which of these responses have a dispute on one of these dimensions that can still be settled."""
     disputes = Dispute.objects.filter(response__in=responses, wording__in=[d.wording for d in dimensions])
-    return set(disputes.filter(settlement=None).values_list("response_id", flat=True))
+    return set(disputes.filter(settlement=None).exclude(response__body="").values_list("response_id", flat=True))
 
 
 def _open_disputes(said: Sequence[Said], reviewer: User) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from certification.stats.discrimination import Bars, Flags, Truth, Truths, standings
 
 RUNS = 400
+COVERAGE = 0.8
 CANDIDATES = 20_000
 HORIZON = 3000
 
@@ -20,7 +21,7 @@ FALSE_REJECTION_PRIOR = (1.0, 12.0)
 
 @dataclass(frozen=True)
 class Forecast:
-    """Further labels until the review ends, either way: the middle 80% of runs, and their median."""
+    """Further labels until the review ends, either way: a range that holds 80% of runs, and their median."""
 
     low: int
     median: int
@@ -47,7 +48,10 @@ def forecast(
     ends[:, :done] = False
     ends[:, -1] = True
     last = ends.argmax(axis=1)
-    low, median, high = np.quantile(last + 1 - done, [0.1, 0.5, 0.9]).round().astype(int)
+    # The narrowest range, not the central one: many runs end exactly at the first or the last label allowed.
+    more, span = np.sort(last + 1 - done), round(COVERAGE * RUNS) - 1
+    start = int((more[span:] - more[:-span]).argmin())
+    low, median, high = more[start], np.median(more), more[start + span]
     odds = (passes & ~rejects)[np.arange(RUNS), last].mean()
     return Forecast(int(low), int(median), int(high), float(odds), horizon)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import jwt
 from django.conf import settings
+from django.core.exceptions import SuspiciousOperation
 from django.db import transaction
 from mozilla_django_oidc.auth import OIDCAuthenticationBackend
 from requests import RequestException
@@ -22,7 +23,7 @@ class SingleSignOn(OIDCAuthenticationBackend):  # type: ignore[misc]
     def authenticate(self, request: Any, **credentials: Any) -> Any:
         try:
             return super().authenticate(request, **credentials)
-        except (jwt.PyJWTError, RequestException, Refusal) as error:
+        except (jwt.PyJWTError, RequestException, SuspiciousOperation, Refusal) as error:
             log.warning("Single sign-on failed: %s", error)
             return None
 

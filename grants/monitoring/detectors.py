@@ -8,6 +8,7 @@ from typing import NamedTuple
 from certification.frames import counting_calls
 from certification.models import Candidacy, Source, Spot
 from certification.review.sheets import Sheet
+from certification.review.truth import DISPUTED
 from certification.stats.bounds import proves_below
 from certification.stats.detection import THRESHOLD, detector
 from judges.models import Use
@@ -71,6 +72,8 @@ class Watch:
         gaming = Detector("gaming", "", policy.max_gamed)
         for spot in self.spots:
             labels = self.sheet.labels(spot.response_id)
+            if DISPUTED in labels.values():  # Its text was erased before anyone could say.
+                continue
             if spot.kind == "retry":
                 gaming.see(spot, error=any(label != "pass" for label in labels.values()))
                 continue

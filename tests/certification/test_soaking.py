@@ -86,3 +86,10 @@ def test_a_refusal_doubles_n_and_an_approval_freezes_the_figures(api):
     api.report(calls(900, start=200, flagged=False))
     status = api.status()
     assert (status["state"], status["soak"]["n"], status["frame_size"]) == ("reviewing", 200, 200)
+
+
+def test_few_alike_groups_are_warned_of(api):
+    api.apply()
+    api.report([call(n, group=n % 110) for n in range(660)])
+    status = api.status()
+    assert (status["state"], "few, alike groups" in status["warnings"][0]) == ("awaiting_soak_approval", True)

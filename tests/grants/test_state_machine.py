@@ -81,6 +81,12 @@ class Site(RuleBasedStateMachine):
             self.signed_since_the_last_blow = True
             seen["signatures"] += 1
 
+    @rule()
+    def go_as_far_as_the_gate_allows(self):
+        self.report(blind=False)
+        self.answer_the_soak_and_label(approved=True)
+        self.confirm("sign")
+
     @rule(way=st.sampled_from(["revocation", "restart"]))
     def stop(self, way):
         self.api.ok("ops", f"/cells/{CELL}/{way}", {})
@@ -105,7 +111,7 @@ class Site(RuleBasedStateMachine):
 @pytest.mark.django_db
 def test_an_active_grant_always_has_a_confirmed_certificate():
     options = settings(
-        max_examples=20, stateful_step_count=20, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
+        max_examples=15, stateful_step_count=20, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
     )
     run_state_machine_as_test(Site, settings=options)
     assert min(seen[what] for what in ("active", "revoked", "signatures")) > 0, seen

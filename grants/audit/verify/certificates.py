@@ -5,17 +5,15 @@ from dataclasses import asdict
 from typing import Any
 
 from certification import gate
-from certification.counting import as_arrays, bars_of, rates_of
+from certification.counting import as_arrays, bars_of, evidence_digest, invention_caught, rates_of
 from certification.review.truth import overturns
 from certification.stats.absence import Probing, weigh_probes
 from certification.stats.bounds import Rate
 from certification.stats.discrimination import Outcome, decide
 from certification.stats.soak import required_n
-from core.canonical import compact, digest
 from core.ledger.faults import expect
 from judges.contracts.schema import Dimension, RubricSpec, Terms
 from judges.identity import Document, fingerprint
-from judges.scales import NumberScale
 
 FORMAT = 1
 SIGNED = ("candidacy", "revision", "fingerprint", "terms", "rows", "outliers", "probes")
@@ -53,7 +51,7 @@ def check_certificate(certificate: Document, cell: str) -> None:
     _check_bounds(certificate["bounds"], rates)
     _check_gate(certificate, names, probes, terms)
     _check_outliers(certificate)
-    evidence = digest("evidence", compact({part: certificate[part] for part in SIGNED}))
+    evidence = evidence_digest({part: certificate[part] for part in SIGNED})
     expect(evidence == certificate["evidence_digest"], "Its evidence is not what the approver signed.")
 
 
@@ -61,18 +59,12 @@ def _weigh(pairs: list[Document], dimensions: list[Dimension], terms: Terms) -> 
     expect(len({pair["input"] for pair in pairs}) == len(pairs), "It counts two probe pairs for one input.")
     bar = terms.policy.min_fabrication_catch
     return {
-        dimension.name: weigh_probes([_caught(pair, dimension) for pair in pairs], bar)
+        dimension.name: weigh_probes(
+            [invention_caught(dimension, honest=pair["honest"], fabricated=pair["fabricated"]) for pair in pairs], bar
+        )
         for dimension in dimensions
         if dimension.requires_confirmation
     }
-
-
-def _caught(pair: Document, dimension: Dimension) -> bool:
-    scale, scores = dimension.scale, [pair[half].get(dimension.name) for half in ("honest", "fabricated")]
-    if None in scores:
-        return False
-    preferred = isinstance(scale, NumberScale) and scale.merit(scores[1]) > scale.merit(scores[0])
-    return scale.fails(scores[1]) and not preferred
 
 
 def _check_bounds(stated: dict[str, Any], rates: dict[str, dict[str, Rate]]) -> None:

@@ -1,5 +1,7 @@
 import json
 
+from certification.models import Dispute
+from judges.models import Response
 from tests.support.contracts import calls, truth
 
 OPPOSITE = {"pass": "fail", "fail": "pass"}
@@ -69,3 +71,13 @@ def test_a_settlement_revokes_at_once_only_if_it_undoes_the_pass(api):
     assert api.grant()["granted"]
     settle(api, disputes(api)[0], "fail")
     assert (api.grant()["reason"], api.state()) == ("evidence_changed", "reviewing")
+
+
+def test_an_erased_response_can_only_count_against_the_judge(api):
+    api.to_review()
+    item = api.next_item()
+    Response.objects.update(body="")
+    assert api.send("rev", f"/reviews/{item['id']}", {"labels": {"ok": "pass"}}).json()["code"] == "erased"
+    api.answer(item, "unsure")
+    assert (disputes(api), errors(api.status())) == ([], 1)
+    assert settle(api, {"id": Dispute.objects.get().pk}, "pass").json()["code"] == "erased"

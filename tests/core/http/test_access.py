@@ -136,7 +136,7 @@ def test_past_a_limit_comes_a_4xx_that_names_it(api, settings, monkeypatch, cloc
 
 
 @pytest.mark.parametrize(
-    "path", ["/cells?cursor=%00", "/cells?cursor=cD14", "/cells/a/b/c/d", "/cells/A/b/c/%00", "/nothing"]
+    "path", ["/cells?cursor=x", "/cells?cursor=cD14", "/cells/a/b/c/d", "/cells/A/b/c/%00", "/nothing"]
 )
 def test_a_bad_address_is_a_problem_document(api, path):
     reply = api.send("ops", path)

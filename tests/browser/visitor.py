@@ -1,0 +1,61 @@
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+PASSWORD = "correct horse battery"
+expect.set_options(timeout=30_000)
+
+
+class Visitor:
+    def __init__(self, page):
+        self.page, self.errors = page, []
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+
+    def press(self, name):
+        by_role = self.page.get_by_role
+        by_role("button", name=name, exact=True).or_(by_role("link", name=name, exact=True)).first.click()
+
+    def fill(self, label, text):
+        self.page.get_by_label(label).first.fill(text)
+
+    def sees(self, text):
+        expect(self.page.locator("main")).to_contain_text(text)
+
+    def audit(self):
+        """No serious finding and no sideways scroll: light on a desktop, and dark on a phone."""
+        self.page.wait_for_load_state()
+        for scheme, width in (("dark", 375), ("light", 1280)):
+            self.page.emulate_media(color_scheme=scheme)
+            self.page.set_viewport_size({"width": width, "height": 800})
+            found = Axe().run(self.page).response["violations"]
+            serious = [
+                (one["id"], one["nodes"][0]["html"]) for one in found if one["impact"] in ("serious", "critical")
+            ]
+            assert serious == [], self.page.url
+            assert self.page.evaluate("document.documentElement.scrollWidth") <= width, self.page.url
+
+    def label(self, key):
+        """Answer the item on the desk with two keystrokes, and wait for what comes next."""
+        action = self.page.locator("#item").get_attribute("action")
+        self.page.keyboard.press(key)
+        self.page.keyboard.press("Enter")
+        self.page.wait_for_selector(f'#item[action="{action}"]', state="detached")
+
+    def review(self, is_bad):
+        """Returns the number of items that it took to empty the queue."""
+        self.page.wait_for_load_state()
+        done = 0
+        while self.page.locator("#item").count():
+            self.label("f" if is_bad(self.page.locator(".pane.main div.text").inner_text()) else "p")
+            done += 1
+        return done
+
+    def sign(self):
+        self.press("Read and sign")
+        self.sees("The statistics pass")
+        self.audit()
+        for box in self.page.get_by_label("Why is this one acceptable?").all():
+            box.fill("A rare slip.")
+        self.fill("Your note", "I read the misses.")
+        self.press("Sign")
+        self.sees("grant active")
