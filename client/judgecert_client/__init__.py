@@ -1,0 +1,37 @@
+"""The producer's side of judgecert: a retry loop that reflects only while the server allows it."""
+
+from judgecert_client.client import AsyncClient, Client
+from judgecert_client.connection import ServerError
+from judgecert_client.contracts import Cell, ContractError, Dimension, load_cell
+from judgecert_client.fake import FakeServer
+from judgecert_client.frames import Preview, Replay
+from judgecert_client.grounded import AsyncGroundedJudge, GroundedJudge
+from judgecert_client.judging import Judgement, Response, Ungrounded
+from judgecert_client.outbox import Counts
+from judgecert_client.replies import Grant
+from judgecert_client.results import Attempt, Draft, Feedback, Request, Result
+
+__all__ = [
+    "AsyncClient",
+    "AsyncGroundedJudge",
+    "Attempt",
+    "Cell",
+    "Client",
+    "ContractError",
+    "Counts",
+    "Dimension",
+    "Draft",
+    "FakeServer",
+    "Feedback",
+    "Grant",
+    "GroundedJudge",
+    "Judgement",
+    "Preview",
+    "Replay",
+    "Request",
+    "Response",
+    "Result",
+    "ServerError",
+    "Ungrounded",
+    "load_cell",
+]

@@ -1,0 +1,113 @@
+"""The two clients. One of either serves a whole process, and may be shared by threads and tasks."""
+
+from typing import Any, Self, Unpack
+
+import httpx
+
+from judgecert_client.connection import Connection, address, configured
+from judgecert_client.contracts import Cell
+from judgecert_client.frames import Preview, Replay, Rescoring
+from judgecert_client.judging import AnyJudge, Judge, Judgement, Response, new_call
+from judgecert_client.loop import Loop, Options, Produce
+from judgecert_client.outbox import Counts
+from judgecert_client.replies import Grant
+from judgecert_client.results import Request, Result
+from judgecert_client.runners import Awaiting, Blocking, Runner, finish, in_background
+from judgecert_client.session import CLOSE_SECONDS, Session
+
+TIME_LIMIT = 0.25
+BUFFER_BYTES = 32 * 2**20
+
+
+class _Base:
+    _runner: Runner
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        time_limit: float = TIME_LIMIT,
+        buffer_bytes: int = BUFFER_BYTES,
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
+        """`url` and `token` default to JUDGECERT_URL and JUDGECERT_TOKEN. Nothing is sent yet."""
+        connection = Connection(address(url, "JUDGECERT_URL"), configured(token, "JUDGECERT_TOKEN"), transport)
+        self._session = Session(connection, self._runner, time_limit, buffer_bytes)
+
+    @property
+    def counts(self) -> Counts:
+        """What has become of the calls that `reflect` and `report` made."""
+        return self._session.outbox.counts
+
+    def report(self, cell: Cell, response: Response, judgement: Judgement, **fields: Any) -> None:
+        """Queue the call of a judge that only observes, and return at once. `fields` are a call's other fields."""
+        self._session.report(new_call(cell, response, judgement, **fields))
+
+
+class Client(_Base):
+    _runner = Blocking()
+
+    def reflect(
+        self, cell: Cell, request: Request, produce: Produce, judge: Judge, **options: Unpack[Options]
+    ) -> Result:
+        """Produce a response, and retry it against the judge's critique for as long as the server allows."""
+        return finish(Loop(self._session, cell, request, produce, judge, **options).run())
+
+    def grant(self, cell: Cell) -> Grant:
+        """Whether this version of the cell may reflect now. Never cached, and not granted if unknown."""
+        return finish(self._session.grant(cell))
+
+    def replay(self, cell: Cell, judge: Judge, *, operator_token: str | None = None) -> Replay:
+        """Score the cell's last frame with its newly applied model, and report the calls as `replay`."""
+        return finish(Rescoring(self._session, cell, judge, operator_token).replay())
+
+    def preview(self, cell: Cell, judge: Judge, *, operator_token: str | None = None) -> Preview:
+        """Score the last frame with a model that is not applied yet, and learn whether it would pass."""
+        return finish(Rescoring(self._session, cell, judge, operator_token).preview())
+
+    def flush(self, seconds: float = CLOSE_SECONDS) -> bool:
+        """Send the buffer now, and say whether it emptied in time."""
+        return self._session.outbox.flush(seconds)
+
+    def close(self, seconds: float = CLOSE_SECONDS) -> None:
+        """Flush, and count what is left as dropped."""
+        self._session.close(seconds)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncClient(_Base):
+    """`Client` for asyncio. The producer, the judge and the hook may each be async or plain."""
+
+    _runner = Awaiting()
+
+    async def reflect(
+        self, cell: Cell, request: Request, produce: Produce, judge: AnyJudge, **options: Unpack[Options]
+    ) -> Result:
+        return await Loop(self._session, cell, request, produce, judge, **options).run()
+
+    async def grant(self, cell: Cell) -> Grant:
+        return await self._session.grant(cell)
+
+    async def replay(self, cell: Cell, judge: AnyJudge, *, operator_token: str | None = None) -> Replay:
+        return await Rescoring(self._session, cell, judge, operator_token).replay()
+
+    async def preview(self, cell: Cell, judge: AnyJudge, *, operator_token: str | None = None) -> Preview:
+        return await Rescoring(self._session, cell, judge, operator_token).preview()
+
+    async def flush(self, seconds: float = CLOSE_SECONDS) -> bool:
+        return await self._runner.wait(in_background(lambda: self._session.outbox.flush(seconds)), None)
+
+    async def close(self, seconds: float = CLOSE_SECONDS) -> None:
+        await self._runner.wait(in_background(lambda: self._session.close(seconds)), None)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

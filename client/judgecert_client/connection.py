@@ -1,0 +1,80 @@
+"""Requests to the server. Every way in which one can fail is a ServerError."""
+
+import os
+from typing import Any
+
+import httpx
+
+from judgecert_client.runners import Runner, in_background
+
+
+class ServerError(Exception):
+    """`status` and `code` are the server's, where it answered with a problem document."""
+
+    def __init__(self, detail: str, status: int | None = None, code: str | None = None) -> None:
+        super().__init__(detail)
+        self.status, self.code = status, code
+
+
+def configured(given: str | None, variable: str) -> str:
+    value = (given or os.environ.get(variable, "")).strip()
+    if not value:
+        raise ValueError(f"Set {variable}, or pass its value as an argument.")
+    return value
+
+
+def address(given: str | None, variable: str) -> str:
+    url = configured(given, variable)
+    if not url.startswith(("http://", "https://")):
+        raise ValueError(f"{url!r} must start with http:// or https://.")
+    return url.rstrip("/")
+
+
+class Connection:
+    def __init__(self, url: str, token: str, transport: httpx.BaseTransport | None) -> None:
+        self.url, self.token, self.transport = url, token, transport
+        self.tls = httpx.create_ssl_context()  # Slow to make, so it is made before any time limit runs.
+        self.open()
+
+    def open(self) -> None:
+        self.http = httpx.Client(base_url=f"{self.url}/api/v1", transport=self.transport, verify=self.tls)
+
+    def send(
+        self,
+        path: str,
+        seconds: float,
+        body: bytes | None = None,
+        query: dict[str, str] | None = None,
+        token: str | None = None,
+    ) -> dict[str, Any]:
+        """A POST if there is a body. `seconds` limits each read, not the whole exchange."""
+        headers = {"Authorization": f"Bearer {token or self.token}", "Content-Type": "application/json"}
+        try:
+            reply = self.http.request(
+                "POST" if body else "GET", path, content=body, params=query, headers=headers, timeout=seconds
+            )
+        except Exception as error:  # httpx lets some of its transport's errors through as they are.
+            raise ServerError(f"{path}: {type(error).__name__}: {error}") from error
+        return _document(path, reply)
+
+    async def ask(self, runner: Runner, path: str, seconds: float, **request: Any) -> dict[str, Any]:
+        """Like `send`, but `seconds` covers everything, even a slow name lookup or a reply that trickles in."""
+        try:
+            return await runner.wait(in_background(lambda: self.send(path, seconds, **request)), seconds)
+        except TimeoutError:
+            raise ServerError(f"{path}: no reply within {seconds:g} s") from None
+        except RuntimeError as error:  # No thread could be started.
+            raise ServerError(f"{path}: {error}") from error
+
+
+def _document(path: str, reply: httpx.Response) -> dict[str, Any]:
+    try:
+        document = reply.json()
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict):
+        raise ServerError(f"{path}: the reply ({reply.status_code}) is not a JSON object", reply.status_code)
+    if reply.status_code != httpx.codes.OK:
+        detail = f"{path}: {reply.status_code} {document.get('detail', reply.reason_phrase)}"
+        raise ServerError(detail, reply.status_code, document.get("code"))
+    return document

@@ -1,0 +1,76 @@
+"""The only difference between the two clients: how they call the user's functions, and how they wait.
+
+The logic is written once, as coroutines. Under `Blocking` they never suspend, so `finish` runs them
+with no event loop.
+"""
+
+import asyncio
+import inspect
+import threading
+import time
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from typing import Any, Protocol, TypeVar
+
+T = TypeVar("T")
+
+
+class Runner(Protocol):
+    async def call(self, function: Callable[..., Any], *args: Any) -> Any: ...
+
+    async def wait(self, future: Future[T], seconds: float | None) -> T: ...
+
+    async def sleep(self, seconds: float) -> None: ...
+
+
+class Blocking:
+    async def call(self, function: Callable[..., Any], *args: Any) -> Any:
+        result = function(*args)
+        if inspect.iscoroutine(result):
+            result.close()
+            raise TypeError(f"{function!r} is async, so it needs AsyncClient.")
+        return result
+
+    async def wait(self, future: Future[T], seconds: float | None) -> T:
+        return future.result(seconds)
+
+    async def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+
+class Awaiting:
+    async def call(self, function: Callable[..., Any], *args: Any) -> Any:
+        """A plain function runs on a thread, since it may well wait for a model."""
+        is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+        result = function(*args) if is_async else await asyncio.to_thread(function, *args)
+        return await result if inspect.isawaitable(result) else result
+
+    async def wait(self, future: Future[T], seconds: float | None) -> T:
+        return await asyncio.wait_for(asyncio.wrap_future(future), seconds)
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+
+def finish(coroutine: Coroutine[Any, Any, T]) -> T:
+    try:
+        coroutine.send(None)
+    except StopIteration as stop:
+        result: T = stop.value
+        return result
+    raise RuntimeError("A blocking call tried to suspend.")
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """On a daemon thread, not in a pool: work that hangs must hold up neither other calls nor the exit."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="judgecert-client", daemon=True).start()
+    return future
