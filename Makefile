@@ -21,8 +21,8 @@ lock: .venv/ready  ## Pin the dependencies again after editing pyproject.toml
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet -o requirements.txt
 
-.venv/ready: pyproject.toml requirements.txt
+.venv/ready: pyproject.toml client/pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet $$(grep '^uv==' requirements.txt)
-	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements.txt -e .
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements.txt -e . -e client
 	touch $@
