@@ -1,0 +1,95 @@
+import json
+from dataclasses import replace
+
+import httpx
+import pytest
+
+from judgecert_client import ContractError, Preview, Replay, ServerError, Ungrounded
+from tests.client.support import ONE, judge
+from tests.support.contracts import CELL
+
+PREVIEW = {"would_pass": True, "outcome": "passed", "dimensions": {"ok": {}}, "differences": [{"digest": "d1"}]}
+ROWS = [{"position": n, "digest": f"d{n}", "input": n, "output": ["good", "bad ok"][n % 2]} for n in range(3)]
+
+
+class Site:
+    """A frame in pages of two, whose `next` names a host that the client must not follow."""
+
+    def __init__(self):
+        self.rows, self.preview, self.posted, self.asked = ROWS, PREVIEW | {"more": 1}, [], set()
+
+    def __call__(self, request):
+        route = request.url.path.removeprefix("/api/v1/").removeprefix(f"cells/{CELL}/")
+        self.asked.add((request.url.host, request.method, route, request.headers["Authorization"].split()[1]))
+        if route == "grant":
+            return httpx.Response(200, json={"fingerprint": ONE.fingerprint})
+        if route == "frame":
+            start = int(request.url.params.get("cursor", 0))
+            following = f"http://inner.invalid/frame?cursor={start + 2}" if self.rows[start + 2 :] else None
+            return httpx.Response(200, json={"results": self.rows[start : start + 2], "next": following})
+        self.posted.append(body := json.loads(request.content))
+        receipt = {"accepted": len(body.get("calls", ())), "duplicates": 0, "rejected": []}
+        return httpx.Response(200, json=self.preview if route == "preview" else receipt)
+
+
+@pytest.fixture
+def site(monkeypatch):
+    monkeypatch.setattr("judgecert_client.frames.PAUSES", (0, 0))
+    return Site()
+
+
+def test_a_preview_sends_every_rows_scores_as_the_operator_and_reports_no_call(connect, site):
+    def newer(cell, response):
+        return replace(judge(cell, response), model="model-2", error="Unreadable." if response.input == 2 else None)
+
+    assert connect(site).preview(ONE, newer, operator_token="ops") == Preview(**PREVIEW)
+    scores = [{"ok": True}, {"ok": False}, {}]
+    assert site.posted == [{"model": "model-2", "scores": [{"digest": f"d{n}", "scores": scores[n]} for n in range(3)]}]
+    assert site.asked == {("judgecert.invalid", "GET", "frame", "ops"), ("judgecert.invalid", "POST", "preview", "ops")}
+
+
+def test_a_preview_is_of_one_model(connect, site):
+    with pytest.raises(ValueError, match="one model"):
+        connect(site).preview(ONE, lambda cell, response: replace(judge(cell, response), model=response.output))
+    assert site.posted == []
+
+
+def test_a_malformed_preview_is_not_a_pass(connect, site):
+    site.preview = PREVIEW | {"would_pass": "yes"}
+    with pytest.raises(ServerError, match="not a preview"):
+        connect(site).preview(ONE, judge)
+
+
+def test_a_replay_waits_out_a_brief_failure_and_reports_an_ungrounded_row_as_unscored(connect, site):
+    errors = [OSError(), OSError(), Ungrounded("None.")]
+
+    def shaky(cell, response):
+        if errors:
+            raise errors.pop(0)
+        return judge(cell, response)
+
+    assert connect(site).replay(ONE, shaky) == Replay(reported=3, unscored=1, rejected=(), warnings=())
+    calls = site.posted[0]["calls"]
+    assert [(call["mode"], call["scores"]) for call in calls] == [
+        ("replay", s) for s in ({}, {"ok": False}, {"ok": True})
+    ]
+
+
+def test_a_judge_that_stays_down_is_raised_and_not_recorded(connect, site):
+    with pytest.raises(ZeroDivisionError):
+        connect(site).replay(ONE, lambda *_: 1 / 0)
+    assert site.posted == []
+
+
+def test_a_replay_needs_the_contract_applied_and_a_frame(connect, site):
+    with pytest.raises(ContractError, match="Apply this contract first"):
+        connect(site).replay(replace(ONE, fingerprint="0" * 64), judge)
+    site.rows = []
+    with pytest.raises(ServerError, match="has no frame"):
+        connect(site).replay(ONE, judge)
+
+
+def test_a_page_that_comes_round_again_ends_the_reading(connect):
+    client = connect(lambda request: httpx.Response(200, json={"results": ROWS, "next": "/frame?cursor=1"}))
+    with pytest.raises(ServerError, match="next page"):
+        client.preview(ONE, judge)
