@@ -31,8 +31,9 @@ class Replay:
 class Preview:
     would_pass: bool
     outcome: str
-    dimensions: Any
-    differences: Any
+    dimensions: dict[str, Any]
+    differences: list[dict[str, Any]]
+    reply: dict[str, Any]  # All that the server said.
 
 
 class Rescoring:
@@ -64,9 +65,10 @@ class Rescoring:
             raise ValueError(f"A preview is of one model, but these answered: {dict(served)}.")
         scores = [{"digest": digest, "scores": judgement.usable_scores} for digest, judgement in judged.items()]
         body = encode({"model": next(iter(served), self.cell.model), "scores": scores})
-        match await self._ask(f"/cells/{self.cell.name}/preview", body=body, token=self.operator_token):
+        reply = await self._ask(f"/cells/{self.cell.name}/preview", body=body, token=self.operator_token)
+        match reply:
             case {"would_pass": bool(passes), "outcome": outcome, "dimensions": dimensions, "differences": differences}:
-                return Preview(passes, outcome, dimensions, differences)
+                return Preview(passes, outcome, dimensions, differences, reply)
         raise malformed("a preview")
 
     async def _require_applied(self) -> None:

@@ -42,7 +42,7 @@ def test_a_preview_sends_every_rows_scores_as_the_operator_and_reports_no_call(c
     def newer(cell, response):
         return replace(judge(cell, response), model="model-2", error="Unreadable." if response.input == 2 else None)
 
-    assert connect(site).preview(ONE, newer, operator_token="ops") == Preview(**PREVIEW)
+    assert connect(site).preview(ONE, newer, operator_token="ops") == Preview(**PREVIEW, reply=site.preview)
     scores = [{"ok": True}, {"ok": False}, {}]
     assert site.posted == [{"model": "model-2", "scores": [{"digest": f"d{n}", "scores": scores[n]} for n in range(3)]}]
     assert site.asked == {("judgecert.invalid", "GET", "frame", "ops"), ("judgecert.invalid", "POST", "preview", "ops")}

@@ -14,17 +14,28 @@ import pytest
 
 from judgecert_client import Client, Counts, Judgement, Request, Response, ServerError, load_cell
 from tests.client.support import Script, completion, judge, serving
-from tests.support.contracts import calls, contract
+from tests.support.contracts import calls, contract, truth
 from tests.support.live import LiveSite, eventually, stop
 
 ROOT = Path(__file__).parents[2]
 NUMBERS = itertools.count()
+# In one process: two commands for each user would take longer than the tests.
+MAKE_TOKENS = """
+import json, judgecert.bootstrap
+judgecert.bootstrap.start_django()
+from tests.support.api import Api
+print(json.dumps({name: Api().token(name) for name in ("bot", "ops", "rev", "lead")}))
+"""
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     with LiveSite(tmp_path_factory.mktemp("site")) as site:
         site.server = site.serve()
+        made = subprocess.run(
+            [sys.executable, "-c", MAKE_TOKENS], env=site.env, cwd=ROOT, capture_output=True, check=True
+        )
+        site.tokens |= json.loads(made.stdout)
         yield site
 
 
@@ -131,10 +142,18 @@ def test_an_observers_calls_count_as_evidence(site, client):
     assert (counted["scored"], counted["flagged"]) == (250, 50)
 
 
-def test_one_call_replays_the_frame_with_a_new_model(site, client):
+def test_a_new_model_is_previewed_and_replayed_in_one_call_each(site, client):
+    def judge(cell, response):
+        return Judgement({"ok": truth(vars(response)) == "pass"}, cell.model)
+
     old = new_judge(site)
-    site.apply(document := contract(judge=old.name.split("/")[0], model="model-2"))
+    document = contract(judge=old.name.split("/")[0], model="model-2")
     cell = load_cell(document, old.name)
+    preview = client.preview(cell, judge, operator_token=site.token("ops"))
+    assert (preview.would_pass, preview.differences, preview.reply["missing"]) == (True, [], 0)
+    assert client.grant(old).granted
+
+    site.apply(document)
     with pytest.raises(ServerError) as refused:
         client.replay(cell, judge)
     assert refused.value.status == 403
