@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -15,6 +16,7 @@ from certification.review.labels import Said, lock_surface, save_labels
 from certification.review.sheets import Sheet
 from core import limits
 from core.accounts.roles import Role
+from core.canonical import compact, digest
 from core.errors import Refusal
 from core.http.access import require
 from core.models import User
@@ -22,11 +24,12 @@ from core.prose import count, shorten
 from judges.contracts.schema import Dimension
 from judges.importers.columns import assign_columns, describe
 from judges.importers.importing import Refused
-from judges.importers.rows import Row, is_blank, lookup
-from judges.importers.spellings import read_boolean
+from judges.importers.rows import Row, is_blank, lookup, loosely, text_at
+from judges.importers.spellings import is_nothing, read_score
 from judges.importers.tables import Table
-from judges.models import Call, Cell
-from judges.scales import BooleanScale, as_text, folded
+from judges.importers.tools.results import SCORES
+from judges.models import RESPONSE_PARTS, Call, Cell
+from judges.scales import as_text, folded
 
 ANSWERS = {
     "pass": "pass",
@@ -36,6 +39,8 @@ ANSWERS = {
     "invented": "invented",
     "unsure": "unsure",
 }
+LABELS = "labels."
+SIGNS_OF_CALLS = {"model", "mode", "critique", "human"}
 INVALID = "invalid_labels"
 
 
@@ -76,65 +81,108 @@ def import_labels(
 ) -> ImportedLabels:
     require(reviewer, [Role.REVIEWER])
     columns, result, rows = _columns(table, cell, maps), ImportedLabels(), iter(table)
-    while chunk := list(islice(rows, limits.BATCH_CALLS)):
-        with transaction.atomic():
-            cell = lock_surface(cell.surface_id)[cell.pk]
-            said = _unrecorded(list(_read(chunk, cell, columns, result)), cell, reviewer, result)
-            save_labels(cell.surface, said, reviewer=reviewer, source=Source.IMPORT, actor=actor)
-            dossier = evaluate(candidacy_of(cell))
+    # What counts depends on the batches before, so a dry run keeps them all until its end.
+    with transaction.atomic() if dry_run else nullcontext():
+        while chunk := list(islice(rows, limits.BATCH_CALLS)):
+            with transaction.atomic():
+                cell = lock_surface(cell.surface_id)[cell.pk]
+                said = _unrecorded(list(_read(chunk, cell, columns, result)), cell, reviewer, result)
+                save_labels(cell.surface, said, reviewer=reviewer, source=Source.IMPORT, actor=actor)
+                dossier = evaluate(candidacy_of(cell))
             if dossier.frozen:
                 result.counted = sum(row.response_id in result.responses for row in dossier.counted)
                 result.framed = sum(row.response_id in result.responses for row in dossier.frame)
-            transaction.set_rollback(dry_run)
-        progress()
+            progress()
+        if dry_run:
+            transaction.set_rollback(True)
     return result
 
 
 def _columns(table: Table, cell: Cell, maps: Mapping[str, str]) -> dict[str, str]:
     dimensions = [dimension.name for dimension in cell.identity.dimensions]
-    names = {"id": ["id"], "note": ["note"]} | {f"labels.{name}": [f"labels.{name}", name] for name in dimensions}
+    names = {name: [name] for name in ("id", "note", *RESPONSE_PARTS) if name in maps or name not in dimensions}
+    names |= {f"{LABELS}{name}": [f"{LABELS}{name}", name] for name in dimensions}
     columns = assign_columns(table.columns, names, maps)
-    if "id" not in columns:
+    if not {"id", "output", "url"} & columns.keys():
         raise Refusal(
             "missing_column", f"No column holds the call's id. Give --map id=COLUMN. {describe(table.columns)}"
         )
-    if not any(name.startswith("labels.") for name in columns):
+    labels = {name: column for name, column in columns.items() if name.startswith(LABELS)}
+    if not labels:
         example = f"--map labels.{dimensions[0]}=COLUMN"
         raise Refusal("missing_column", f"No column holds a label. Give {example}. {describe(table.columns)}")
+    for name, column in labels.items():
+        _check_not_the_judges(table, name, column, mapped=name in maps)
     return columns
 
 
+def _check_not_the_judges(table: Table, name: str, column: str, *, mapped: bool) -> None:
+    """A judge whose own verdicts are taken for people's labels would look perfect."""
+    if table.tool and column.startswith(SCORES):
+        raise Refusal("invalid_map", f"{column!r} is a grader's score, not a person's label.")
+    has_calls = table.tool or any(loosely(other) in SIGNS_OF_CALLS for other in table.columns)
+    if has_calls and not mapped and loosely(column) != loosely(name):
+        raise Refusal(
+            "ambiguous_file",
+            f"The column {column!r} may be the judge's own score. Say which holds people's with --map {name}=COLUMN.",
+        )
+
+
 def _read(rows: list[Row], cell: Cell, columns: dict[str, str], result: ImportedLabels) -> Iterator[Said]:
-    ids = [as_text(lookup(row.values, columns["id"])).strip() for row in rows]
+    keys = [_key(row, columns) for row in rows]
+    by = "given_id" if "id" in columns else "response__digest"
+    # The surface is named so that a digest is looked up by its index.
+    calls = Call.objects.filter(cell=cell, response__surface=cell.surface_id)
     responses = defaultdict(set)
-    calls = Call.objects.filter(cell=cell, given_id__in=[id for id in ids if id.isprintable()])
-    for given_id, response in calls.values_list("given_id", "response_id"):
-        responses[given_id].add(response)
-    for row, given_id in zip(rows, ids, strict=True):
+    for key, response in calls.filter(**{f"{by}__in": [k for k in keys if _storable(k)]}).values_list(
+        by, "response_id"
+    ):
+        responses[key].add(response)
+    for row, key in zip(rows, keys, strict=True):
         try:
-            yield from _said_in(row, given_id, responses[given_id], cell, columns)
+            yield from _said_in(row, key, responses[key], cell, columns)
         except Refusal as refusal:
             result.refused.add(row.line, refusal.detail)
 
 
-def _said_in(row: Row, given_id: str, responses: set[int], cell: Cell, columns: dict[str, str]) -> list[Said]:
+def _key(row: Row, columns: dict[str, str]) -> str:
+    """The call's id or, in a file without ids, the digest of the response."""
+    if "id" in columns:
+        return text_at(row.values, columns["id"])
+    parts = {name: lookup(row.values, columns[name]) for name in RESPONSE_PARTS if name in columns}
+    try:
+        return digest("response", compact({name: part for name, part in parts.items() if not is_blank(part)}))
+    except ValueError:  # No call could have held it.
+        return ""
+
+
+def _storable(key: str) -> bool:
+    return "\x00" not in key and key.encode(errors="replace").decode() == key
+
+
+def _said_in(row: Row, key: str, responses: set[int], cell: Cell, columns: dict[str, str]) -> list[Said]:
     if row.fault:
         raise Refusal(INVALID, row.fault)
     cells = {name: lookup(row.values, column) for name, column in columns.items()}
-    answered = [d for d in cell.identity.dimensions if not is_blank(cells.get(f"labels.{d.name}"))]
+    answered = [d for d in cell.identity.dimensions if _is_answer(cells.get(f"{LABELS}{d.name}"), d)]
     if answered and len(responses) != 1:
         trouble = "names several responses" if responses else "is no call of this cell"
-        raise Refusal(INVALID, f"The id {shorten(given_id)!r} {trouble}.")
+        by_id = f"The id {shorten(key)!r} {trouble}."
+        raise Refusal(INVALID, by_id if "id" in columns else "No call of this cell has the row's response.")
     note = "" if is_blank(cells.get("note")) else as_text(cells["note"])
     note = note.encode(errors="replace").decode().replace("\x00", "")[: limits.NOTE_CHARACTERS]
-    return [Said(min(responses), d, _answer(cells[f"labels.{d.name}"], d), note) for d in answered]
+    return [Said(min(responses), d, _answer(cells[f"{LABELS}{d.name}"], d), note) for d in answered]
+
+
+def _is_answer(raw: Any, dimension: Dimension) -> bool:
+    return not is_nothing(raw) or dimension.scale.read(raw) is not None
 
 
 def _answer(raw: Any, dimension: Dimension) -> str:
     """A label in so many words, or a person's score on the dimension's own scale."""
     if answer := ANSWERS.get(folded(raw)):
         return answer
-    score = dimension.scale.read(read_boolean(raw) if isinstance(dimension.scale, BooleanScale) else raw)
+    score = dimension.scale.read(read_score(raw, dimension.scale))
     if score is None:
         detail = (
             f"{shorten(as_text(raw))!r} is not pass, fail, invented or unsure, nor on the scale of {dimension.name!r}."

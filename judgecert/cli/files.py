@@ -18,6 +18,41 @@ File = Annotated[Path, typer.Argument(exists=True, dir_okay=False, show_default=
 Maps = Annotated[list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Which column holds a field.")]
 Encoding = Annotated[str | None, typer.Option(help="The file's encoding, if it cannot be told.")]
 SheetName = Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")]
+JoinFile = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A file that holds the responses.")]
+JoinOn = Annotated[str | None, typer.Option(metavar="COLUMN[=COLUMN]", help="What matches rows to the joined file's.")]
+UrlTemplate = Annotated[
+    str | None, typer.Option(metavar="TEMPLATE", help="Where reviewers can read a response: https://host/t/{id}.")
+]
+
+
+@commands.command(rich_help_panel=PANEL)
+def init(
+    file: File,
+    output: Annotated[Path, typer.Option("--output", "-o", help="Where to write it.")] = Path("contract.yaml"),
+    force: Annotated[bool, typer.Option("--force", help="Overwrite a file that is there.")] = False,
+    maps: Maps = None,
+    join: JoinFile = None,
+    join_on: JoinOn = None,
+    url: UrlTemplate = None,
+    encoding: Encoding = None,
+    sheet: SheetName = None,
+) -> None:
+    """Draft a contract from a file of calls, and print the commands that follow."""
+    from judges.importers.columns import parse_maps
+    from judges.importers.drafting import writing
+    from judges.importers.drafting.guessing import guess
+    from judges.importers.tables import Table
+
+    table = Table(file, encoding, sheet)
+    draft = writing.Draft(guess(table, parse_maps(maps or ())), file)
+    text = writing.contract(draft)
+    _write_contract(output, text, overwrite=force and output.resolve() != file.resolve())
+    reading = _words({"--encoding": encoding, "--sheet": sheet})
+    response = _words({"--join": join, "--join-on": join_on, "--url": url})
+    say(*table.remarks, "Guessed:", *(f"  {line}" for line in writing.guesses(draft)))
+    say("", f"Wrote {output}. Check its {text.count(writing.MARK)} lines marked EDIT, then run:")
+    say(*(f"  {line}" for line in writing.commands(draft, output, reading, response)))
+    say(*(f"note: {line}" for line in writing.cautions(draft, has_response=bool(response))))
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -44,6 +79,9 @@ def import_calls(
     maps: Maps = None,
     dates: Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="How to read 03/04/2026.")] = None,
     decimal: Annotated[Literal["comma", "point"] | None, typer.Option(help="How to read 1,234.")] = None,
+    join: JoinFile = None,
+    join_on: JoinOn = None,
+    url: UrlTemplate = None,
     encoding: Encoding = None,
     sheet: SheetName = None,
     dry_run: DryRun = False,
@@ -59,7 +97,9 @@ def import_calls(
     from judges.importers.tables import Table
 
     table, target = Table(file, encoding, sheet), find_cell(cell)
-    options = Options(model, mode, fingerprint, parse_maps(maps or ()), dates, decimal)
+    options = Options(
+        model, mode, fingerprint, parse_maps(maps or ()), dates, decimal, Table(join) if join else None, join_on, url
+    )
     was_granted = grant_status(cell).granted
     with _progress_bar(table) as progress:
         result = importing.import_calls(table, target, options, dry_run=dry_run, progress=progress)
@@ -85,7 +125,8 @@ def import_labels(
     from certification.review import importing
     from certification.status import bring_up_to_date, status_of
     from core.accounts.users import find_user
-    from judgecert.cli.wording import provisional_lines
+    from grants.status import grant_status
+    from judgecert.cli.wording import status_lines
     from judges.cells import find_cell
     from judges.importers.columns import parse_maps
     from judges.importers.tables import Table
@@ -99,8 +140,24 @@ def import_labels(
     say(*table.remarks, f"{'Dry run: ' * dry_run}{result.summary}", result.counting)
     if not dry_run:
         bring_up_to_date(target)
-        say(*provisional_lines(status_of(target)))
+        say("", *status_lines(status_of(target), grant_status(cell)))
     _exit_if_any(result.refused)
+
+
+def _write_contract(path: Path, text: str, *, overwrite: bool) -> None:
+    from core.errors import Refusal
+
+    try:
+        with path.open("w" if overwrite else "x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise Refusal("file_exists", f"{path} exists. Name another with -o, or overwrite it with --force.") from None
+    except OSError as error:
+        raise Refusal("unwritable_file", f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _words(options: dict[str, object]) -> list[str]:
+    return [str(word) for option in options.items() if option[1] for word in option]
 
 
 @contextmanager

@@ -28,7 +28,7 @@ def assign_columns(
     free = [column for column in columns if column not in assigned.values()]
     guessed: dict[str, str] = {}
     for field in (field for field in names if field not in maps):
-        column = next((found for name in names[field] if (found := _named(name, free))), None)
+        column = next((found for name in names[field] if (found := named(name, free))), None)
         if column in guessed:
             raise Refusal(
                 "ambiguous_file", f"The column {column!r} could be {guessed[column]} or {field}. Say which with --map."
@@ -39,7 +39,7 @@ def assign_columns(
 
 
 def find_column(name: str, columns: Sequence[str]) -> str:
-    if column := _named(name, columns):
+    if column := named(name, columns):
         return column
     raise Refusal("unknown_column", f"There is no column {name!r}.{near(name, columns) or ' ' + describe(columns)}")
 
@@ -48,7 +48,7 @@ def describe(columns: Sequence[str]) -> str:
     return f"The file has {listing([repr(shorten(column, 40)) for column in columns[:30]] or ['none'])}."
 
 
-def _named(name: str, columns: Sequence[str]) -> str | None:
+def named(name: str, columns: Sequence[str]) -> str | None:
     alike = [name] if name in columns else [column for column in columns if loosely(column) == loosely(name)]
     if len(alike) > 1:
         raise Refusal("ambiguous_file", f"Both {alike[0]!r} and {alike[1]!r} could be {name}. Say which with --map.")

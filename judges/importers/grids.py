@@ -87,15 +87,23 @@ def _under_header(lines: Iterable[Line]) -> Iterator[Row]:
         return
     at = _header_index([cells for _, cells in start])
     names = [cell.strip() for cell in start[at][1]]
-    if twice := [name for name, times in Counter(filter(None, names)).items() if times > 1]:
-        raise Refusal("ambiguous_file", f"Two columns are named {twice[0]!r}. Rename one of them.")
+    repeated = len(set(filter(None, names))) < len(list(filter(None, names)))
     for number, cells in chain(start[at + 1 :], filled):
         if any(cell.strip() for cell in cells[len(names) :]):
             yield Row(number, {}, f"It has {len(cells)} cells, and the header has {len(names)}.")
         elif cells != start[at][1]:  # Files joined end to end repeat their header.
             values = dict.fromkeys(names, "") | dict(zip(names, cells, strict=False))
             values.pop("", None)
+            if repeated:
+                _check_copies_agree(names, cells, values)
             yield Row(number, values)
+
+
+def _check_copies_agree(names: list[str], cells: list[str], values: dict[str, str]) -> None:
+    """A data frame saved with its index has one column twice, which does no harm."""
+    for name, cell in zip(names, cells, strict=False):
+        if name and cell != values[name]:
+            raise Refusal("ambiguous_file", f"Two columns are named {name!r}. Rename one of them.")
 
 
 def _header_index(rows: list[list[str]]) -> int:

@@ -3,22 +3,27 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 from django.db import transaction
 
 from core import limits
-from core.errors import Refusal
+from core.errors import Conflict, Refusal
 from core.prose import count, listing, shorten
 from judges.calls.ingest import ingest
 from judges.calls.receipts import Batch
-from judges.importers.mapping import Mapper, Options
+from judges.importers.joining import joining
+from judges.importers.mapping import VERBATIM, Mapper, Options
 from judges.importers.rows import Row
+from judges.importers.scratch import Scratch, scratch
 from judges.importers.spellings import Ambiguous
 from judges.importers.tables import Table
 from judges.models import Cell
+from judges.scales import as_text
 
+Numbered = tuple[int, dict[str, Any]]
+
+BATCH_CHARACTERS = 2**23
 MOST_LISTED = 200
 SAMPLE_VALUES = 4
 
@@ -46,6 +51,7 @@ class Imported:
     duplicates: int = 0
     unscored: int = 0
     mismatched: int = 0
+    unjudged: int = 0
     refused: Refused = field(default_factory=Refused)
     remarks: list[str] = field(default_factory=list)
     notices: Counter[str] = field(default_factory=Counter)
@@ -75,30 +81,65 @@ class Imported:
 def import_calls(
     table: Table, cell: Cell, options: Options, *, dry_run: bool = False, progress: Callable[[], None] = lambda: None
 ) -> Imported:
-    mapper = Mapper(table, cell, options)
-    result = Imported(remarks=table.remarks)
-    calls = _mapped(table, mapper, result.refused)
-    try:
-        while chunk := list(islice(calls, limits.BATCH_CALLS)):
-            with transaction.atomic():
-                batch = ingest([call for _, call in chunk])
-                transaction.set_rollback(dry_run)
-            _add(result, batch, [line for line, _ in chunk], list(mapper.dimensions))
-            progress()
-    except Refusal as refusal:
-        kept = f" The {count(result.new, 'call')} before it are kept; importing again adds nothing twice."
-        raise Refusal(refusal.code, refusal.detail + (kept if result.new and not dry_run else "")) from None
+    with joining(table, options.join, options.join_on) as join, scratch() as rehearsed:
+        mapper = Mapper(table, cell, options, join)
+        result = Imported(remarks=table.remarks)
+        try:
+            for chunk in _batches(table, mapper, result):
+                with transaction.atomic():
+                    batch = ingest([call for _, call in chunk])
+                    transaction.set_rollback(dry_run)
+                if dry_run:
+                    _recall_earlier_batches(batch, rehearsed)
+                _add(result, batch, [line for line, _ in chunk], list(mapper.dimensions))
+                progress()
+        except Refusal as refusal:
+            kept = f" The {count(result.new, 'call')} before it are kept; importing again adds nothing twice."
+            raise Refusal(refusal.code, refusal.detail + (kept if result.new and not dry_run else "")) from None
+    if result.unjudged:
+        result.remarks.append(f"Left out {count(result.unjudged, 'response')} that this judge did not score.")
     return result
 
 
-def _mapped(rows: Iterable[Row], mapper: Mapper, refused: Refused) -> Iterator[tuple[int, dict[str, Any]]]:
+def _batches(table: Table, mapper: Mapper, result: Imported) -> Iterator[list[Numbered]]:
+    """Cut by length as well as by number, so that long responses take no more memory than short ones."""
+    chunk: list[Numbered] = []
+    length = 0
+    for line, call in _mapped(table, mapper, result):
+        chunk.append((line, call))
+        length += sum(len(str(call[name])) for name in VERBATIM if name in call)
+        if len(chunk) == limits.BATCH_CALLS or length > BATCH_CHARACTERS:
+            yield chunk
+            chunk, length = [], 0
+    if chunk:
+        yield chunk
+
+
+def _mapped(rows: Iterable[Row], mapper: Mapper, result: Imported) -> Iterator[Numbered]:
     for row in rows:
         try:
-            yield row.line, mapper.call(row)
+            if call := mapper.call(row):
+                yield row.line, call
+            else:
+                result.unjudged += 1
         except Ambiguous as doubt:
             raise Ambiguous(f"Line {row.line}: {doubt.detail}") from None
         except Refusal as refusal:
-            refused.add(row.line, refusal.detail)
+            result.refused.add(row.line, refusal.detail)
+
+
+def _recall_earlier_batches(batch: Batch, rehearsed: Scratch) -> None:
+    """A dry run rolls each batch back, so a row that repeats one in an earlier batch would pass for new."""
+    for index, call in list(batch.new.items()):
+        key = call.given_id, call.model, call.fingerprint
+        if not (earlier := rehearsed.get(key)):
+            rehearsed.add(key, call.content)
+            continue
+        del batch.new[index]
+        if earlier == [call.content]:
+            batch.duplicates[index] = 0
+        else:
+            batch.refusals[index] = Conflict("conflict", f"The call {call.given_id!r} came earlier with other content.")
 
 
 def _add(result: Imported, batch: Batch, lines: list[int], dimensions: list[str]) -> None:
@@ -116,4 +157,6 @@ def _add(result: Imported, batch: Batch, lines: list[int], dimensions: list[str]
         result.unscored_by_dimension.update(missing)
         for name in missing:
             if len(result.unread[name]) < SAMPLE_VALUES:
-                result.unread[name].add(repr(shorten(call.words.get("unread", {}).get(name, ""), 30)))
+                error = call.words.get("error")
+                raw = f"error: {as_text(error)}" if error else call.words.get("unread", {}).get(name, "")
+                result.unread[name].add(repr(shorten(raw, 40)))

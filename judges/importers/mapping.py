@@ -6,18 +6,22 @@ from typing import Any
 
 from core.canonical import digest
 from core.errors import Refusal
+from core.prose import listing
 from core.validation import load_json
 from judges.calls.schema import INVALID, ReportedCall
-from judges.contracts.schema import Dimension
 from judges.importers.columns import assign_columns, describe
-from judges.importers.rows import Row, is_blank, lookup
-from judges.importers.spellings import Dates, Decimal, Order, read_boolean, read_number
+from judges.importers.joining import JOINED, Join, Link
+from judges.importers.rows import Row, Verdict, is_blank, lookup
+from judges.importers.spellings import Dates, Decimal, Order, is_nothing, read_boolean, read_score
 from judges.importers.tables import Table
+from judges.importers.tools.results import SCORES
 from judges.models import RESPONSE_PARTS, Cell
-from judges.scales import BooleanScale, NumberScale, as_text, folded
+from judges.scales import as_text, folded
 
 NESTED = ("scores", "tags", "checks", "probe")
-VERBATIM = (*RESPONSE_PARTS[:-1], "critique", "error")
+VERBATIM = (*RESPONSE_PARTS[:-1], "critique")
+# Fields in which a word such as NULL or N/A is how the file's writer spelt an empty cell.
+NEVER_A_WORD = ("at", "error", "group", "retry_of", "absence", "fingerprint", "prompt_sha256", "url")
 
 
 @dataclass(frozen=True)
@@ -28,37 +32,44 @@ class Options:
     maps: Mapping[str, str] = field(default_factory=dict)
     dates: Order | None = None
     decimal: Decimal | None = None
+    join: Table | None = None
+    join_on: str | None = None
+    url: str | None = None
 
 
 class Mapper:
-    def __init__(self, table: Table, cell: Cell, options: Options) -> None:
-        self.options = options
+    def __init__(self, table: Table, cell: Cell, options: Options, join: Join | None = None) -> None:
+        self.table, self.cell, self.options, self.join = table, cell, options, join
         self.dimensions = {dimension.name: dimension for dimension in cell.identity.dimensions}
         self.given = {
             "cell": cell.name,
             "model": options.model,
             "mode": options.mode,
-            "fingerprint": options.fingerprint,
+            "fingerprint": options.fingerprint and options.fingerprint.lower(),
         }
-        self.columns = assign_columns(table.columns, self._names(table), options.maps)
-        self.dates = Dates(lambda: (lookup(row.values, self.columns["at"]) for row in table), options.dates)
-        self._check_enough(table)
+        available = table.columns + (join.columns if join else [])
+        # Sorted, so that `scores.NAME` is read after `scores`, and wins.
+        self.columns = dict(sorted(assign_columns(available, self._names(), options.maps).items()))
+        self.scored = {name: column for name, column in self.columns.items() if name.startswith("scores")}
+        self.link = Link(options.url, available) if options.url else None
+        self.dates = Dates(lambda: (lookup(row.values, self.columns.get("at", "at")) for row in table), options.dates)
+        self._check_enough(available)
 
-    def call(self, row: Row) -> dict[str, Any]:
+    def call(self, row: Row) -> dict[str, Any] | None:
+        """None for a row of a tool's results that this judge never saw."""
         if row.fault:
             raise Refusal("unreadable_row", row.fault)
-        call: dict[str, Any] = {"scores": {}}
-        for name, column in self.columns.items():
-            if not is_blank(value := lookup(row.values, column)):
-                outer, _, inner = name.partition(".")
-                if outer in NESTED:
-                    call.setdefault(outer, {}).update({inner: value} if inner else _as_mapping(outer, value))
-                else:
-                    call[name] = self._value(name, value)
+        verdicts = {name: row.verdicts[column] for name, column in self.scored.items() if column in row.verdicts}
+        if self.table.tool and not verdicts:
+            return None
+        values = self.join.onto(row) if self.join else row.values
+        call = self._fields(values)
+        if verdicts:
+            self._add_verdicts(call, {name.removeprefix(SCORES): verdict for name, verdict in verdicts.items()})
+        if self.link:
+            call["url"] = self.link.to(values)
         for name in self.dimensions.keys() & call["scores"].keys():
-            call["scores"][name] = self._score(self.dimensions[name], call["scores"][name])
-        for name, value in call.get("checks", {}).items():
-            call["checks"][name] = read_boolean(value)
+            call["scores"][name] = read_score(call["scores"][name], self.dimensions[name].scale, self.options.decimal)
         for name, value in self.given.items():
             if value and call.setdefault(name, value) != value:
                 detail = f"{name}: the row says {call[name]!r}, not {value!r}. To ignore the column, add --map {name}=."
@@ -67,29 +78,78 @@ class Mapper:
             call["id"] = digest("row", ascii(sorted(call.items())))[:24]
         return call
 
-    def _names(self, table: Table) -> dict[str, list[str]]:
-        """Each field that could be mapped, with the column names that map themselves to it."""
-        names = {name: [name] for name in ReportedCall.model_fields}
-        names |= {f"scores.{name}": [f"scores.{name}", name] for name in self.dimensions}
-        names |= {name: [name] for name in ("probe.pair", "probe.kind")}
-        open_ended = (name for name in (*table.columns, *self.options.maps) if name.startswith(("tags.", "checks.")))
-        names |= {name: [name] for name in open_ended if name.count(".") == 1}
-        for name in self.dimensions.keys() & names.keys():
-            if f"scores.{name}" in table.columns:  # Then a column of the bare name is the field's.
-                names[f"scores.{name}"].pop()
-        return names
+    def _fields(self, values: dict[str, Any]) -> dict[str, Any]:
+        call: dict[str, Any] = {"scores": {}}
+        for name, column in self.columns.items():
+            value = lookup(values, column)
+            if name == "output" and value == "" and self.table.tool:
+                call[name] = value  # The producer said nothing, and was judged for it.
+            if is_blank(value) or (name in NEVER_A_WORD and is_nothing(value)):
+                continue
+            outer, _, inner = name.partition(".")
+            if outer in NESTED:
+                call.setdefault(outer, {}).update({inner: value} if inner else _as_mapping(outer, value))
+            else:
+                call[name] = self._value(name, value)
+        if "checks" in call:
+            call["checks"] = {name: read_boolean(raw) for name, raw in call["checks"].items() if not is_nothing(raw)}
+        return call
 
-    def _check_enough(self, table: Table) -> None:
-        for name in ("model", "mode"):
-            if name not in self.columns and not self.given[name]:
-                raise Refusal("missing_column", f"The file has no {name!r} column. Give --{name}.")
-        if not {"output", "url"} & self.columns.keys():
-            raise Refusal(
-                "missing_column", f"No column holds the response. Give --map output=COLUMN. {describe(table.columns)}"
-            )
-        if not any(name.startswith("scores") for name in self.columns):
+    def _add_verdicts(self, call: dict[str, Any], verdicts: dict[str, Verdict]) -> None:
+        """A tool keeps a model, a time and a critique for each grader. Only those of this cell's graders count."""
+        for name, verdict in verdicts.items():
+            call["scores"][name] = verdict.by_scale.get(self.dimensions[name].scale.type, verdict.value)
+        critiques = {name: as_text(verdict.critique) for name, verdict in verdicts.items() if verdict.critique}
+        times = [self.dates.read(verdict.at) for verdict in verdicts.values() if verdict.at]
+        found = {
+            "critique": "\n\n".join(f"{name}: {why}" if len(verdicts) > 1 else why for name, why in critiques.items()),
+            "at": min(times, key=lambda time: time.timestamp(), default=None),
+            "model": None if "model" in self.options.maps else self._model(list(verdicts.values())),
+        }
+        call |= {name: value for name, value in found.items() if value and name not in self.options.maps}
+
+    def _model(self, verdicts: list[Verdict]) -> str | None:
+        models = sorted({verdict.model for verdict in verdicts if verdict.model})
+        if len(models) > 1:
+            raise Refusal(INVALID, f"Its scores are from {listing(map(repr, models))}. Give each model its own cell.")
+        if not models and not self.options.model and all(verdict.failed for verdict in verdicts):
+            return self.cell.identity.model  # A grader that broke names no model, and must still count as unscored.
+        return models[0] if models else None
+
+    def _names(self) -> dict[str, list[str]]:
+        """Each field that could be mapped, with the column names that map themselves to it."""
+        columns = self.table.columns
+        names = {name: [name] for name in ReportedCall.model_fields}
+        # Only the response maps itself from a joined file, whose `model` or `id` would be the producer's.
+        names |= {name: [name, f"{JOINED}.{name}", f"{JOINED}.attributes.{name}.value"] for name in RESPONSE_PARTS}
+        for name in self.dimensions:
+            # Beside `scores.NAME`, and in a tool's results, a column of the bare name is not a score.
+            taken = self.table.tool or (name in names and f"{SCORES}{name}" in columns)
+            names[f"{SCORES}{name}"] = [f"{SCORES}{name}"] if taken else [f"{SCORES}{name}", name]
+        names |= {name: [name] for name in ("probe.pair", "probe.kind")}
+        open_ended = (name for name in (*columns, *self.options.maps) if name.startswith(("tags.", "checks.")))
+        return names | {name: [name] for name in open_ended if name.count(".") == 1}
+
+    def _check_enough(self, available: list[str]) -> None:
+        tool = self.table.tool
+        if tool and (others := [c for name, c in self.scored.items() if name == "scores" or not c.startswith(SCORES)]):
+            detail = f"{others[0]!r} is not a grader's score. Map scores.NAME to a column that starts with {SCORES!r}."
+            raise Refusal("invalid_map", f"{detail} {describe(available)}")
+        if not self.scored:
             example = f"--map scores.{next(iter(self.dimensions))}=COLUMN"
-            raise Refusal("missing_column", f"No column holds a score. Give {example}. {describe(table.columns)}")
+            raise Refusal("missing_column", f"No column holds a score. Give {example}. {describe(available)}")
+        for name in ("model", "mode"):
+            if name not in self.columns and not self.given[name] and not (name == "model" and self._names_a_model()):
+                raise Refusal("missing_column", f"The file has no {name!r} column. Give --{name}.")
+        if not {"output", "url"} & self.columns.keys() and not self.link:
+            remedy = "Give --map output=COLUMN, --join FILE or --url TEMPLATE."
+            raise Refusal("missing_column", f"No column holds the response. {remedy} {describe(available)}")
+
+    def _names_a_model(self) -> bool:
+        if not self.table.tool or "model" in self.options.maps:
+            return False
+        mapped = set(self.scored.values())
+        return any(one.model for row in self.table for column, one in row.verdicts.items() if column in mapped)
 
     def _value(self, name: str, value: Any) -> Any:
         if name in VERBATIM:
@@ -99,16 +159,13 @@ class Mapper:
                 return self.dates.read(value)
             case "absence":
                 return read_boolean(value)
-            case "mode":
+            case "error":  # Some files have a column of true and false here.
+                return None if read_boolean(value) is False else value
+            case "mode" | "fingerprint":
                 return folded(value)
             case "quotes":
                 return load_json(value) if isinstance(value, str) and value.startswith('["') else value
         return as_text(value).strip()
-
-    def _score(self, dimension: Dimension, raw: Any) -> Any:
-        if isinstance(dimension.scale, NumberScale):
-            return read_number(raw, dimension.scale, self.options.decimal)
-        return read_boolean(raw) if isinstance(dimension.scale, BooleanScale) else raw
 
 
 def _as_mapping(name: str, value: Any) -> dict[str, Any]:

@@ -1,16 +1,16 @@
 """Booleans, numbers and dates as people and spreadsheets write them. Nothing ambiguous is guessed."""
 
+import math
 import re
-import warnings
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cached_property
 from typing import Any, Literal
 
 from dateutil import parser
 
 from core.errors import Refusal
-from judges.scales import BOOLEANS, NumberScale, as_text, folded
+from judges.scales import BOOLEANS, NUMBER, BooleanScale, NumberScale, Scale, as_text, folded
 
 Order = Literal["dmy", "mdy"]
 Decimal = Literal["comma", "point"]
@@ -20,6 +20,7 @@ MORE_BOOLEANS = (
     | dict.fromkeys(["y", "t", "on", "1,0", "wahr", "vrai", "verdadero", "vero", "waar", "ja", "oui", "sí"], True)
     | dict.fromkeys(["n", "f", "off", "0,0", "falsch", "faux", "falso", "onwaar", "nein", "non"], False)
 )
+NOTHING = {"", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "\\n", "-"}
 GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d+)?") for mark, other in (",.", ".,")}
 DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b")
 EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
@@ -32,8 +33,29 @@ class Ambiguous(Refusal):
         super().__init__("ambiguous_value", detail)
 
 
+def is_nothing(raw: Any) -> bool:
+    return folded(raw) in NOTHING
+
+
+def read_score(raw: Any, scale: Scale, decimal: Decimal | None = None) -> Any:
+    """`raw` as the scale spells it. What cannot be read is left as it is, and will be unscored."""
+    if isinstance(scale, NumberScale):
+        return read_number(raw, scale, decimal)
+    if isinstance(scale, BooleanScale):
+        return read_boolean(raw)
+    # A data frame with one empty cell writes the whole column as 1.0, 2.0 and so on.
+    whole = re.sub(r"(?<=\d)[.,]0+$", "", as_text(raw).strip())
+    return whole if scale.read(raw) is None and scale.read(whole) is not None else raw
+
+
 def read_boolean(raw: Any) -> Any:
     return MORE_BOOLEANS.get(folded(raw), raw)
+
+
+def plain_number(text: str) -> float | None:
+    """A number with a decimal point or comma, where there is no scale yet to read it against."""
+    text = text.casefold().replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    return float(text) if NUMBER.fullmatch(text) and math.isfinite(float(text)) else None
 
 
 def read_number(raw: Any, scale: NumberScale, decimal: Decimal | None) -> Any:
@@ -74,7 +96,7 @@ class Dates:
         text = as_text(raw).strip()
         try:
             return self._read(text)
-        except (ValueError, OverflowError, OSError, parser.UnknownTimezoneWarning):
+        except (ValueError, OSError, ArithmeticError):
             raise Refusal("invalid_call", f"at: {text[:40]!r} is not a date and time that can be read.") from None
 
     def _read(self, text: str) -> datetime:
@@ -89,13 +111,18 @@ class Dates:
         found = DAY_AND_MONTH.match(text)
         if found and self.order is None and int(found[1]) != int(found[3]):
             raise Ambiguous(f"{text!r} could be day or month first. Say which with --dates dmy or --dates mdy.")
-        with warnings.catch_warnings():
-            warnings.simplefilter("error")  # dateutil only warns of a time zone that it does not know.
-            # Two defaults show whether any part of the date had to be filled in.
-            first, second = (
-                parser.parse(text, default=datetime(n, n, n, tzinfo=UTC), dayfirst=bool(found) and self.order == "dmy")
-                for n in (1, 2)
-            )
+        text = re.sub(r"(GMT|UTC)(?=[+-]\d)| \([A-Za-z ]+\)$", "", text)  # dateutil would read GMT+2 as -02:00.
+        dayfirst = bool(found) and self.order == "dmy"
+        # Two defaults show whether any part of the date had to be filled in.
+        first, second = (
+            parser.parse(text, default=datetime(n, n, n, tzinfo=UTC), dayfirst=dayfirst, tzinfos=_zone) for n in (1, 2)
+        )
         if first != second or (found and first.day != int(found[1 if self.order == "dmy" else 3])):
             raise ValueError(text)
         return first
+
+
+def _zone(name: str | None, offset: int | None) -> tzinfo:
+    if name and offset is None:  # CST and IST each stand for several zones.
+        raise ValueError(name)
+    return timezone(timedelta(seconds=offset or 0))

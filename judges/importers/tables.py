@@ -6,21 +6,24 @@ import io
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from core.errors import Refusal
+from judges.importers.archives import inspect_archive
 from judges.importers.documents import json_rows
 from judges.importers.encodings import WINDOWS, detect_encoding
 from judges.importers.grids import delimited, spreadsheet
-from judges.importers.rows import Row
+from judges.importers.rows import Row, flattened
+from judges.importers.tools.recognition import Tool, recognised
 
 GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 SAMPLE_ROWS = 1000
-WRAPPERS = ("calls", "labels", "rows", "data", "results", "records", "items")
+MOST_COLUMNS = 5000
+WRAPPERS = ("calls", "labels", "rows", "data", "results", "records", "items", "traces")
 
 
 @dataclass
@@ -31,12 +34,15 @@ class Table:
     encoding: str | None = None
     sheet: str | None = None
     bytes_read: int = 0
+    tool: Tool | None = field(default=None, init=False)
+    _has_header: bool = field(default=False, init=False)
 
     def __iter__(self) -> Iterator[Row]:
         try:
             with ExitStack() as stack:
                 file = stack.enter_context(self.path.open("rb"))
-                for row in self._rows(file, stack):
+                self.tool, rows = recognised(self._rows(file, stack))
+                for row in rows:
                     self.bytes_read = file.tell()
                     yield row
         except (OSError, EOFError, zlib.error) as error:
@@ -57,17 +63,26 @@ class Table:
 
     @cached_property
     def columns(self) -> list[str]:
-        """Those of the first rows, with the keys of nested objects as `outer.inner`."""
-        return list(dict.fromkeys(column for row in self.sample for column in _columns(row.values)))
+        """Without a header every row is read for them, since a key such as `error` may first appear on the last."""
+        found = dict.fromkeys(column for row in self.sample for column, _ in flattened(row.values))
+        if len(self.sample) == SAMPLE_ROWS and (self.tool or not self._has_header):
+            for row in self:
+                found.update(flattened(row.values, depth=1 if len(found) < MOST_COLUMNS else 0))
+        return list(found)
 
     @property
     def remarks(self) -> list[str]:
-        return ["Read as Windows-1252."] if self.encoding == WINDOWS else []
+        """How the file was read, where that is not obvious."""
+        tool = [f"Read as results from {self.tool.name}."] if self.tool else []
+        return tool + ["Read as Windows-1252."] * (self.encoding == WINDOWS)
 
     def _rows(self, file: IO[bytes], stack: ExitStack) -> Iterator[Row]:
         if _starts_with(file, GZIP):
             file = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=file)))
+        if _starts_with(file, ZIP) and (samples := inspect_archive(file)):
+            return samples
         if _starts_with(file, ZIP) or _starts_with(file, OLD_EXCEL):
+            self._has_header = True
             return spreadsheet(io.BytesIO(file.read()), self.sheet)
         self.encoding = _known(self.encoding) if self.encoding else detect_encoding(file)
         file.seek(0)
@@ -77,10 +92,12 @@ class Table:
         text.seek(0)
         if opening.startswith(("{", "[{", "[]", "[[")):
             return _unwrapped(json_rows(text))
+        self._has_header = True
         return delimited(text)
 
 
 def _starts_with(file: IO[bytes], magic: bytes) -> bool:
+    file.seek(0)
     head = file.read(len(magic))
     file.seek(0)
     return head == magic
@@ -89,7 +106,7 @@ def _starts_with(file: IO[bytes], magic: bytes) -> bool:
 def _known(encoding: str) -> str:
     try:
         "".encode(encoding)
-    except LookupError:
+    except (LookupError, ValueError):
         raise Refusal("bad_encoding", f"There is no encoding {encoding!r}.") from None
     return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
 
@@ -103,10 +120,3 @@ def _unwrapped(rows: Iterator[Row]) -> Iterator[Row]:
             if isinstance(inner, list) and all(isinstance(item, dict) for item in inner):
                 return (Row(number, item) for number, item in enumerate(inner, 1))
     return chain(first, rows)
-
-
-def _columns(values: dict[str, Any], prefix: str = "", depth: int = 3) -> Iterator[str]:
-    for key, value in values.items():
-        yield prefix + key
-        if isinstance(value, dict) and depth:
-            yield from _columns(value, f"{prefix}{key}.", depth - 1)

@@ -1,0 +1,1 @@
+"""Drafting a contract from a table of calls. It needs no database."""
