@@ -46,7 +46,7 @@ def init(
     table = Table(file, encoding, sheet)
     draft = writing.Draft(guess(table, parse_maps(maps or ())), file)
     text = writing.contract(draft)
-    _write_contract(output, text, overwrite=force and output.resolve() != file.resolve())
+    _write_contract(output, text, source=file, overwrite=force)
     reading = _words({"--encoding": encoding, "--sheet": sheet})
     response = _words({"--join": join, "--join-on": join_on, "--url": url})
     say(*table.remarks, "Guessed:", *(f"  {line}" for line in writing.guesses(draft)))
@@ -144,9 +144,11 @@ def import_labels(
     _exit_if_any(result.refused)
 
 
-def _write_contract(path: Path, text: str, *, overwrite: bool) -> None:
+def _write_contract(path: Path, text: str, *, source: Path, overwrite: bool) -> None:
     from core.errors import Refusal
 
+    if path.resolve() == source.resolve():
+        raise Refusal("file_exists", f"{path} is the file being read. Name another with -o.")
     try:
         with path.open("w" if overwrite else "x", encoding="utf-8") as file:
             file.write(text)

@@ -35,19 +35,28 @@ def delimited(text: IO[str]) -> Iterator[Row]:
     return _under_header(_numbered(reader, first_line=2 if declared else 1))
 
 
-def spreadsheet(stream: IO[bytes], sheet: str | None) -> Iterator[Row]:
+def spreadsheet(stream: IO[bytes], sheet: str | None) -> tuple[str | None, Iterator[Row]]:
+    """The name of the sheet that was read, where there were several, and its rows."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         book = CalamineWorkbook.from_filelike(stream)
-        names = [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
+        sheets = {name: found for name in book.sheet_names if (found := book.get_sheet_by_name(name)).height}
     except (CalamineError, OSError) as error:
         raise Refusal("unreadable_file", f"The file is not a spreadsheet that can be read: {error}") from None
-    chosen = [name for name in names if sheet is None or loosely(name) == loosely(sheet)]
-    if names and len(chosen) != 1:
-        raise Refusal("ambiguous_file", f"Choose one of the sheets {', '.join(map(repr, names))} with --sheet.")
-    cells = book.get_sheet_by_name(chosen[0]).iter_rows() if chosen else iter(())
-    return _under_header((number, [_as_typed(cell) for cell in row]) for number, row in enumerate(cells, 1))
+    if not sheets:
+        return None, iter(())
+    chosen = [name for name in sheets if sheet is None or loosely(name) == loosely(sheet)]
+    if len(chosen) > 1:  # A cover sheet or a summary has none of the names that a table of calls has.
+        chosen = [name for name in chosen if any(map(_is_telling, sheets[name].to_python(nrows=SAMPLE_ROWS)))]
+    if len(chosen) != 1:
+        raise Refusal("ambiguous_file", f"Choose one of the sheets {', '.join(map(repr, sheets))} with --sheet.")
+    lines = ((number, [_as_typed(cell) for cell in row]) for number, row in enumerate(sheets[chosen[0]].iter_rows(), 1))
+    return chosen[0] if len(sheets) > 1 else None, _under_header(lines)
+
+
+def _is_telling(cells: Iterable[Any]) -> bool:
+    return not TELLING_NAMES.isdisjoint(loosely(str(cell)[:40]) for cell in cells)
 
 
 def _as_typed(cell: Any) -> str:
@@ -111,7 +120,7 @@ def _header_index(rows: list[list[str]]) -> int:
     fullness = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
     typical = sorted(fullness)[len(rows) // 2]
     for index, cells in enumerate(rows):
-        named = fullness[index] > 1 and TELLING_NAMES.intersection(map(loosely, cells))
+        named = fullness[index] > 1 and _is_telling(cells)
         if named or fullness[index] >= typical - (typical > 3):
             return index
     return 0

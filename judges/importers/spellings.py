@@ -21,6 +21,8 @@ MORE_BOOLEANS = (
     | dict.fromkeys(["n", "f", "off", "0,0", "falsch", "faux", "falso", "onwaar", "nein", "non"], False)
 )
 NOTHING = {"", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "\\n", "-"}
+# The minus sign, and the full-width forms that East Asian keyboards type.
+DIGITS = {0x2212: "-"} | {ord(character) + 0xFEE0: character for character in "0123456789+-.,"}
 GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d+)?") for mark, other in (",.", ".,")}
 DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b")
 EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
@@ -54,7 +56,7 @@ def read_boolean(raw: Any) -> Any:
 
 def plain_number(text: str) -> float | None:
     """A number with a decimal point or comma, where there is no scale yet to read it against."""
-    text = text.casefold().replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    text = text.casefold().translate(DIGITS).replace(",", ".")
     return float(text) if NUMBER.fullmatch(text) and math.isfinite(float(text)) else None
 
 
@@ -62,7 +64,7 @@ def read_number(raw: Any, scale: NumberScale, decimal: Decimal | None) -> Any:
     """The one reading that lies on the scale; otherwise `raw`, which will be unscored."""
     if not isinstance(raw, str):
         return raw
-    text = re.sub(r"(?<=\d)[\s'’](?=\d{3}\b)", "", raw.strip()).replace("\N{MINUS SIGN}", "-")
+    text = re.sub(r"(?<=\d)[\s'’](?=\d{3}\b)", "", raw.strip()).translate(DIGITS)
     readings = {
         "point": text.replace(",", "") if GROUPED[","].fullmatch(text) else text,
         "comma": (text.replace(".", "") if GROUPED["."].fullmatch(text) else text).replace(",", "."),

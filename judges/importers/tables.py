@@ -74,7 +74,8 @@ class Table:
     def remarks(self) -> list[str]:
         """How the file was read, where that is not obvious."""
         tool = [f"Read as results from {self.tool.name}."] if self.tool else []
-        return tool + ["Read as Windows-1252."] * (self.encoding == WINDOWS)
+        sheet = [f"Read the sheet {self.sheet!r}."] if self.sheet else []
+        return tool + sheet + ["Read as Windows-1252."] * (self.encoding == WINDOWS)
 
     def _rows(self, file: IO[bytes], stack: ExitStack) -> Iterator[Row]:
         if _starts_with(file, GZIP):
@@ -83,7 +84,9 @@ class Table:
             return samples
         if _starts_with(file, ZIP) or _starts_with(file, OLD_EXCEL):
             self._has_header = True
-            return spreadsheet(io.BytesIO(file.read()), self.sheet)
+            file.seek(0)
+            self.sheet, rows = spreadsheet(io.BytesIO(file.read()), self.sheet)
+            return rows
         self.encoding = _known(self.encoding) if self.encoding else detect_encoding(file)
         file.seek(0)
         # Line ends are unified inside cells too, so that a response is the same however it was saved.

@@ -68,7 +68,7 @@ def _labels(values: Counter[str]) -> LabelScale | None:
 
 def _sounds_bad(label: str) -> bool:
     text = label.casefold()
-    negated = re.match(r"(no|not|non|un)[\W_]?", text)
+    negated = re.match(r"(not|non|no|un)[\W_]?", text)
     if negated and HARM.match(text, negated.end()):  # As in non-toxic.
         return False
     return bool(BAD.match(text) or HARM.search(text))

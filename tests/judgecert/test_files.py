@@ -1,0 +1,121 @@
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+from judges.models import Call
+from tests.judges.importers.support import SAMPLES
+from tests.support.contracts import CELL, MODEL
+
+DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+IMPORT = ("import", "calls.csv", "--cell", CELL, "--model", MODEL, "--mode", "live")
+EXPORT = "Question;Answer;Clarity;Human\nWhy?;Because.;4,5;pass\nHow?;Somehow.;1;fail\n"
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def follow(cli):
+    """Run `init`, then every command that it printed, with the contract unedited. Returns the last one's output."""
+
+    def run(*arguments):
+        code, printed = cli("init", *arguments)
+        assert code == 0, printed
+        for command in [shlex.split(line)[1:] for line in printed.splitlines() if line.startswith("  judgecert ")]:
+            code, printed = cli(*command)
+            assert code == 0, printed
+        return printed
+
+    return run
+
+
+def test_an_export_without_ids_goes_from_init_to_provisional_rates(follow):
+    Path("My export.csv").write_text(EXPORT)
+    status = follow("My export.csv")
+    assert "judge/quality/main/my-export: soaking" in status
+    assert "clarity: 2 scored, 0 unscored, 1 flagged" in status
+    assert "catch 1/1" in status
+
+
+@pytest.mark.parametrize("file", ["promptfoo.json", "inspect.eval", "deepeval.json", "mlflow.csv", "phoenix-frame.csv"])
+def test_a_tools_results_go_from_init_to_a_status(follow, file):
+    join = ["--join", SAMPLES / "phoenix-spans.csv"] * file.startswith("phoenix")
+    assert "2 scored, 1 unscored, 1 flagged" in follow(SAMPLES / file, *join)
+
+
+def test_langfuses_scores_go_from_init_to_a_status_with_a_link(cli, follow):
+    assert "No column holds the response" in cli("init", SAMPLES / "langfuse.jsonl", "-o", "first.yaml")[1]
+    assert "supported: 2 scored, 1 unscored, 1 flagged" in follow(
+        SAMPLES / "langfuse.jsonl", "--url", "https://desk.example/{id}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("table", "judge", "flagged", "caught", "saturated"),
+    [("nq301", "text-davinci-003", 730, (581, 674), False), ("summhay", "claude3-haiku", 25, (21, 466), True)],
+)
+def test_published_judges_go_from_init_to_their_known_rates(cli, follow, table, judge, flagged, caught, saturated):
+    if not (DATA / table).is_dir():
+        pytest.skip(f"../shared/data/{table} is absent")
+    follow(DATA / table / "calls.csv")
+    status = json.loads(cli("status", f"{judge}/quality/main/calls", "--json")[1])
+    verdict, catch = status["dimensions"]["verdict"], status["provisional"]["verdict"]["catch"]
+    assert (verdict["flagged"], (catch["k"], catch["n"]), bool(verdict["saturated"])) == (flagged, caught, saturated)
+
+
+def test_init_overwrites_only_when_forced_and_never_its_input(cli):
+    Path("calls.csv").write_text(EXPORT)
+    Path("contract.yaml").write_text("mine")
+    assert cli("init", "calls.csv")[1].startswith("error: contract.yaml exists")
+    assert cli("init", "calls.csv", "-o", "calls.csv", "--force")[1].startswith("error: calls.csv is the file")
+    assert (Path("contract.yaml").read_text(), Path("calls.csv").read_text()) == ("mine", EXPORT)
+    assert cli("init", "calls.csv", "--force")[0] == 0
+    assert "judges:" in Path("contract.yaml").read_text()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_contract_saved_on_windows_is_the_same_contract(cli, encoding):
+    Path("calls.csv").write_text("output,ok\na,yes\nb,no\n")
+    cli("init", "calls.csv")
+    text = Path("contract.yaml").read_text().replace('"Not recorded."', "|\n      Café?\n      Say so.\n    params: {}")
+    Path("contract.yaml").write_text(text, encoding="utf-8")
+    assert cli("apply", "contract.yaml")[0] == 0
+    Path("contract.yaml").write_text(text, encoding=encoding, newline="\r\n")
+    assert "No changes." in cli("apply", "contract.yaml")[1]
+
+
+def test_yes_and_no_are_labels_in_a_contract(cli):
+    Path("calls.csv").write_text("output,ok\na,Yes\nb,no\n")
+    cli("init", "calls.csv")
+    text = Path("contract.yaml").read_text().replace("type: boolean", "type: label")
+    Path("contract.yaml").write_text(text.replace("passing: true", "labels: [yes, no]\n              passing: [yes]"))
+    cli("apply", "contract.yaml")
+    cli("import", "calls.csv", "--cell", "judge/quality/main/calls", "--model", "unknown-model", "--mode", "live")
+    assert [call.scores["ok"] for call in Call.objects.order_by("id")] == ["yes", "no"]
+
+
+def test_import_exits_1_when_a_row_is_refused_and_keeps_the_others(api, cli):
+    api.apply()
+    Path("calls.csv").write_text("id,output,ok\na,hello,yes\nb,,no\n")
+    assert cli(*IMPORT, "--dry-run")[1].startswith("Dry run: 1 new, 0 duplicates, 0 unscored, 1 refused\nline 3: ")
+    assert not Call.objects.exists()
+    assert (cli(*IMPORT)[0], Call.objects.count()) == (1, 1)
+
+
+def test_import_says_when_it_revokes_a_grant(api, cli):
+    api.certify()
+    Path("calls.csv").write_text("id,output,ok,model\na,hello,yes,another\n")
+    cli(*IMPORT[:4], "--mode", "live", "--dry-run")
+    assert api.grant()["granted"]
+    assert f"The grant of {CELL} is revoked." in cli(*IMPORT[:4], "--mode", "live")[1]
+
+
+def test_import_labels_says_how_to_add_an_unknown_reviewer(api, cli):
+    api.apply()
+    Path("labels.csv").write_text("id,ok\na,pass\n")
+    code, printed = cli("import-labels", "labels.csv", "--cell", CELL, "--reviewer", "new")
+    assert (code, "judgecert user add new --role reviewer" in printed) == (1, True)

@@ -1,0 +1,126 @@
+import csv
+import gzip
+import json
+from datetime import date
+
+import pytest
+
+from core.errors import Refusal
+from judges.importers import documents
+from judges.importers.tables import Table
+from tests.judges.importers.support import SAMPLES, delimited, workbook
+
+GRID = [["id", "output", "ok"], ["a", 'Café, "fine";\nreally', "yes"], ["b", "No\tway", "no"]]
+ROWS = [dict(zip(GRID[0], row, strict=True)) for row in GRID[1:]]
+CLEAN = delimited(GRID)
+LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
+FORMS = {
+    "clean": CLEAN,
+    "semicolons": delimited(GRID, delimiter=";"),
+    "tabs": delimited(GRID, delimiter="\t"),
+    "sep line": "sep=^\n" + delimited(GRID, delimiter="^"),
+    "all quoted": delimited(GRID, quoting=csv.QUOTE_ALL),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 without a bom": CLEAN.encode("utf-16-be"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "titles and gaps": delimited([["Judge results, March"], [], GRID[0], ["", "", ""], GRID[1], [], GRID[2]]),
+    "index column": delimited([[name, *row] for name, row in zip(["", "0", "1"], GRID, strict=True)]),
+    "a column twice over": delimited([[row[0], *row] for row in GRID]),
+    "two files end to end": delimited([GRID[0], GRID[1], GRID[0], GRID[2]]),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "json": json.dumps(ROWS, indent=2),
+    "wrapped json": json.dumps({"calls": ROWS}, indent=2),
+    "json lines": "\n" + LINES,
+    "gzipped utf-16 json lines": gzip.compress(LINES.encode("utf-16")),
+    "xlsx": workbook(calls=GRID),
+    "gzipped xlsx": gzip.compress(workbook(calls=GRID)),
+    "xlsx behind a cover": workbook(cover=[["Made in March"]], calls=[["Results"], [], *GRID]),
+}
+FAULTS = {
+    "empty": (b"", "has no rows"),
+    "header only": ("id,output\n", "has no rows"),
+    "unclosed quote": ('id,output\na,fine\nb,"never\nc,ends\n', "line 3 has a stray or unclosed quote"),
+    "two columns of one name": ("id,ok,ok\na,yes,no\n", "Two columns are named 'ok'"),
+    "another script": ("id,output\na,Спасибо\n".encode("cp1251"), "--encoding"),
+    "mixed encodings": ("id,output\na,é\n".encode() + "b,é\n".encode("cp1252"), "Line 3 is not UTF-8"),
+    "cut gzip": (gzip.compress(CLEAN.encode())[:-9], "Cannot read calls.csv"),
+    "cut json": (json.dumps(ROWS, indent=1)[:-20], "Not valid JSON in the item on line 7"),
+    "cut workbook": (workbook(calls=GRID)[:-40], "damaged or cut short"),
+    "two tables": (workbook(march=GRID, april=GRID), "'march', 'april' with --sheet"),
+    "arrays for rows": ("[[1, 2]]", "not a JSON object"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(saved, form):
+    assert [row.values for row in Table(saved(FORMS[form]))] == ROWS
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_file_that_cannot_be_read_names_the_cause(saved, fault):
+    content, cause = FAULTS[fault]
+    with pytest.raises(Refusal, match=cause):
+        list(Table(saved(content)).columns)
+
+
+def test_the_encoding_and_the_sheet_can_be_named(saved):
+    russian = Table(saved("id,output\na,Спасибо\n".encode("cp1251")), encoding="cp1251")
+    assert russian.sample[0].values["output"] == "Спасибо"
+    april = Table(saved(workbook(march=GRID, april=GRID[::2])), sheet="April")
+    assert [row.values for row in april] == ROWS[1:]
+    assert april.remarks == ["Read the sheet 'april'."]
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "rot13", "hex"])
+def test_an_unknown_encoding_is_refused(saved, encoding):
+    with pytest.raises(Refusal, match="There is no encoding"):
+        list(Table(saved(CLEAN), encoding=encoding))
+
+
+@pytest.mark.parametrize(
+    ("content", "lines"),
+    [
+        (CLEAN, [2, 4]),
+        ("sep=,\nTitle\n\n" + CLEAN, [5, 7]),
+        (json.dumps(ROWS, indent=1), [2, 7]),
+        (workbook(calls=[[], [], *GRID]), [4, 5]),
+    ],
+    ids=["csv", "csv under a title", "json", "xlsx"],
+)
+def test_rows_carry_the_line_that_an_editor_shows(saved, content, lines):
+    assert [row.line for row in Table(saved(content))] == lines
+
+
+def test_a_bad_row_spoils_only_itself(saved):
+    for content in ("id,ok\na,yes\nb,one,too many\nc,no\n", '\n{"id": "a"}\n{"id": \n{"id": "c"}\n'):
+        assert [(row.line, bool(row.fault)) for row in Table(saved(content))] == [(2, False), (3, True), (4, False)]
+
+
+def test_a_very_long_cell_is_whole(saved):
+    long = "word, word\n" * 500_000
+    assert Table(saved(delimited([["id", "output"], ["a", long]]))).sample[0].values["output"] == long
+
+
+def test_an_array_is_read_across_chunks(saved, monkeypatch):
+    monkeypatch.setattr(documents, "CHUNK", 7)
+    assert [row.values for row in Table(saved(json.dumps(ROWS * 3)))] == ROWS * 3
+
+
+def test_a_spreadsheets_typed_cells_read_as_they_were_typed(saved):
+    table = Table(saved(workbook(calls=[["id", "at", "ok", "grade"], [7, date(2026, 3, 4), True, 2.5]])))
+    assert table.sample[0].values == {"id": "7", "at": "2026-03-04", "ok": "True", "grade": "2.5"}
+
+
+def test_a_key_that_first_appears_late_is_a_column(saved):
+    assert "error" in Table(saved(LINES * 600 + '{"id": "z", "error": "timeout"}\n')).columns
+
+
+def test_a_damaged_inspect_log_names_the_member(saved):
+    log = bytearray((SAMPLES / "inspect.eval").read_bytes())
+    at = log.index(b"samples/2_epoch_1.json") + 200
+    log[at : at + 20] = bytes(20)
+    with pytest.raises(Refusal, match=r"samples/2_epoch_1\.json is damaged"):
+        list(Table(saved(bytes(log))))
