@@ -25,7 +25,7 @@ from judges.contracts.schema import Dimension
 from judges.importers.columns import assign_columns, describe
 from judges.importers.importing import Refused
 from judges.importers.rows import Row, is_blank, lookup, loosely, text_at
-from judges.importers.spellings import is_nothing, read_score
+from judges.importers.spellings import Ambiguous, is_nothing, read_score
 from judges.importers.tables import Table
 from judges.importers.tools.results import SCORES
 from judges.models import RESPONSE_PARTS, Call, Cell
@@ -182,7 +182,10 @@ def _answer(raw: Any, dimension: Dimension) -> str:
     """A label in so many words, or a person's score on the dimension's own scale."""
     if answer := ANSWERS.get(folded(raw)):
         return answer
-    score = dimension.scale.read(read_score(raw, dimension.scale))
+    try:
+        score = dimension.scale.read(read_score(raw, dimension.scale))
+    except Ambiguous:
+        raise Refusal(INVALID, f"{raw!r} can be read in two ways. Write pass or fail instead.") from None
     if score is None:
         detail = (
             f"{shorten(as_text(raw))!r} is not pass, fail, invented or unsure, nor on the scale of {dimension.name!r}."

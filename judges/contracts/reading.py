@@ -1,5 +1,6 @@
 """Reading a contract from YAML or JSON."""
 
+import re
 from itertools import islice
 from typing import Any
 
@@ -49,11 +50,18 @@ def _parse(text: str) -> Any:
         return yaml.load(text)
     except MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise Refusal(INVALID, f"Not valid YAML or JSON: {place}{error.problem}") from None
+        raise Refusal(INVALID, f"Not valid YAML or JSON: {place}{error.problem}{_unseen_cause(text)}") from None
     except RecursionError:
         raise too_deep() from None
     except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as error:
         raise Refusal(INVALID, f"Not valid YAML or JSON: {error}") from None
+
+
+def _unseen_cause(text: str) -> str:
+    """Text pasted from a web page or a chat can look right and hold a space that YAML does not count as one."""
+    found = re.search(r"(^ *|:|^ *-)\N{NO-BREAK SPACE}", text, re.MULTILINE)
+    line = text.count("\n", 0, found.end()) + 1 if found else None
+    return f". Line {line} has a no-break space where a plain one belongs." if line else ""
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

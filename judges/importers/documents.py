@@ -45,7 +45,7 @@ def _lines(text: IO[str]) -> Iterator[Row]:
             try:
                 yield _row(number, load_json(line))
             except Refusal as refusal:
-                yield Row(number, {}, refusal.detail)
+                yield Row(number, {}, refusal.detail.replace("line 1 column", "column"))
 
 
 def _array(text: IO[str], line: int) -> Iterator[Row]:

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -23,6 +24,7 @@ from judges.importers.tools.recognition import Tool, recognised
 GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 SAMPLE_ROWS = 1000
 MOST_COLUMNS = 5000
+NOTE_ABOVE_JSON = re.compile(r'\s*(```|//|/\*|#).*\n[\s\[]*\{\s*"')
 WRAPPERS = ("calls", "labels", "rows", "data", "results", "records", "items", "traces")
 
 
@@ -91,9 +93,11 @@ class Table:
         file.seek(0)
         # Line ends are unified inside cells too, so that a response is the same however it was saved.
         text = stack.enter_context(io.TextIOWrapper(file, self.encoding, newline=None))
-        opening = "".join(text.read(4096).split())
+        opening = text.read(4096)
         text.seek(0)
-        if opening.startswith(("{", "[{", "[]", "[[")):
+        if NOTE_ABOVE_JSON.match(opening):
+            raise Refusal("invalid_json", "The file starts with a comment or a code fence, which JSON cannot have.")
+        if "".join(opening.split()).startswith(("{", "[{", "[]", "[[")):
             return _unwrapped(json_rows(text))
         self._has_header = True
         return delimited(text)

@@ -88,6 +88,11 @@ def test_a_contract_saved_on_windows_is_the_same_contract(cli, encoding):
     assert "No changes." in cli("apply", "contract.yaml")[1]
 
 
+def test_a_no_break_space_in_a_contract_is_named(cli):
+    Path("contract.yaml").write_text("judges:\n  - name:\xa0critic\n    model: m\n", encoding="utf-8")
+    assert "Line 2 has a no-break space" in cli("apply", "contract.yaml")[1]
+
+
 def test_yes_and_no_are_labels_in_a_contract(cli):
     Path("calls.csv").write_text("output,ok\na,Yes\nb,no\n")
     cli("init", "calls.csv")

@@ -165,5 +165,4 @@ def _in_words(scale: Scale) -> str:
 
 def _yaml(value: Any) -> str:
     """JSON is YAML, and its quotes keep `no` and `3.5` from being read as anything but words."""
-    text = json.dumps(value, ensure_ascii=False)
-    return text if text.isprintable() else json.dumps(value)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in json.dumps(value, ensure_ascii=False))

@@ -9,7 +9,7 @@ from judges.importers.tools.results import Judged, failure
 
 
 def recognises(values: dict[str, Any]) -> bool:
-    return lookup(values, "info.trace_id") is not None or {"trace", "trace_id", "assessments"} <= values.keys()
+    return lookup(values, "info.trace_location") is not None or {"trace", "trace_id", "assessments"} <= values.keys()
 
 
 def read(values: dict[str, Any]) -> Judged:

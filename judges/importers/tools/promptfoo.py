@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 from core.canonical import digest
@@ -33,7 +32,7 @@ def read(result: dict[str, Any]) -> Judged:
         "vars": result.get("vars"),
     }
     judged, times = Judged(result["id"], fields), Counter[str]()
-    for part in _assertions(result.get("gradingResult") or {}):
+    for part in _assertions(result):
         name = part["assertion"].get("metric") or part["assertion"]["type"]
         times[name] += 1
         if part["assertion"]["type"] == "human":
@@ -43,9 +42,13 @@ def read(result: dict[str, Any]) -> Judged:
     return judged
 
 
-def _assertions(grading: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _assertions(result: dict[str, Any]) -> list[dict[str, Any]]:
+    if result.get("error") and not result.get("gradingResult") and lookup(result, "response.output") is not None:
+        # The producer answered and grading itself threw, which leaves no result for any assertion.
+        broken = {"reason": result["error"], "metadata": {"graderError": True}}
+        return [broken | {"assertion": one} for one in lookup(result, "testCase.assert") or ()]
     # A set of assertions has no `assertion` of its own, and its members are listed beside it.
-    return (part for part in grading.get("componentResults") or () if part.get("assertion"))
+    return [part for part in lookup(result, "gradingResult.componentResults") or () if part.get("assertion")]
 
 
 def _verdict(name: str, part: dict[str, Any], result: dict[str, Any]) -> Verdict:

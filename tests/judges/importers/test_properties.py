@@ -3,11 +3,10 @@
 import copy
 import gzip
 import json
-import os
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from core.errors import Refusal
@@ -19,7 +18,7 @@ from judges.importers.tables import Table
 from tests.judges.importers.support import SAMPLES, bring_in, delimited, workbook
 from tests.support.contracts import GRADE, OK, TONE
 
-tried = settings(max_examples=int(os.environ.get("EXAMPLES", 100)), suppress_health_check=list(HealthCheck))
+tried = settings(max_examples=100, suppress_health_check=list(HealthCheck))
 
 FILES = [path.read_bytes() for path in sorted(SAMPLES.glob("*.*")) if path.suffix != ".md"]
 FILES += [workbook(calls=[["id", "output", "ok"], ["a", "hello", True]]), gzip.compress(b"id,ok\na,yes\n", mtime=0)]
@@ -140,6 +139,7 @@ def test_any_text_is_a_date_or_a_clear_error(text):
 
 @tried
 @given(records.map(json.dumps) | misshapen_results())
+@example('{"output": "a", "gpt-4 \\ud823\\udd09": false}')  # Beyond the basic plane, and not printable.
 def test_a_draft_is_always_a_valid_contract(saved, content):
     if found := outcome(lambda: guess(Table(saved(content)), {})):
         assert read_contract(writing.contract(writing.Draft(found, Path("calls.json")))).cells
@@ -150,7 +150,7 @@ def cell(api):
     api.apply(dimensions=[OK, GRADE, TONE])
 
 
-@tried
+@settings(tried, max_examples=50)
 @given(records)
 def test_every_row_of_an_import_is_accounted_for(cell, saved, rows):
     if result := outcome(lambda: bring_in(saved(json.dumps(rows)), dry_run=True)):

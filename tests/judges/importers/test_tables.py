@@ -50,6 +50,7 @@ FAULTS = {
     "cut json": (json.dumps(ROWS, indent=1)[:-20], "Not valid JSON in the item on line 7"),
     "cut workbook": (workbook(calls=GRID)[:-40], "damaged or cut short"),
     "two tables": (workbook(march=GRID, april=GRID), "'march', 'april' with --sheet"),
+    "fenced json": (f"```json\n{LINES}```\n", "a comment or a code fence"),
     "arrays for rows": ("[[1, 2]]", "not a JSON object"),
 }
 

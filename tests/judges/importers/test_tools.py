@@ -167,6 +167,12 @@ def test_promptfoo_keeps_a_persons_rating_and_a_second_assertion_apart(rows):
     assert row.values["human.rating"] is False
 
 
+def test_a_promptfoo_grader_that_threw_is_a_failure_and_a_producer_that_threw_was_never_judged(rows):
+    result = sample("promptfoo.jsonl")[0] | {"gradingResult": None, "error": "Connection reset."}
+    assert rows(result)[0].values["scores.supported"] == "failed: Connection reset."
+    assert not rows(result | {"response": {"error": "Connection reset."}})[0].verdicts
+
+
 def test_an_inspect_scorer_that_raised_is_a_failure_and_a_mapping_is_several_scores(rows):
     log = sample("inspect.json")
     log["samples"][0] |= {"scores": {}, "error": {"message": "Rate limit."}}
