@@ -23,7 +23,9 @@ class Result:
     @property
     def row(self) -> str:
         limits = [
-            f"{sign} {limit:{self.style}}" for sign, limit in (("≥", self.at_least), ("≤", self.at_most)) if limit
+            f"{sign} {limit:{self.style}}"
+            for sign, limit in (("≥", self.at_least), ("≤", self.at_most))
+            if limit is not None
         ]
         missed = "" if self.met else " (missed)"
         return f"| {self.measure} | {self.value:{self.style}}{missed} | {', '.join(limits)} | {self.detail} |"

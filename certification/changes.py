@@ -19,7 +19,8 @@ from certification.progress import evaluate
 from core import jobs
 from core.ledger.writing import SYSTEM
 from judges.calls.matching import explain_mismatch
-from judges.models import Call, Cell
+from judges.calls.storage import NewCall
+from judges.models import Cell
 
 LATE_CALL = timedelta(minutes=5)
 
@@ -46,7 +47,7 @@ def on_terms_changed(*, cell: Cell, actor: str, **_: object) -> None:
     jobs.schedule(REFRESH, [cell.pk])
 
 
-def on_mismatch_seen(*, cell: Cell, call: Call, **_: object) -> None:
+def on_mismatch_seen(*, cell: Cell, call: NewCall, **_: object) -> None:
     """A call that would revoke a grant also stops one from being signed, whichever of the two comes first."""
     candidacy = candidacy_of(cell)
     if candidacy.certificate:

@@ -5,12 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 from django.db import models
 
-_encoder = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+_encoder = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False, check_circular=False)
 
 if TYPE_CHECKING:
     Base = models.Field[Any, Any]
 else:
     Base = models.Field
+
+
+def as_stored(value: Any) -> str:
+    return "{}" if value == {} else _encoder.encode(value)
 
 
 class JSONText(Base):
@@ -23,4 +27,4 @@ class JSONText(Base):
         return None if value is None else json.loads(value)
 
     def get_prep_value(self, value: Any) -> str | None:
-        return None if value is None else _encoder.encode(value)
+        return None if value is None else as_stored(value)

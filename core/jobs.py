@@ -9,11 +9,12 @@ import time
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
+from core import sql
 from core.models import Job
 
 log = logging.getLogger(__name__)
@@ -38,13 +39,9 @@ work_committed = Signal()
 
 def schedule(name: str, keys: Iterable[int]) -> None:
     """Ask for `handlers[name](key)` for each key. Asking again before it has run adds nothing."""
-    now, soon = (connection.ops.adapt_datetimefield_value(timezone.now() + d) for d in (timedelta(), LONGEST_REST))
-    newly_due = False
-    with connection.cursor() as cursor:
-        for key in sorted(set(keys)):
-            cursor.execute(ASK, [name, key, now, soon, now])
-            newly_due |= bool(cursor.fetchone()[0])
-    if newly_due:
+    now, soon = sql.moment(timezone.now()), sql.moment(timezone.now() + LONGEST_REST)
+    newly_due = [sql.run(ASK, [name, key, now, soon, now])[0][0] for key in sorted(set(keys))]
+    if any(newly_due):
         transaction.on_commit(lambda: work_committed.send_robust(Job))
 
 

@@ -2,13 +2,15 @@
 
 from typing import Any, Literal
 
-from django.db import connection, transaction
+from django.db import transaction
 from pydantic import BaseModel
 
+from core import sql
 from core.accounts.tokens import ANYWHERE, Reach
 from grants.status import grant_status
 from judges.calls.ingest import ingest
 from judges.calls.receipts import Notice
+from judges.calls.storage import NewCall
 from judges.models import Call, Cell
 
 COUNT = """
@@ -66,8 +68,7 @@ def decide(reported: Any, reach: Reach = ANYWHERE) -> Decision:
         left=left,
     )
     if batch.new and call.mode == "live":
-        with connection.cursor() as cursor:
-            cursor.execute(COUNT, [cell.pk, bool(call.retry_of), reason])
+        sql.run(COUNT, [cell.pk, bool(call.retry_of), reason])
     return Decision(
         action="retry" if reason == "flagged" else "deliver",
         reason=reason,
@@ -78,7 +79,7 @@ def decide(reported: Any, reach: Reach = ANYWHERE) -> Decision:
     )
 
 
-def retries_left(call: Call, cell: Cell, cap: int) -> int:
+def retries_left(call: Call | NewCall, cell: Cell, cap: int) -> int:
     """Count back along `retry_of` over the whole surface. An id that is unknown leaves none."""
     earlier, left = {call.retry_of} - {""}, cap
     while earlier and left:

@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-from django.db import connection
 from django.utils import timezone
 from pydantic import BaseModel
 
+from core import sql
 from grants.monitoring.neglect import PATIENCE
 from judges.cells import unknown_cell
 
@@ -66,9 +66,7 @@ def every_status() -> dict[str, str]:
 def _latest(where: str = "", *values: str) -> list[Latest]:
     overdue = timezone.now() - PATIENCE
     moments = (overdue, overdue.replace(hour=0, minute=0, second=0, microsecond=0))
-    with connection.cursor() as cursor:
-        cursor.execute(LATEST_GRANTS + where, [*map(connection.ops.adapt_datetimefield_value, moments), *values])
-        return [Latest(*row) for row in cursor.fetchall()]
+    return [Latest(*row) for row in sql.run(LATEST_GRANTS + where, [*map(sql.moment, moments), *values])]
 
 
 def _standing(latest: Latest) -> tuple[Literal["none", "active", "suspended", "revoked"], str]:

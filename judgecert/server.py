@@ -30,12 +30,12 @@ def claim_address(host: str, port: int) -> str:
     return str(settings.SITE_URL)
 
 
-def run(host: str, port: int, workers: int) -> None:
+def run(host: str, port: int, workers: int, application: str = "judgecert.wsgi:create") -> None:
     site_signer()
     connections.close_all()
     multiprocessing.set_start_method("spawn", force=True)  # Workers inherit no connections and no threads.
     Granian(
-        "judgecert.wsgi:create",
+        application,
         factory=True,
         address="127.0.0.1" if host == "localhost" else host,
         port=port,

@@ -1,18 +1,21 @@
 """Storing each response once, with its place in the surface's random order."""
 
 import hmac
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
-from typing import NamedTuple
 
+from django.db import IntegrityError, transaction
+
+from core import sql
 from judges.calls.schema import Arrival
-from judges.models import Response, Surface
+from judges.models import Surface
 from judges.scales import as_text
 
-
-class Stored(NamedTuple):
-    id: int
-    first_seen: datetime
+COLUMNS = ("digest", "surface_id", "body", "length", "draw", "first_seen")
+INSERT_ONE = f"""
+    INSERT INTO judges_response ({", ".join(COLUMNS)}) VALUES (%s, %s, %s, %s, %s, %s)
+    ON CONFLICT DO NOTHING RETURNING digest, id
+"""
 
 
 def draw(seed: str, digest: str) -> int:
@@ -20,22 +23,40 @@ def draw(seed: str, digest: str) -> int:
     return int.from_bytes(hmac.digest(seed.encode(), digest.encode(), "sha256")[:8]) >> 1
 
 
-def store_responses(surface: Surface, arrivals: Iterable[Arrival], now: datetime) -> dict[str, Stored]:
-    wanted = {arrival.response_digest: arrival for arrival in arrivals}
-    # In digest order, so that two cells storing the same responses cannot deadlock.
-    Response.objects.bulk_create(
-        [
-            Response(
-                surface=surface,
-                digest=digest,
-                body=arrival.body,
-                length=len(as_text(arrival.call.output or "")),
-                draw=draw(surface.seed, digest),
-                first_seen=now,
+def store_responses(surface: Surface, arrivals: Iterable[Arrival], now: datetime) -> tuple[dict[str, int], set[int]]:
+    """Returns each response's id by its digest, and the ids of those that had been seen before."""
+    wanted, first_seen = {arrival.response_digest: arrival for arrival in arrivals}, sql.moment(now)
+
+    def rows(digests: Iterable[str]) -> list[tuple[object, ...]]:
+        # In digest order, so that two cells storing the same responses cannot deadlock.
+        return [
+            (
+                d,
+                surface.pk,
+                wanted[d].body,
+                len(as_text(wanted[d].call.output or "")),
+                draw(surface.seed, d),
+                first_seen,
             )
-            for digest, arrival in sorted(wanted.items())
-        ],
-        ignore_conflicts=True,
-    )
-    rows = Response.objects.filter(surface=surface, digest__in=wanted).values_list("digest", "id", "first_seen")
-    return {digest: Stored(id, first_seen) for digest, id, first_seen in rows}
+            for d in sorted(digests)
+        ]
+
+    if len(wanted) == 1 and (inserted := sql.run(INSERT_ONE, rows(wanted)[0])):
+        return dict(inserted), set()
+    known = _ids(surface, wanted)
+    while new := wanted.keys() - known.keys():
+        try:
+            with transaction.atomic():
+                sql.insert("judges_response", COLUMNS, rows(new))
+            return known | _ids(surface, new), set(known.values())
+        except IntegrityError:  # Another cell has just stored some of them.
+            if not (meanwhile := _ids(surface, new)):
+                raise
+            known |= meanwhile
+    return known, set(known.values())
+
+
+def _ids(surface: Surface, digests: Collection[str]) -> dict[str, int]:
+    test, values = sql.among(digests)
+    query = f"SELECT digest, id FROM judges_response WHERE surface_id = %s AND digest {test}"
+    return dict(sql.run(query, [surface.pk, values])) if digests else {}

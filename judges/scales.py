@@ -11,12 +11,17 @@ from core.validation import Strict
 
 Score = bool | float | str
 
+_json = json.JSONEncoder(ensure_ascii=False)
+
 BOOLEANS = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII)
 
 
 def as_text(raw: Any) -> str:
-    return raw if isinstance(raw, str) else json.dumps(raw, ensure_ascii=False)
+    """A value as JSON would write it, but text as it is."""
+    if isinstance(raw, str):
+        return raw
+    return str(raw).lower() if isinstance(raw, int) else _json.encode(raw)
 
 
 def folded(raw: Any) -> str:

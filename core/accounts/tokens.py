@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from core import sql
 from core.canonical import digest, timestamp
 from core.errors import Conflict, Forbidden, NotFound
 from core.ledger.writing import record
@@ -72,15 +73,11 @@ def usable_tokens() -> QuerySet[Token]:
 
 
 def bearer_of(secret: str) -> tuple[User, Reach] | None:
-    with connection.cursor() as cursor:
-        cursor.execute(BEARER, [digest("token", secret), connection.ops.adapt_datetimefield_value(timezone.now())])
-        row = cursor.fetchone()
-    if row is None:
+    rows = sql.run(BEARER, [digest("token", secret), sql.moment(timezone.now())])
+    if not rows:
         return None
-    token_id, surfaces, user_id, name, roles = row
-    user = User.from_db(
-        connection.alias, ["id", "name", "roles", "is_active"], [user_id, name, json.loads(roles), True]
-    )
+    [(token_id, surfaces, user_id, name, roles)] = rows
+    user = User.from_db("default", ["id", "name", "roles", "is_active"], [user_id, name, json.loads(roles), True])
     return user, Reach(token_id, json.loads(surfaces))
 
 

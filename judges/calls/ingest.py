@@ -1,7 +1,7 @@
 """Recording calls. A bad one is refused by its index, and the rest of its batch is kept."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -13,12 +13,14 @@ from core.accounts.tokens import ANYWHERE, Reach
 from core.errors import Conflict, Refusal, TooLarge
 from core.prose import near, shorten
 from judges import signals
+from judges.calls import storage
 from judges.calls.matching import FALLBACK, explain_mismatch, mismatch
 from judges.calls.receipts import Batch
 from judges.calls.schema import Arrival, ReportedCall, prepare
-from judges.cells import lock_cells, unknown_cell
-from judges.models import Call, Cell, Use
-from judges.responses import Stored, store_responses
+from judges.calls.storage import NewCall
+from judges.cells import unknown_cell
+from judges.models import Cell, Use
+from judges.responses import store_responses
 from judges.scales import as_text
 
 
@@ -35,93 +37,90 @@ def ingest(reported: Sequence[Any], reach: Reach = ANYWHERE) -> Batch:
         except Refusal as refusal:
             batch.refusals[index] = refusal
 
-    with transaction.atomic():
-        cells = lock_cells(Cell.objects.filter(name__in=by_cell))
+    with transaction.atomic(savepoint=False):
+        cells = storage.lock_named(by_cell) if by_cell else []
         batch.cells = {cell.name: cell for cell in cells}
-        _record(cells, {cell: _unseen(cell, by_cell.pop(cell.name), batch) for cell in cells}, batch)
+        _record({cell: unseen for cell in cells if (unseen := _unseen(cell, by_cell.pop(cell.name), batch))}, batch)
     for name, arrivals in by_cell.items():
         batch.refusals |= dict.fromkeys(arrivals, unknown_cell(name))
     return batch
 
 
-def _record(cells: list[Cell], unseen: dict[Cell, dict[int, Arrival]], batch: Batch) -> None:
+def _record(unseen: dict[Cell, dict[int, Arrival]], batch: Batch) -> None:
     now = timezone.now()
     # All responses first, in one order, and the ledger last: any other order could deadlock.
     responses = {
         surface: store_responses(
-            surface, [a for cell in cells if cell.surface == surface for a in unseen[cell].values()], now
+            surface, [a for cell in unseen if cell.surface == surface for a in unseen[cell].values()], now
         )
-        for surface in sorted({cell.surface for cell in cells}, key=lambda surface: surface.pk)
+        for surface in sorted({cell.surface for cell in unseen}, key=lambda surface: surface.pk)
     }
-    stored = {cell: _store(cell, unseen[cell], responses[cell.surface], now, batch) for cell in cells if unseen[cell]}
-    for cell, calls in stored.items():
+    for cell, arrivals in unseen.items():
+        calls = dict(zip(arrivals, _classified(cell, arrivals.values(), *responses[cell.surface], now), strict=True))
+        storage.insert_calls(list(calls.values()), now)
+        batch.new |= calls
+        for call in calls.values():
+            _warn(batch, call, cell)
         signals.calls_arrived.send(Cell, cell=cell)
-        if foreign := [call for call in calls if call.mode == "live" and call.mismatch not in ("", FALLBACK)]:
+        if foreign := [call for call in calls.values() if call.mode == "live" and call.mismatch not in ("", FALLBACK)]:
             signals.mismatch_seen.send(Cell, cell=cell, call=max(foreign, key=lambda call: call.at))
 
 
 def _unseen(cell: Cell, arrivals: dict[int, Arrival], batch: Batch) -> dict[int, Arrival]:
     """The arrivals that are neither duplicates nor conflicts."""
-    earlier = Call.objects.filter(cell=cell, given_id__in={arrival.call.id for arrival in arrivals.values()})
-    seen = {
-        (given_id, model, fingerprint): (content, id)
-        for given_id, model, fingerprint, content, id in earlier.values_list(
-            "given_id", "model", "fingerprint", "content", "id"
-        )
-    }
+    seen = storage.stored_calls(cell, {arrival.call.id for arrival in arrivals.values()})
     unseen = {}
     for index, arrival in arrivals.items():
-        if arrival.key not in seen:
-            seen[arrival.key], unseen[index] = (arrival.content, 0), arrival
-        elif seen[arrival.key][0] == arrival.content:
-            batch.duplicates[index] = seen[arrival.key][1]
+        if (key := arrival.key) not in seen:
+            seen[key], unseen[index] = (arrival.content, 0), arrival
+        elif seen[key][0] == arrival.content:
+            batch.duplicates[index] = seen[key][1]
         else:
             detail = f"The call {arrival.call.id!r} was already reported with other content."
             batch.refusals[index] = Conflict("conflict", detail)
     return unseen
 
 
-def _store(
-    cell: Cell, arrivals: dict[int, Arrival], responses: dict[str, Stored], now: datetime, batch: Batch
-) -> list[Call]:
-    ids = [responses[arrival.response_digest].id for arrival in arrivals.values()]
-    earlier = Call.objects.filter(response_id__in=ids).values_list("response_id", "identity_id", "use")
-    judged = {response for response, *rest in earlier if rest == [cell.identity.pk, Use.EVIDENCE]}
-    for index, arrival in arrivals.items():
-        call, response = arrival.call, responses[arrival.response_digest]
+def _classified(
+    cell: Cell, arrivals: Iterable[Arrival], ids: dict[str, int], seen_before: set[int], now: datetime
+) -> Iterator[NewCall]:
+    identity, judged, past = (
+        cell.identity,
+        storage.judged_before(cell, seen_before),
+        storage.seen_before_cut(cell, seen_before),
+    )
+    for arrival in arrivals:
+        call, response = arrival.call, ids[arrival.response_digest]
         cause = mismatch(call, cell)
-        use = Use.MISMATCH if cause else _use(call, cell, response, response.id in judged)
-        if use == Use.EVIDENCE:
-            judged.add(response.id)
-        scores = {} if cause or call.error else cell.identity.read(call.scores)
+        use = Use.MISMATCH if cause else _use(call, before_cut=response in past, judged_before=response in judged)
+        if use is Use.EVIDENCE:
+            judged.add(response)
+        scores = {} if cause or call.error else identity.read(call.scores)
         unread = {name: as_text(raw) for name, raw in call.scores.items() if name not in scores}
-        batch.new[index] = Call(
-            cell=cell,
-            identity=None if cause else cell.identity,
-            response_id=response.id,
-            use=use,
+        yield NewCall(
+            cell_id=cell.id,
+            identity_id=None if cause else identity.id,
+            response_id=response,
+            use=str(use),
             mismatch=cause,
             given_id=call.id,
             model=call.model,
             fingerprint=call.fingerprint or "",
             content=arrival.content,
             mode=call.mode,
-            at=min(call.at or now, now),  # A fast clock must not add days to a soak.
-            received_at=now,
-            scores=scores,
             group=call.group or "",
             retry_of=call.retry_of or "",
+            at=min(call.at or now, now),  # A fast clock must not add days to a soak.
+            scores=scores,
             facts=arrival.facts,
-            words=arrival.words | ({"unread": unread} if unread else {}),
+            words=arrival.words | {"unread": unread} if unread else arrival.words,
         )
-        _warn(batch, batch.new[index], cell)
-    return Call.objects.bulk_create([batch.new[index] for index in arrivals])
 
 
-def _use(call: ReportedCall, cell: Cell, response: Stored, judged_before: bool) -> Use:
+def _use(call: ReportedCall, *, before_cut: bool, judged_before: bool) -> Use:
     if call.retry_of and call.mode == "live":
         return Use.RETRY
-    if cell.cut_at and response.first_seen <= cell.cut_at:
+    if before_cut:
         return Use.BEFORE_CUT
     if call.mode in ("probe", "replay"):
         return Use(call.mode)
@@ -130,7 +129,7 @@ def _use(call: ReportedCall, cell: Cell, response: Stored, judged_before: bool) 
     return Use.EVIDENCE if call.mode == "live" else Use.TEST
 
 
-def _warn(batch: Batch, call: Call, cell: Cell) -> None:
+def _warn(batch: Batch, call: NewCall, cell: Cell) -> None:
     if call.mismatch:
         detail = explain_mismatch(call.mismatch, model=call.model, cell=cell)
         batch.warn("identity_mismatch", cell.name, f"Kept, but not counted. {detail}")

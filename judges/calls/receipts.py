@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from core.errors import Refusal
-from judges.models import Call, Cell
+from judges.calls.storage import NewCall
+from judges.models import Cell
 
 MOST_NOTICES = 100
 
@@ -35,7 +36,7 @@ class Receipt(BaseModel):
 class Batch:
     """Filled in while a batch is recorded. Calls are known by their index in it."""
 
-    new: dict[int, Call] = field(default_factory=dict)
+    new: dict[int, NewCall] = field(default_factory=dict)
     duplicates: dict[int, int] = field(default_factory=dict)  # To the stored call's id; 0 if it is in this batch.
     cells: dict[str, Cell] = field(default_factory=dict)
     refusals: dict[int, Refusal] = field(default_factory=dict)

@@ -1,0 +1,82 @@
+"""Made-up cells and 1 KB calls for the speed benchmarks."""
+
+import random
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+from certification.approvals import answer_soak
+from certification.review import answers, queue
+from certification.status import status_of
+from core.accounts.roles import EVERYONE
+from core.accounts.users import add_user
+from core.models import User
+from grants.contracts import apply
+from grants.issuing import confirm
+from judges.calls.ingest import ingest
+from judges.cells import find_cell
+from judges.contracts.schema import Contract
+
+_numbers, _rng = count(), random.Random(1)
+_TEXT = " ".join(_rng.choice(["refund", "order", "policy", "days", "the", "your", "within"]) for _ in range(20_000))
+
+
+def person() -> User:
+    return User.objects.filter(name="bench").first() or add_user(name="bench", roles=EVERYONE, actor="benchmark")
+
+
+def add_cells(surfaces: Sequence[str]) -> list[str]:
+    dimension = {"name": "ok", "question": "Is it right?", "scale": {"type": "boolean", "passing": True}}
+    cell = {"judge": "j", "rubric": "r", "facet": "f", "reflection": {"requested": True}}
+    scope = {"sees": ["input", "output", "grounding"], "grounding": "the policy"}
+    contract = {
+        "judges": [{"name": "j", "model": "m", "prompt": "Check it."}],
+        "rubrics": [{"name": "r", "facets": [{"name": "f", "dimensions": [dimension]}]}],
+        "surfaces": [{"name": surface} for surface in surfaces],
+        "cells": [cell | {"surface": surface, "scope": scope} for surface in surfaces],
+    }
+    apply(Contract.model_validate(contract), actor="benchmark")
+    return [f"j/r/f/{surface}" for surface in surfaces]
+
+
+def call(cell: str) -> dict[str, Any]:
+    """About 1 KB as JSON. Three in ten are bad, and the judge knows it."""
+    number, at = next(_numbers), _rng.randrange(100_000)
+    bad = number % 10 < 3
+    return {
+        "id": f"call-{number}",
+        "cell": cell,
+        "model": "m",
+        "mode": "live",
+        "input": f"{number} {_TEXT[at : at + 150]}",
+        "output": f"{'bad' if bad else 'good'} {_TEXT[at + 150 : at + 550]}",
+        "grounding": _TEXT[at + 550 : at + 750],
+        "scores": {"ok": not bad},
+        "critique": _TEXT[at + 750 : at + 850],
+    }
+
+
+def report(cell: str, calls: int) -> None:
+    for start in range(0, calls, 1000):
+        ingest([call(cell) for _ in range(min(1000, calls - start))])
+
+
+def approve(name: str) -> None:
+    answer_soak(find_cell(name), approver=person(), approved=True, note="Simulated.")
+
+
+def review_one(name: str) -> bool:
+    if lease := queue.next_item(person(), find_cell(name)):
+        answers.answer(
+            lease.id, person(), {"ok": "fail" if lease.response.parts["output"].startswith("bad") else "pass"}
+        )
+    return lease is not None
+
+
+def certify(name: str) -> None:
+    report(name, 500)
+    approve(name)
+    while review_one(name):
+        pass
+    cell = find_cell(name)
+    confirm(cell, approver=person(), approved=True, evidence_digest=status_of(cell).evidence_digest, note="Simulated.")

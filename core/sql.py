@@ -1,0 +1,49 @@
+"""Plain SQL for the hot paths, where the ORM would cost more than the database does."""
+
+import json
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections
+
+_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False)
+
+
+def on_postgresql() -> bool:
+    return connections[DEFAULT_DB_ALIAS].vendor == "postgresql"
+
+
+def run(statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(statement, values)
+        return cursor.fetchall() if cursor.description else []
+
+
+def moment(when: datetime) -> str:
+    """As Django stores it. Its PostgreSQL connections are in UTC, so both databases read it alike."""
+    return when.astimezone(UTC).replace(tzinfo=None).isoformat(" ")
+
+
+def among(values: Collection[str] | Collection[int]) -> tuple[str, Any]:
+    """SQL for `IN (values)`, with its one parameter."""
+    if len(values) == 1:
+        return "= %s", next(iter(values))
+    if on_postgresql():
+        return "= ANY(%s)", list(values)
+    return "IN (SELECT value FROM json_each(%s))", _json.encode(list(values))
+
+
+def insert(table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Insert rows in the order given. A conflict with an existing row is an error."""
+    into = f"""{table} ("{'", "'.join(columns)}")"""
+    connection = connections[DEFAULT_DB_ALIAS]
+    with connection.cursor() as cursor:
+        if len(rows) > 1 and on_postgresql():
+            with connection.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        elif len(rows) > 1:
+            cursor.executemany(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+        elif rows:
+            cursor.execute(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(columns))})", rows[0])

@@ -1,0 +1,117 @@
+"""The SQL behind ingest."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from core import sql
+from core.fields import as_stored
+from judges.models import Cell, Identity, Surface, Use
+
+LOCK = """
+    SELECT id, name, judge_id, rubric_id, facet, surface_id, current_identity_id, revision, needs_fingerprint,
+        cut_call_id, stored_terms,
+        (SELECT fingerprint FROM judges_identity WHERE id = cell.current_identity_id),
+        (SELECT seed FROM judges_surface WHERE id = cell.surface_id)
+    FROM judges_cell cell WHERE name {test} ORDER BY id {lock}
+"""
+LOCKED = (
+    "id",
+    "name",
+    "judge_id",
+    "rubric_id",
+    "facet",
+    "surface_id",
+    "current_identity_id",
+    "revision",
+    "needs_fingerprint",
+    "cut_call_id",
+)
+
+
+@dataclass(slots=True)
+class NewCall:
+    """The columns of a Call, without the cost of a model."""
+
+    cell_id: int
+    identity_id: int | None
+    response_id: int
+    use: str
+    mismatch: str
+    given_id: str
+    model: str
+    fingerprint: str
+    content: str
+    mode: str
+    group: str
+    retry_of: str
+    at: datetime
+    scores: dict[str, Any]
+    facts: dict[str, Any]
+    words: dict[str, Any]
+
+
+COLUMNS = [*(field.name for field in fields(NewCall)), "received_at"]
+
+
+def lock_named(names: Collection[str]) -> list[Cell]:
+    """As `judges.cells.lock_cells`, in one query. The fields that ingest does not need are loaded on use."""
+    test, values = sql.among(names)
+    cells = []
+    for *row, terms, fingerprint, seed in sql.run(
+        LOCK.format(test=test, lock="FOR NO KEY UPDATE" if sql.on_postgresql() else ""), [values]
+    ):
+        loaded = dict(zip(LOCKED, row, strict=True), stored_terms=json.loads(terms))
+        order = [field.attname for field in Cell._meta.fields if field.attname in loaded]
+        cell = Cell.from_db("default", order, [loaded[name] for name in order])
+        cell.surface = Surface(id=cell.surface_id, name=cell.name.rpartition("/")[2], seed=seed)
+        # No fingerprint means that the identity changed while we waited for the lock; it is then loaded afresh.
+        if fingerprint:
+            cell.current_identity = _identity(cell.current_identity_id, fingerprint)
+        cells.append(cell)
+    return cells
+
+
+@lru_cache(maxsize=4096)
+def _identity(id: int, fingerprint: str) -> Identity:
+    """An identity never changes, so this cannot go stale. Which one is current is read under the lock."""
+    return Identity.objects.get(id=id, fingerprint=fingerprint)
+
+
+def stored_calls(cell: Cell, given_ids: Collection[str]) -> dict[tuple[str, str, str], tuple[str, int]]:
+    """The content and id of each, by its given id, model and fingerprint."""
+    test, values = sql.among(given_ids)
+    query = f"SELECT given_id, model, fingerprint, content, id FROM judges_call WHERE given_id {test} AND cell_id = %s"
+    return {(row[0], row[1], row[2]): (row[3], row[4]) for row in sql.run(query, [values, cell.pk])}
+
+
+def judged_before(cell: Cell, responses: Collection[int]) -> set[int]:
+    """Those of the responses that are already evidence under the cell's identity."""
+    test, values = sql.among(responses)
+    # Filtered here, so that the planner cannot prefer the index of all the identity's calls.
+    query = f"SELECT response_id, identity_id FROM judges_call WHERE response_id {test} AND use = %s"
+    rows = sql.run(query, [values, Use.EVIDENCE.value]) if responses else []
+    return {response for response, identity in rows if identity == cell.current_identity_id}
+
+
+def seen_before_cut(cell: Cell, responses: Collection[int]) -> set[int]:
+    test, values = sql.among(responses)
+    query = f"""SELECT id FROM judges_response
+        WHERE id {test} AND first_seen <= (SELECT cut_at FROM judges_cell WHERE id = %s)"""
+    return {response for (response,) in sql.run(query, [values, cell.pk])} if responses else set()
+
+
+def insert_calls(calls: Sequence[NewCall], now: datetime) -> None:
+    received = sql.moment(now)
+    rows = [
+        (
+            *(c.cell_id, c.identity_id, c.response_id, c.use, c.mismatch, c.given_id, c.model, c.fingerprint),
+            *(c.content, c.mode, c.group, c.retry_of, received if c.at is now else sql.moment(c.at)),
+            *(as_stored(c.scores), as_stored(c.facts), as_stored(c.words), received),
+        )
+        for c in calls
+    ]
+    sql.insert("judges_call", COLUMNS, rows)
