@@ -1,14 +1,18 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 PORT ?= 8000
 BIN := .venv/bin
+PARALLEL := -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test lint lock
+.PHONY: demo test test-services lint lock
 
 demo: .venv/ready  ## Serve the made-up refund desk
 	$(BIN)/judgecert demo --port $(PORT)
 
 test: .venv/ready  ## Run the tests; no service is needed
-	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
+
+test-services: .venv/ready  ## The same on a throwaway PostgreSQL and Redis, with real workers and faults
+	$(BIN)/python -m tests.support.with_services $(BIN)/pytest $(PARALLEL) $(ARGS)
 
 lint: .venv/ready  ## Style, types, layers and migrations
 	$(BIN)/ruff check .

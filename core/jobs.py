@@ -5,7 +5,6 @@ run twice, even at the same time, and must be safe when they do.
 """
 
 import logging
-import time
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 
@@ -21,8 +20,7 @@ log = logging.getLogger(__name__)
 
 HOLD = timedelta(seconds=30)  # After this, a job's runner is taken for dead.
 LONGEST_WAIT_SECONDS = 600
-LONGEST_REST = timedelta(seconds=2)
-REST_PER_SECOND = 9
+REST = timedelta(seconds=2)  # A busy cell asks again all the time; its job must not crowd out its requests.
 
 # Asking again brings a job forward, but not one that is waiting out a failure.
 ASK = """
@@ -39,7 +37,7 @@ work_committed = Signal()
 
 def schedule(name: str, keys: Iterable[int]) -> None:
     """Ask for `handlers[name](key)` for each key. Asking again before it has run adds nothing."""
-    now, soon = sql.moment(timezone.now()), sql.moment(timezone.now() + LONGEST_REST)
+    now, soon = sql.moment(timezone.now()), sql.moment(timezone.now() + REST)
     newly_due = [sql.run(ASK, [name, key, now, soon, now])[0][0] for key in sorted(set(keys))]
     if any(newly_due):
         transaction.on_commit(lambda: work_committed.send_robust(Job))
@@ -59,21 +57,20 @@ def run_due() -> int:
 
 def any_resting() -> bool:
     """Whether a job will fall due so soon that a runner should wait for it."""
-    return _unheld().filter(due_at__lte=timezone.now() + LONGEST_REST, failures=0).exists()
+    return _unheld().filter(due_at__lte=timezone.now() + REST, failures=0).exists()
 
 
-def finish(job: Job, *, again_at: datetime | None = None, rest: timedelta = timedelta()) -> None:
+def finish(job: Job, *, again_at: datetime | None = None) -> None:
     """Mark as done the work that was due when `job` was read."""
     row = Job.objects.filter(pk=job.pk)
     unasked = row.filter(ticket=job.ticket)
     done = unasked.update(held_until=None, failures=0, due_at=again_at) if again_at else unasked.delete()[0]
     if not done:  # It was asked for again while it ran.
-        row.update(held_until=None, failures=0, due_at=timezone.now() + rest)
+        row.update(held_until=None, failures=0, due_at=timezone.now() + REST)
 
 
 def _run(job: Job) -> bool:
     """A failure is logged and tried again later, so that it cannot jam the rest."""
-    began = time.monotonic()
     try:
         again_at = handlers[job.name](job.key)
     except Exception:
@@ -81,9 +78,7 @@ def _run(job: Job) -> bool:
         due_at = timezone.now() + timedelta(seconds=min(2**job.failures, LONGEST_WAIT_SECONDS))
         Job.objects.filter(pk=job.pk).update(held_until=None, failures=job.failures + 1, due_at=due_at)
         return False
-    # A busy cell asks again all the time; resting keeps its job from crowding out its requests.
-    rest = min(LONGEST_REST, timedelta(seconds=time.monotonic() - began) * REST_PER_SECOND)
-    finish(job, again_at=again_at, rest=rest)
+    finish(job, again_at=again_at)
     return True
 
 

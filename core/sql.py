@@ -15,9 +15,17 @@ def on_postgresql() -> bool:
 
 
 def run(statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(statement, values)
-        return cursor.fetchall() if cursor.description else []
+    prepare = "ANY(" not in statement  # A plan for many values is best made knowing how large the table is by now.
+    connection = connections[DEFAULT_DB_ALIAS]
+    with connection.cursor() as cursor:
+        if connection.vendor != "postgresql":
+            return list(cursor.execute(statement, values).fetchall())
+        from psycopg import Cursor
+
+        # Django's own cursor never prepares, and planning these statements takes longer than running them.
+        with connection.wrap_database_errors, Cursor(connection.connection) as prepared:
+            prepared.execute(statement, values, prepare=prepare)
+            return prepared.fetchall() if prepared.rownumber is not None else []
 
 
 def moment(when: datetime) -> str:
@@ -29,14 +37,17 @@ def among(values: Collection[str] | Collection[int]) -> tuple[str, Any]:
     """SQL for `IN (values)`, with its one parameter."""
     if len(values) == 1:
         return "= %s", next(iter(values))
+    # As JSON, which is far quicker to send than a list that the driver adapts item by item.
     if on_postgresql():
-        return "= ANY(%s)", list(values)
+        kind = "bigint" if isinstance(next(iter(values), ""), int) else "text"
+        return f"= ANY(ARRAY(SELECT json_array_elements_text(%s::json)::{kind}))", _json.encode(list(values))
     return "IN (SELECT value FROM json_each(%s))", _json.encode(list(values))
 
 
 def insert(table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Insert rows in the order given. A conflict with an existing row is an error."""
     into = f"""{table} ("{'", "'.join(columns)}")"""
+    statement = f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(columns))})"
     connection = connections[DEFAULT_DB_ALIAS]
     with connection.cursor() as cursor:
         if len(rows) > 1 and on_postgresql():
@@ -44,6 +55,6 @@ def insert(table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) ->
                 for row in rows:
                     copy.write_row(row)
         elif len(rows) > 1:
-            cursor.executemany(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+            cursor.executemany(statement, rows)
         elif rows:
-            cursor.execute(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(columns))})", rows[0])
+            run(statement, rows[0])

@@ -1,4 +1,5 @@
 import itertools
+import os
 import sys
 from datetime import UTC, datetime
 
@@ -12,6 +13,11 @@ from tests.support.live import LiveSite
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("services") and not os.environ.get("DATABASE_URL"):
+        pytest.skip("runs with the PostgreSQL suite: make test-services")
 
 
 @pytest.fixture(autouse=True)

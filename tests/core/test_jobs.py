@@ -26,7 +26,7 @@ def test_a_job_asked_for_while_it_runs_runs_again(ran, monkeypatch, clock):
     )
     jobs.schedule("again", [1])
     jobs.run_due()
-    clock.shift(jobs.LONGEST_REST)
+    clock.shift(jobs.REST)
     jobs.run_due()
     assert (ran, Job.objects.count()) == ([1, 1], 0)
 

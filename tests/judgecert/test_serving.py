@@ -19,10 +19,7 @@ from tests.support.live import LiveSite
 def site(tmp_path_factory):
     with LiveSite(tmp_path_factory.mktemp("site"), JUDGECERT_JSON_LOGS="true") as site:
         site.server = site.serve()
-        site.run("user", "add", "all", "--role", "producer", "operator", "reviewer", "approver", "auditor")
-        site.tokens = dict.fromkeys(
-            ["bot", "ops", "rev", "lead", "aud"], site.run("token", "create", "all").stdout.strip()
-        )
+        site.one_token_for_all()
         site.headers = {"Authorization": f"Bearer {site.tokens['bot']}"}
         site.certify()
         yield site

@@ -76,9 +76,9 @@ class LiveSite(Driver):
         self.processes.append(process)
         return process
 
-    def serve(self, command="serve", port=None):
+    def serve(self, *command, port=None):
         port = port or free_port()
-        server = self.start(command, "--port", port)
+        server = self.start(*(command or ["serve"]), "--port", port)
         server.url = self.url = f"http://127.0.0.1:{port}"
 
         def ready():
@@ -94,6 +94,11 @@ class LiveSite(Driver):
             self.run("user", "add", name, "--role", *CAST[name])
             self.tokens[name] = self.run("token", "create", name).stdout.strip()
         return self.tokens[name]
+
+    def one_token_for_all(self):
+        """Quicker than a user for each role, where roles are not what is tested."""
+        self.run("user", "add", "all", "--role", *{role for roles in CAST.values() for role in roles})
+        self.tokens = dict.fromkeys(CAST, self.run("token", "create", "all", "--as", "all").stdout.strip())
 
     def send(self, user, path, body=None, *, method=None, url=None):
         headers = {"Authorization": f"Bearer {self.token(user)}"}

@@ -1,0 +1,118 @@
+"""The procedures in docs/operating.md, and the commands in deploy/, run for real."""
+
+import json
+import shutil
+import signal
+import sqlite3
+import subprocess
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from tests.support.contracts import CELL, calls, contract
+from tests.support.live import LiveSite, eventually, stop
+from tests.support.services import postgres_program
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
+
+
+@pytest.fixture(scope="module")
+def backed_up(tmp_path_factory):
+    """An SQLite site with a grant, backed up while it serves."""
+    with LiveSite(tmp_path_factory.mktemp("original")) as site:
+        site.one_token_for_all()
+        server = site.serve()
+        site.certify()
+        site.before = site.status()
+        site.run("backup", "backup.sqlite3")
+        site.run("export", "-o", "before.jsonl")
+        stop(server)
+        yield site
+
+
+def carries_on_from(original, site):
+    site.tokens = original.tokens
+    shutil.copy(original.home / "signing-key", site.home)
+    site.serve()
+    assert (site.status(), site.grant()["granted"]) == (original.before, True)
+    assert site.report(calls(122))["accepted"] == 2
+    assert site.apply(model="model-2")["revoked"] == [CELL]
+    site.run("export", "-o", "after.jsonl")
+    site.run("verify", "after.jsonl", "--extends", original.folder / "before.jsonl")
+
+
+def test_an_sqlite_backup_restores(backed_up, live):
+    live.home.mkdir()
+    shutil.copy(backed_up.folder / "backup.sqlite3", live.home / "judgecert.sqlite3")
+    carries_on_from(backed_up, live)
+
+
+@pytest.mark.services
+def test_a_site_moves_to_postgresql_and_is_restored_from_a_dump(backed_up, postgres, live):
+    live.env["DATABASE_URL"] = moved = postgres.new_database("moved")
+    live.run("copy-from", backed_up.folder / "backup.sqlite3")
+    assert "already holds a site" in live.run("copy-from", backed_up.folder / "backup.sqlite3", check=False).stderr
+    live.env["DATABASE_URL"] = restored = postgres.new_database("restored")
+    dump = live.folder / "judgecert.dump"
+    subprocess.run([postgres_program("pg_dump"), "--format=custom", "--file", dump, moved], check=True)
+    subprocess.run([postgres_program("pg_restore"), "--exit-on-error", "--dbname", restored, dump], check=True)
+    carries_on_from(backed_up, live)
+    with pytest.raises(Exception, match="append-only"):
+        postgres.query("restored", "DELETE FROM core_ledgerentry")
+
+
+def test_killing_the_embedded_server_and_an_import_loses_and_doubles_nothing(live):
+    (live.folder / "contract.json").write_text(json.dumps(contract()))
+    (live.folder / "calls.jsonl").write_text("".join(json.dumps(one) + "\n" for one in calls(30_000)))
+    live.run("apply", "contract.json")
+    server, importing = live.serve(), live.start("import", "calls.jsonl", "--cell", CELL)
+
+    def stored():
+        with closing(sqlite3.connect(live.home / "judgecert.sqlite3")) as database, suppress(sqlite3.OperationalError):
+            return database.execute("SELECT count(*) FROM judges_call").fetchone()[0]
+
+    eventually(stored)
+    stop(importing)
+    stop(server)
+    assert 0 < (kept := stored()) < 30_000
+    assert f"{30_000 - kept:,} new, {kept:,} duplicates" in live.run("import", "calls.jsonl", "--cell", CELL).stdout
+    assert json.loads(live.run("status", CELL, "--json").stdout)["soak"]["n"] == stored() == 30_000
+
+
+@pytest.mark.services
+def test_the_compose_commands_run_under_the_example_settings_and_stop_cleanly(postgres, redis, live):
+    lines = (DEPLOY / "judgecert.env.example").read_text().splitlines()
+    live.env |= dict(line.split("=", 1) for line in lines if line.startswith("JUDGECERT_"))
+    live.env |= {"DATABASE_URL": postgres.new_database("compose"), "REDIS_URL": redis.url}
+    services = YAML(typ="safe").load(DEPLOY / "compose.yaml")["services"]
+    web = [word.replace("0.0.0.0", "127.0.0.1") for word in services["web"]["command"]]
+    processes = [live.start(*services[name]["command"]) for name in ("worker", "beat")]
+    processes.append(live.serve(*web))
+
+    assert live.http.get(f"{live.url}/login").status_code == 301
+    live.http.headers.update({"X-Forwarded-Proto": "https", "Host": "judgecert.example.com"})
+    assert "secure" in live.http.get(f"{live.url}/login").headers["set-cookie"].lower()
+    live.one_token_for_all()
+    live.apply()
+    live.report(calls())
+    assert live.state() == "awaiting_soak_approval"
+    assert live.send("lead", f"/cells/{CELL}/soak-approval", {"approved": True}).json()["code"] == "two_person"
+    for process in processes:
+        process.send_signal(signal.SIGTERM)
+    assert [process.wait(40) for process in processes] == [0, 0, 0]
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd-analyze is not installed")
+def test_the_systemd_unit_is_valid(tmp_path):
+    unit = (
+        (DEPLOY / "systemd" / "judgecert@.service")
+        .read_text()
+        .replace("/opt/judgecert/bin/judgecert", shutil.which("true"))
+    )
+    (tmp_path / "judgecert@serve.service").write_text(unit)
+    done = subprocess.run(
+        ["systemd-analyze", "verify", tmp_path / "judgecert@serve.service"], capture_output=True, text=True
+    )
+    assert (done.returncode, "judgecert" in done.stderr) == (0, False), done.stderr

@@ -1,0 +1,16 @@
+"""Run a command with DATABASE_URL and REDIS_URL naming servers that last only as long as it does."""
+
+import os
+import subprocess
+import sys
+
+import django
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    django.setup()
+    from tests.support.services import Postgres, Redis
+
+    with Postgres() as postgres, Redis() as redis:
+        addresses = {"DATABASE_URL": postgres.new_database("judgecert"), "REDIS_URL": redis.url}
+        sys.exit(subprocess.run(sys.argv[1:], env=os.environ | addresses).returncode)
