@@ -100,11 +100,12 @@ class Traffic:
                     assert reply.is_success or reply.status_code == 503, reply.text
                     if reply.is_success:
                         return reply
+            return None
 
         return eventually(attempt)
 
     def report(self):
-        batch = calls(5, start=next(self.numbers))
+        batch = calls(5, start=(first := next(self.numbers)), group=first)
         assert self.insist("bot", "/calls", {"calls": batch}).json()["rejected"] == []
         self.calls += [one["id"] for one in batch]
         time.sleep(0.1)
