@@ -120,7 +120,7 @@ def _sampled(length: int, most: int = MOST_POINTS) -> np.ndarray:
 
 
 def _xs(at: np.ndarray, length: int) -> np.ndarray:
-    return np.interp(at, [0, max(1, length - 1)], [LEFT, RIGHT])
+    return np.asarray(LEFT + (RIGHT - LEFT) * at / max(1, length - 1))
 
 
 def _y(share: float) -> float:
