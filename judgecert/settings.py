@@ -33,7 +33,7 @@ if PUBLIC_URL.startswith("https:"):  # The production settings: a proxy in front
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 TWO_PERSON = environment.switch("JUDGECERT_TWO_PERSON")
-REQUESTS_PER_MINUTE = environment.number("JUDGECERT_REQUESTS_PER_MINUTE", 600_000)
+REQUESTS_PER_MINUTE = environment.number("JUDGECERT_REQUESTS_PER_MINUTE", 60_000)
 WEBHOOK_URLS = [
     environment.url("JUDGECERT_WEBHOOK_URLS", url, "http", "https")
     for url in environment.items("JUDGECERT_WEBHOOK_URLS")
@@ -58,6 +58,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "core.http.middleware.body_limit",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "core.http.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -66,8 +66,8 @@ def _checked(roles: Iterable[str], *, service: bool) -> list[str]:
 def deactivate(user: User, *, actor: str) -> None:
     """End the user's logins, tokens and leases. What they did stays on record."""
     if user.is_active:
-        user_deactivated.send(User, user=user)
         record("user.deactivated", actor=actor, user=user.name)
+        user_deactivated.send(User, user=user)
         revoke_tokens(list(usable_tokens().filter(user=user)), actor=actor)
         user.is_active = False
         user.set_unusable_password()  # Sessions are tied to the password, so none comes back with the user.

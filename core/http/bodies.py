@@ -10,17 +10,14 @@ from core.validation import load_json
 
 
 def raw_body(request: Request) -> bytes:
-    declared = request.META.get("CONTENT_LENGTH") or ""
-    if declared.isdecimal() and int(declared) > limits.BODY_BYTES:
-        raise _too_large()
     # Django reads a chunked body, which declares no length, as empty.
-    chunked = not declared and request.META.get("wsgi.input_terminated")
+    chunked = not request.META.get("CONTENT_LENGTH") and request.META.get("wsgi.input_terminated")
     stream = request.META["wsgi.input"] if chunked else request._request
     body = bytearray()
     while chunk := stream.read(2**20):
         body += chunk
         if len(body) > limits.BODY_BYTES:
-            raise _too_large()
+            raise too_large()
     return bytes(body)
 
 
@@ -28,5 +25,5 @@ def json_body(request: Request) -> Any:
     return load_json(raw_body(request) or "{}")
 
 
-def _too_large() -> TooLarge:
-    return TooLarge("body_too_large", f"The body is over the limit of {limits.BODY_BYTES // 2**20} MiB.")
+def too_large() -> TooLarge:
+    return TooLarge("bodytoo_large", f"The body is over the limit of {limits.BODY_BYTES // 2**20} MiB.")

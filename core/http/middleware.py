@@ -1,8 +1,12 @@
-"""Response headers that every page carries."""
+"""What holds for every request, whoever sends it."""
 
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
+
+from core import limits
+from core.http.bodies import too_large
+from core.http.problems import problem_for
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -20,3 +24,15 @@ def content_security_policy(get_response: Handler) -> Handler:
         return response
 
     return add_header
+
+
+def body_limit(get_response: Handler) -> Handler:
+    """Before anything reads the body: Django would spool an upload of any size to disk, even a stranger's."""
+
+    def check(request: HttpRequest) -> HttpResponse:
+        declared = request.META.get("CONTENT_LENGTH") or ""
+        if declared.isdecimal() and int(declared) > limits.BODY_BYTES:
+            return problem_for(too_large())
+        return get_response(request)
+
+    return check

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from rest_framework.exceptions import APIException
 
 from core.errors import Refusal
+from core.validation import too_deep
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,8 @@ def problem(status: int, code: str, detail: str, **extra: Any) -> JsonResponse:
 
 def problem_for(error: Exception) -> JsonResponse:
     """The reply for an error that a route expects. Any other is a bug, and is raised again."""
+    if isinstance(error, RecursionError):  # A body that was just shallow enough to parse.
+        error = too_deep()
     if isinstance(error, Refusal):
         return problem(error.status, error.code, error.detail, **error.extra)
     if isinstance(error, APIException):

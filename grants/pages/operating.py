@@ -18,7 +18,7 @@ from core import limits
 from core.accounts.roles import Role
 from core.accounts.users import find_user
 from core.canonical import sha256
-from core.errors import Conflict, Refusal, TooLarge
+from core.errors import Conflict, Refusal
 from core.http.pages import FORM, filled, form_page, page
 from core.models import User
 from core.prose import count
@@ -74,6 +74,7 @@ class Upload(Strict):
     fingerprint: Sha256 | None = None
     reviewer: str = ""
     maps: str = ""
+    url: str | None = None
     dates: Order | None = None
     decimal: Decimal | None = None
     encoding: Name | None = None
@@ -107,7 +108,7 @@ def _take(table: Table, form: Upload, user: User) -> dict[str, Any]:
             "result": import_labels(table, cell, reviewer=reviewer, maps=maps, actor=user.name, dry_run=form.dry_run)
         }
     was_granted = grant_status(cell.name).granted
-    options = Options(form.model, form.mode, form.fingerprint, maps, form.dates, form.decimal)
+    options = Options(form.model, form.mode, form.fingerprint, maps, form.dates, form.decimal, url=form.url)
     imported = import_calls(table, cell, options, dry_run=form.dry_run)
     return {"result": imported, "revoked": was_granted and not grant_status(cell.name).granted}
 
@@ -117,10 +118,6 @@ def _saved(request: HttpRequest) -> Iterator[Path]:
     if "file" not in request.FILES:
         raise Refusal("no_file", "Choose a file.")
     file = request.FILES.getlist("file")[0]
-    if (file.size or 0) > limits.BODY_BYTES:
-        raise TooLarge(
-            "body_too_large", f"An upload is limited to {limits.BODY_BYTES // 2**20} MiB. Use `judgecert import`."
-        )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, Path(file.name or "upload").name[-100:])
         with path.open("wb") as copy:

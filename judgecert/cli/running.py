@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -41,8 +42,7 @@ def demo(
     from judgecert import environment
 
     home = environment.home() / "demo"
-    if fresh or not (home / "password").exists():  # It is written last, so a half-built demo is built again.
-        shutil.rmtree(home, ignore_errors=True)
+    _prepare_demo_home(home, fresh=fresh)
     environment.isolate(home)
     open_site()
     from judgecert import server
@@ -67,6 +67,19 @@ def worker(concurrency: Annotated[int, typer.Option(min=1, help="Jobs at a time.
 def beat() -> None:
     """Have Celery sweep for due work, where REDIS_URL is set."""
     _celery("beat", "--scheduler=celery.beat.Scheduler")  # The schedule is fixed, so it needs no file.
+
+
+def _prepare_demo_home(home: Path, *, fresh: bool) -> None:
+    from core.errors import Refusal
+
+    marker = home / "made-up"
+    if home.exists() and not marker.exists():
+        raise Refusal("not_the_demo", f"{home} is not the demo's. Set JUDGECERT_HOME to another folder.")
+    if fresh or not (home / "password").exists():  # It is written last, so a half-built demo is built again.
+        shutil.rmtree(home, ignore_errors=True)
+        home.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        home.mkdir(mode=0o700)
+        marker.touch()
 
 
 def _celery(*arguments: str) -> None:

@@ -77,3 +77,10 @@ def test_the_production_settings_pass_the_deployment_check(live):
     check = [sys.executable, "-m", "django", "check", "--deploy", "--fail-level", "WARNING"]
     done = subprocess.run(check, env=env, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "System check identified no issues (0 silenced).\n"), done.stderr
+
+
+def test_the_demo_never_deletes_a_folder_that_is_not_its_own(live):
+    (theirs := live.home / "demo" / "notes.txt").parent.mkdir(parents=True)
+    theirs.touch()
+    assert "is not the demo's" in live.run("demo", "--fresh", check=False).stderr
+    assert theirs.exists()

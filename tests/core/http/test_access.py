@@ -141,3 +141,13 @@ def test_past_a_limit_comes_a_4xx_that_names_it(api, settings, monkeypatch, cloc
 def test_a_bad_address_is_a_problem_document(api, path):
     reply = api.send("ops", path)
     assert (reply.status_code, reply["Content-Type"]) == (404, "application/problem+json")
+
+
+def test_no_depth_of_nesting_causes_a_500(api):
+    api.to_review()
+    digest = api.ok("ops", f"/cells/{CELL}/frame")["results"][0]["digest"]
+    for depth in range(700, 1000, 3):
+        nested = "[" * depth + "]" * depth
+        body = f'{{"model": "m", "scores": [{{"digest": "{digest}", "scores": {{"ok": {nested}}}}}]}}'
+        assert api.send("ops", f"/cells/{CELL}/preview", body).status_code < 500
+        assert api.send("lead", f"/cells/{CELL}/restart", f'{{"note": {nested}}}').status_code == 400

@@ -74,7 +74,7 @@ def test_a_settlement_outside_the_prefix_does_not_count_it_again(api, export, ve
 
 
 def test_a_frame_that_was_extended_and_a_declined_try_verify(api, export, verify, monkeypatch):
-    monkeypatch.setattr("certification.frames.SIZE", 30)
+    monkeypatch.setattr("certification.frames.FRAME_SIZE", 30)
     api.to_confirmation()
     assert api.sign(approved=False).status_code < 300
     api.apply(reflection={"requested": False})
