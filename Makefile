@@ -12,7 +12,7 @@ test: .venv/ready  ## Run the tests; no service is needed
 	$(BIN)/pytest $(PARALLEL) $(ARGS)
 
 test-services: .venv/ready  ## The same on a throwaway PostgreSQL and Redis, with real workers and faults
-	$(BIN)/python -m tests.support.with_services $(BIN)/pytest $(PARALLEL) $(ARGS)
+	$(BIN)/python -m tests.support.with_services $(BIN)/pytest $(PARALLEL) -m "not browser" $(ARGS)
 
 lint: .venv/ready  ## Style, types, layers and migrations
 	$(BIN)/ruff check .

@@ -1,7 +1,7 @@
 """Plain SQL for the hot paths, where the ORM would cost more than the database does."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -44,17 +44,18 @@ def among(values: Collection[str] | Collection[int]) -> tuple[str, Any]:
     return "IN (SELECT value FROM json_each(%s))", _json.encode(list(values))
 
 
-def insert(table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Insert rows in the order given. A conflict with an existing row is an error."""
+def insert(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], *, many: bool) -> None:
+    """Insert rows in the order given; PostgreSQL takes in the first while the last are still being made."""
     into = f"""{table} ("{'", "'.join(columns)}")"""
     statement = f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(columns))})"
+    if not many:
+        run(statement, *rows)
+        return
     connection = connections[DEFAULT_DB_ALIAS]
     with connection.cursor() as cursor:
-        if len(rows) > 1 and on_postgresql():
-            with connection.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-        elif len(rows) > 1:
-            cursor.executemany(statement, rows)
-        elif rows:
-            run(statement, rows[0])
+        if not on_postgresql():
+            cursor.executemany(statement, list(rows))
+            return
+        with connection.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)

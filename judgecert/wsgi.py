@@ -1,5 +1,7 @@
 """The web application, with whichever runner of jobs the settings call for."""
 
+import gc
+
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 
@@ -16,4 +18,6 @@ def create() -> WSGIHandler:
         from judgecert.embedded import JobThread
 
         JobThread().start()
-    return WSGIHandler()
+    application = WSGIHandler()
+    gc.freeze()  # Otherwise each full collection during a request walks every loaded module.
+    return application

@@ -27,28 +27,22 @@ def store_responses(surface: Surface, arrivals: Iterable[Arrival], now: datetime
     """Returns each response's id by its digest, and the ids of those that had been seen before."""
     wanted, first_seen = {arrival.response_digest: arrival for arrival in arrivals}, sql.moment(now)
 
-    def rows(digests: Iterable[str]) -> list[tuple[object, ...]]:
-        # In digest order, so that two cells storing the same responses cannot deadlock.
-        return [
-            (
-                d,
-                surface.pk,
-                wanted[d].body,
-                len(as_text(wanted[d].call.output or "")),
-                draw(surface.seed, d),
-                first_seen,
-            )
-            for d in sorted(digests)
-        ]
+    def row(digest: str) -> tuple[object, ...]:
+        length = len(as_text(wanted[digest].call.output or ""))
+        return digest, surface.pk, wanted[digest].body, length, draw(surface.seed, digest), first_seen
 
-    if len(wanted) == 1 and (inserted := sql.run(INSERT_ONE, rows(wanted)[0])):
+    if len(wanted) == 1 and (inserted := sql.run(INSERT_ONE, row(*wanted))):
         return dict(inserted), set()
     known = _ids(surface, wanted)
     while new := wanted.keys() - known.keys():
+        [(last,)] = sql.run("SELECT coalesce(max(id), 0) FROM judges_response")
         try:
             with transaction.atomic():
-                sql.insert("judges_response", COLUMNS, rows(new))
-            return known | _ids(surface, new), set(known.values())
+                # In digest order, so that two cells storing the same responses cannot deadlock.
+                sql.insert("judges_response", COLUMNS, map(row, sorted(new)), many=True)
+            # One range of ids is quicker to read back than a thousand digests.
+            added = sql.run("SELECT digest, id, surface_id FROM judges_response WHERE id > %s", [last])
+            return {digest: id for digest, id, on in added if on == surface.pk} | known, set(known.values())
         except IntegrityError:  # Another cell has just stored some of them.
             if not (meanwhile := _ids(surface, new)):
                 raise

@@ -1,5 +1,6 @@
 """What the commands share: opening the site, and knowing who is acting."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -23,6 +24,7 @@ def open_site() -> None:
     from judgecert.migrating import migrate
 
     migrate()
+    gc.freeze()  # Otherwise each full collection during an import walks every loaded module.
     if settings.REDIS_URL:
         from judgecert.celery import hurry_workers
 

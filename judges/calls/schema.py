@@ -13,6 +13,7 @@ from judges.models import RESPONSE_PARTS
 from judges.scales import as_text, folded
 
 INVALID = "invalid_call"
+NESTING = (dict, list)
 
 Mode = Literal["live", "test", "probe", "replay"]
 Key = Annotated[Name, BeforeValidator(lambda raw: str(raw) if type(raw) is int else raw)]
@@ -79,9 +80,10 @@ class Arrival:
 
 def prepare(data: Any) -> Arrival:
     call = validated(ReportedCall, data, code=INVALID)
-    parts = {name: value for name in RESPONSE_PARTS if (value := getattr(call, name)) not in (None, "")}
+    given = vars(call)
+    parts = {name: value for name in RESPONSE_PARTS if (value := given[name]) is not None and value != ""}
     for value in (*parts.values(), *call.scores.values(), call.quotes, call.error):
-        if isinstance(value, dict | list):
+        if isinstance(value, NESTING):
             list(nested_values(value))
     try:
         body = compact(parts)

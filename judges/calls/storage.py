@@ -106,12 +106,12 @@ def seen_before_cut(cell: Cell, responses: Collection[int]) -> set[int]:
 
 def insert_calls(calls: Sequence[NewCall], now: datetime) -> None:
     received = sql.moment(now)
-    rows = [
+    rows = (
         (
             *(c.cell_id, c.identity_id, c.response_id, c.use, c.mismatch, c.given_id, c.model, c.fingerprint),
             *(c.content, c.mode, c.group, c.retry_of, received if c.at is now else sql.moment(c.at)),
             *(as_stored(c.scores), as_stored(c.facts), as_stored(c.words), received),
         )
         for c in calls
-    ]
-    sql.insert("judges_call", COLUMNS, rows)
+    )
+    sql.insert("judges_call", COLUMNS, rows, many=len(calls) > 1)
