@@ -10,6 +10,7 @@ from certification.models import Label
 from certification.review.sheets import Sheet
 from certification.review.truth import DISPUTED, resolve
 from certification.stats.agreement import Share, share
+from core.sql import one_of
 from judges.contracts.schema import Dimension
 from judges.models import Call, Identity, Surface, Use
 
@@ -35,8 +36,8 @@ def contests(surface: Surface) -> list[Contest]:
     """One for each question that the surface's judges are asked."""
     runs = current_candidacies().filter(cell__surface=surface).exclude(state=State.RETIRED).order_by("cell__name")
     runs = runs.select_related("identity", "cell").defer("verdict", "tally", "approved_tally", "report", "insights")
-    labelled = Label.objects.filter(response__surface=surface).values("response_id")
-    calls = Call.objects.filter(response_id__in=labelled, use__in=[Use.EVIDENCE, Use.REPLAY]).order_by("-id")
+    labelled = set(Label.objects.filter(response__surface=surface).values_list("response_id", flat=True))
+    calls = Call.objects.filter(one_of("response_id", labelled), use__in=[Use.EVIDENCE, Use.REPLAY]).order_by("-id")
     scores: dict[int | None, dict[int, Any]] = defaultdict(dict)
     for identity, response, given in calls.values_list("identity_id", "response_id", "scores"):
         scores[identity][response] = given

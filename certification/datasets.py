@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from certification.frames import require_frame
-from certification.models import FrameRow, Label
+from certification.models import FrameRow
 from certification.review.blindness import veiled
-from certification.review.sheets import Sheet
+from certification.review.sheets import Sheet, labelled_responses
 from core.models import User
+from core.sql import one_of
 from judges.models import Call, Cell, Response, Use
 
 JSON_LINES = "application/x-ndjson"
@@ -25,10 +26,9 @@ def reviewed_lines(cell: Cell, viewer: User | None = None) -> Iterator[str]:
     """Each matching call of the cell, under any identity, whose response is fully labelled."""
     hidden = veiled(viewer, cell.surface_id) if viewer else set()
     for identity in cell.identities.order_by("id"):
-        wordings = [dimension.wording for dimension in identity.dimensions]
-        labelled = Label.objects.filter(wording__in=wordings, response__surface=cell.surface_id).values("response_id")
+        labelled = labelled_responses(cell.surface_id, identity.dimensions)
         sheet = Sheet(identity.dimensions, labelled)
-        calls = Call.objects.filter(identity=identity, response_id__in=labelled).exclude(use=Use.REPEAT)
+        calls = Call.objects.filter(one_of("response_id", labelled), identity=identity).exclude(use=Use.REPEAT)
         for call in calls.select_related("response").order_by("id").iterator(100):
             if call.response_id not in hidden and not sheet.missing(call.response_id):
                 flagged = identity.flagged(call.scores)

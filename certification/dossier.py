@@ -51,10 +51,7 @@ class Dossier:
 
     @cached_property
     def sheet(self) -> Sheet:
-        if not self.frozen:
-            return Sheet(self.dimensions, [])
-        picks = self.candidacy.framerow_set.values("response_id"), self.candidacy.outlier_set.values("response_id")
-        return Sheet(self.dimensions, picks[0].union(picks[1], all=True))
+        return Sheet(self.dimensions, [row.response_id for row in self.frame] + [o.response_id for o in self.outliers])
 
     @cached_property
     def verdict(self) -> Verdict:

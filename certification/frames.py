@@ -1,5 +1,6 @@
 """The frame: the frozen, ordered random sample that a candidacy is reviewed on."""
 
+from collections.abc import Collection
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from certification.models import Candidacy, FrameRow, Label
 from certification.stats.discrimination import FRAME_SIZE
 from core.errors import Conflict
 from core.ledger.writing import SYSTEM, record
+from core.sql import one_of
 from judges.models import Call, Cell, Identity, Use
 
 INHERITABLE_FOR = timedelta(days=90)
@@ -56,9 +58,8 @@ def inheritable(candidacy: Candidacy) -> tuple[Candidacy, list[Drawn]] | None:
     previous = last_framed(candidacy.cell)
     if previous is None or not could_inherit(candidacy.identity, previous):
         return None
-    order = list(previous.framerow_set.order_by("position").values_list("response_id", flat=True))
-    scored = first_calls(candidacy, previous)
-    return (previous, [scored[response] for response in order]) if order and len(scored) == len(order) else None
+    rows, size = rescored(candidacy, previous)
+    return (previous, rows) if len(rows) == size > 0 else None
 
 
 def could_inherit(identity: Identity, previous: Candidacy) -> bool:
@@ -67,11 +68,23 @@ def could_inherit(identity: Identity, previous: Candidacy) -> bool:
     return fresh and previous.identity.setup == identity.setup
 
 
-def first_calls(candidacy: Candidacy, previous: Candidacy) -> dict[int, Drawn]:
-    """The first call on each response of an earlier frame. Scoring one again gives no second chance."""
-    calls = counting_calls(candidacy, Use.EVIDENCE, Use.REPLAY)
-    calls = calls.filter(response_id__in=previous.framerow_set.values("response_id")).order_by("-id")
-    return {row.response_id: row for row in map(Drawn._make, calls.values_list(*DRAWN_COLUMNS))}
+def first_calls(candidacy: Candidacy, responses: Collection[int], *uses: Use) -> dict[int, Drawn]:
+    """The first counting call on each response. Scoring one again gives no second chance."""
+    calls = Call.objects.filter(one_of("response_id", responses), use__in=uses).order_by("-id")
+    # The identity is tested here, so that the planner cannot prefer to read all of its calls.
+    rows = (
+        Drawn(*row)
+        for identity, *row in calls.values_list("identity_id", *DRAWN_COLUMNS)
+        if identity == candidacy.identity_id
+    )
+    return {row.response_id: row for row in rows if row.call_id > candidacy.cell.cut_call_id}
+
+
+def rescored(candidacy: Candidacy, previous: Candidacy) -> tuple[list[Drawn], int]:
+    """The rows of an earlier frame that this identity has scored, in order, and that frame's size."""
+    order = list(previous.framerow_set.order_by("position").values_list("response_id", flat=True))
+    scored = first_calls(candidacy, order, Use.EVIDENCE, Use.REPLAY)
+    return [scored[response] for response in order if response in scored], len(order)
 
 
 def freeze_frame(candidacy: Candidacy) -> None:

@@ -8,11 +8,11 @@ import numpy as np
 
 from certification.counting import as_arrays
 from certification.dossier import Dossier
-from certification.frames import counting_calls
+from certification.frames import first_calls
 from certification.gate import State
-from certification.models import Label, Source
+from certification.models import Source
 from certification.report import Insights, Provisional
-from certification.review.sheets import Sheet
+from certification.review.sheets import Sheet, labelled_responses
 from certification.review.truth import DISPUTED, resolve
 from certification.stats.agreement import Agreement, agreement, auc, share
 from certification.stats.discrimination import Outcome
@@ -28,12 +28,9 @@ Scores = dict[int, dict[str, Any]]  # By response.
 
 def insights_into(dossier: Dossier) -> Insights:
     candidacy = dossier.candidacy
-    wordings = [dimension.wording for dimension in dossier.dimensions]
-    labelled = Label.objects.filter(wording__in=wordings, response__surface=candidacy.cell.surface_id)
-    calls = counting_calls(candidacy, Use.EVIDENCE, Use.REPLAY, Use.TEST)
-    calls = calls.filter(response_id__in=labelled.values("response_id")).order_by("-id")
-    scores: Scores = dict(calls.values_list("response_id", "scores"))  # The first call on each comes last.
-    sheet = Sheet(dossier.dimensions, labelled.values("response_id"))
+    labelled = labelled_responses(candidacy.cell.surface_id, dossier.dimensions)
+    calls = first_calls(candidacy, labelled, Use.EVIDENCE, Use.REPLAY, Use.TEST)
+    scores, sheet = {response: call.scores for response, call in calls.items()}, Sheet(dossier.dimensions, labelled)
     provisional = {d.name: _provisional(dossier, d, scores, sheet) for d in dossier.dimensions}
     return Insights(forecast=_forecast(dossier), provisional=provisional)
 

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import BooleanField
+from django.db.models.expressions import RawSQL
 
 _json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False)
 
@@ -42,6 +44,12 @@ def among(values: Collection[str] | Collection[int]) -> tuple[str, Any]:
         kind = "bigint" if isinstance(next(iter(values), ""), int) else "text"
         return f"= ANY(ARRAY(SELECT json_array_elements_text(%s::json)::{kind}))", _json.encode(list(values))
     return "IN (SELECT value FROM json_each(%s))", _json.encode(list(values))
+
+
+def one_of(column: str, ids: Collection[int]) -> RawSQL:
+    """A filter for the ORM. Unlike a subquery, it is planned well even while a table's statistics are stale."""
+    test, values = among(ids) if ids else ("= %s", None)
+    return RawSQL(f"{column} {test}", [values], output_field=BooleanField())
 
 
 def insert(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], *, many: bool) -> None:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from certification.models import Label
-from certification.review.sheets import Sheet
+from certification.review.sheets import Sheet, labelled_responses
+from core.sql import one_of
 from grants.models import DecisionCount
 from judges.models import Call, Cell, Use
 
@@ -38,8 +38,8 @@ def benefits(cell: Cell) -> Benefits:
 def _labelled_retries(cell: Cell) -> list[tuple[bool, bool]]:
     """Whether people passed the draft, and whether they passed its retry, where both are known."""
     dimensions = cell.identity.dimensions
-    labelled = Label.objects.filter(wording__in=[d.wording for d in dimensions]).values("response_id")
-    calls = Call.objects.filter(response_id__in=labelled).values_list(
+    labelled = labelled_responses(cell.surface_id, dimensions)
+    calls = Call.objects.filter(one_of("response_id", labelled)).values_list(
         "cell_id", "use", "given_id", "retry_of", "response_id"
     )
     own = [call[1:] for call in calls if call[0] == cell.pk]

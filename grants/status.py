@@ -14,15 +14,25 @@ from judges.cells import unknown_cell
 LATEST_GRANTS = """
     SELECT cell.name, identity.model, identity.fingerprint, latest.revision = cell.revision,
         latest.max_retries, latest.cause,
-        EXISTS (SELECT 1 FROM certification_spot
-            WHERE candidacy_id = certificate.candidacy_id AND NOT done AND due_from <= %s)
-        OR (SELECT received_at FROM judges_call
-            WHERE identity_id = identity.id AND id > latest.drawn_through ORDER BY id LIMIT 1) < %s
+        CASE WHEN latest.cause = '' THEN
+            EXISTS (SELECT 1 FROM certification_spot
+                WHERE candidacy_id = certificate.candidacy_id AND NOT done AND due_from <= %s)
+            OR ({first_undrawn}) < %s
+        END
     FROM judges_cell cell
     JOIN judges_identity identity ON identity.id = cell.current_identity_id
     LEFT JOIN grants_grant latest ON latest.id = (SELECT max(id) FROM grants_grant WHERE cell_id = cell.id)
     LEFT JOIN certification_certificate certificate ON certificate.id = latest.certificate_id
 """
+# Each in the form that its database can answer only from the index of an identity's calls.
+ON_POSTGRESQL = LATEST_GRANTS.format(
+    first_undrawn="""SELECT CASE WHEN identity_id = identity.id THEN received_at END FROM judges_call
+        WHERE (identity_id, id) > (identity.id, latest.drawn_through) ORDER BY identity_id, id LIMIT 1"""
+)
+ON_SQLITE = LATEST_GRANTS.format(
+    first_undrawn="""SELECT received_at FROM judges_call
+        WHERE identity_id = identity.id AND id > latest.drawn_through ORDER BY id LIMIT 1"""
+)
 
 
 class Latest(NamedTuple):
@@ -66,7 +76,8 @@ def every_status() -> dict[str, str]:
 def _latest(where: str = "", *values: str) -> list[Latest]:
     overdue = timezone.now() - PATIENCE
     moments = (overdue, overdue.replace(hour=0, minute=0, second=0, microsecond=0))
-    return [Latest(*row) for row in sql.run(LATEST_GRANTS + where, [*map(sql.moment, moments), *values])]
+    query = ON_POSTGRESQL if sql.on_postgresql() else ON_SQLITE
+    return [Latest(*row) for row in sql.run(query + where, [*map(sql.moment, moments), *values])]
 
 
 def _standing(latest: Latest) -> tuple[Literal["none", "active", "suspended", "revoked"], str]:

@@ -108,7 +108,8 @@ class Response(models.Model):
     first_seen = models.DateTimeField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["surface", "digest"], name="one_response_per_digest")]
+        # The digest leads, or a planner that takes a surface for small would read all its responses to find a few.
+        constraints = [models.UniqueConstraint(fields=["digest", "surface"], name="one_response_per_digest")]
 
     @cached_property
     def parts(self) -> dict[str, Any]:

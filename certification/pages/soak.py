@@ -9,7 +9,7 @@ from certification.api import SoakAnswer
 from certification.approvals import answer_soak, doubled_n
 from certification.breadth import concerns, slicings
 from certification.candidacies import candidacy_of
-from certification.frames import could_inherit, counting_calls, first_calls, last_framed
+from certification.frames import could_inherit, counting_calls, last_framed, rescored
 from certification.gate import State
 from certification.models import Candidacy
 from certification.status import status_of
@@ -65,7 +65,8 @@ def carry_over(candidacy: Candidacy) -> tuple[int, int] | None:
     previous = None if candidacy.frozen_at else last_framed(candidacy.cell)
     if previous is None or not could_inherit(candidacy.identity, previous):
         return None
-    return len(first_calls(candidacy, previous)), previous.framerow_set.count()
+    rows, size = rescored(candidacy, previous)
+    return len(rows), size
 
 
 def _random_responses(candidacy: Candidacy) -> list[Response]:

@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from operator import attrgetter
-from typing import Any, NamedTuple
-
-from django.db.models import QuerySet
+from typing import NamedTuple
 
 from certification.models import Label
 from certification.review.truth import overturns, resolve
+from core.sql import one_of
 from judges.contracts.schema import Dimension
 
 
@@ -24,13 +23,13 @@ class Sheet:
     def __init__(
         self,
         dimensions: Sequence[Dimension],
-        responses: Iterable[int] | QuerySet[Any, Any],
+        responses: Iterable[int],
         key: Callable[[Dimension], str] = attrgetter("name"),
     ) -> None:
         self.dimensions = dimensions
         self.marks: dict[int, dict[str, list[Mark]]] = defaultdict(dict)
         names = {dimension.wording: key(dimension) for dimension in dimensions}
-        labels = Label.objects.filter(response_id__in=responses, wording__in=names).order_by("id")
+        labels = Label.objects.filter(one_of("response_id", set(responses)), wording__in=names).order_by("id")
         for response, wording, *mark in labels.values_list("response_id", "wording", *Mark._fields):
             self.marks[response].setdefault(names[wording], []).append(Mark(*mark))
 
@@ -48,3 +47,8 @@ class Sheet:
 
     def overturned(self, response: int, flagged: Sequence[str]) -> bool:
         return any(overturns(label, flagged=name in flagged) for name, label in self.labels(response).items())
+
+
+def labelled_responses(surface_id: int, dimensions: Iterable[Dimension]) -> set[int]:
+    labels = Label.objects.filter(wording__in=[dimension.wording for dimension in dimensions])
+    return {response for response, on in labels.values_list("response_id", "response__surface_id") if on == surface_id}

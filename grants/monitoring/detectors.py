@@ -62,7 +62,7 @@ class Watch:
         self.candidacy, self.policy = candidacy, candidacy.cell.terms.policy
         random = candidacy.spot_set.filter(done=True, kind__in=["draft", "retry"])  # Suspects enter no rate.
         self.spots = list(random.order_by("id"))
-        self.sheet = Sheet(candidacy.identity.dimensions, random.values("response_id"))
+        self.sheet = Sheet(candidacy.identity.dimensions, [spot.response_id for spot in self.spots])
 
     @cached_property
     def detectors(self) -> list[Detector]:

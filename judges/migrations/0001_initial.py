@@ -188,6 +188,6 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="response",
-            constraint=models.UniqueConstraint(fields=("surface", "digest"), name="one_response_per_digest"),
+            constraint=models.UniqueConstraint(fields=("digest", "surface"), name="one_response_per_digest"),
         ),
     ]
