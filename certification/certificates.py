@@ -89,13 +89,13 @@ def _document(dossier: Dossier) -> dict[str, Any]:
         "evidence_digest": dossier.evidence_digest,
         "soak": {name: value for name, value in asdict(dossier.soak).items() if name != "saturated"},
         "bounds": bounds,
-        "labels": _provenance(dossier),
+        "labels": provenance(dossier),
         "frames_tried": tries(candidacy.cell),
         "soak_approval": candidacy.soak_approval,
     }
 
 
-def _provenance(dossier: Dossier) -> dict[str, Any]:
+def provenance(dossier: Dossier) -> dict[str, Any]:
     """Who labelled the counted responses, and how many of those were imported, carried over or disputed."""
     sheet, frozen_at = dossier.sheet, dossier.candidacy.frozen_at
     assert frozen_at is not None

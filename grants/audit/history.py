@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from core.http.filters import words
 from core.models import LedgerEntry
 from grants.models import Grant
 
@@ -46,6 +47,8 @@ def in_words(entry: LedgerEntry) -> dict[str, Any]:
     """No sentence gives a label's value or a verdict, so the page is safe for someone who also reviews."""
     fields = json.loads(entry.text)
     data = {name: ", ".join(value) if name == "roles" else value for name, value in fields["data"].items()}
+    if entry.kind == "state.changed":
+        data |= {name: words(data[name]) for name in ("before", "state")}
     sentence = SENTENCES.get(entry.kind, "").format_map(defaultdict(str, data))
     certificate = data.get("id") if entry.kind == "certificate.issued" else data.get("certificate")
     return {"entry": entry, "actor": fields["actor"], "sentence": sentence, "certificate": certificate}

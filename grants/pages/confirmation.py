@@ -6,10 +6,11 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
 from certification.candidacies import candidacy_of
-from certification.certificates import tries
+from certification.certificates import provenance, tries
 from certification.dossier import Dossier
 from certification.gate import State
 from certification.pages.examples import calls_in, examples_of
+from certification.report import report_on
 from certification.review.blindness import veiled
 from core.accounts.roles import Role
 from core.http.pages import FORM, filled, form_page, page
@@ -54,6 +55,8 @@ def confirmation(request: HttpRequest, user: User, **path: str) -> HttpResponseB
         "dossier": dossier,
         "policy": dossier.terms.policy,
         "tries": tries(cell),
+        "labels": provenance(dossier),
+        "warnings": report_on(dossier).warnings,
         "misses": examples_of(missed, cell.identity, hidden),
         "overturned": [
             (one, by_call.get(one.call_id), notes.get(one.response.digest, "")) for one in dossier.overturned

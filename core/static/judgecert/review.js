@@ -16,6 +16,11 @@ const actions = {
   j: () => goTo(current + 1),
   k: () => goTo(current - 1),
   n: () => byId("note").focus(),
+  " ": () => {
+    const pane = document.querySelector("#desk .pane.main");
+    const atEnd = pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 1;
+    pane.scrollTop = atEnd ? 0 : pane.scrollTop + pane.clientHeight * 0.8;
+  },
   "?": () => byId("help").showModal(),
 };
 
@@ -34,7 +39,9 @@ document.addEventListener("keydown", (event) => {
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   if (key === "Escape" && target.id === "note") goTo(current);
   const typing = target.matches("textarea, select, input:not([type=radio])");
-  const pressing = key === "Enter" && target.matches("a, button, summary");
+  const pressing =
+    (key === "Enter" && target.matches("a, button, summary")) ||
+    (key === " " && target.matches("input, button, summary, .pane"));
   // A held key must not answer the next item unseen.
   const modified = event.ctrlKey || event.metaKey || event.altKey || event.repeat;
   if (typing || pressing || modified || !byId("item") || byId("help").open) return;
