@@ -7,7 +7,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
-from core.accounts.roles import EVERYONE
+from core.accounts.roles import EVERYONE, Role
 from core.accounts.users import add_user
 from core.errors import NotFound, Refusal
 from core.ledger.writing import record
@@ -15,6 +15,11 @@ from core.locks import Lock, hold
 from core.models import User
 
 FIRST_USER = "first-user"
+
+
+def needs_first_user() -> bool:
+    """True until someone can run the site. A reviewer who was added only to import labels under cannot."""
+    return not any(user.last_login or Role.OPERATOR in user.roles for user in User.objects.filter(is_service=False))
 
 
 def first_user_link() -> str:
@@ -26,7 +31,7 @@ def check_first_user_link(token: str) -> None:
         signing.loads(token, salt=FIRST_USER, max_age=settings.PASSWORD_RESET_TIMEOUT)
     except signing.BadSignature:
         raise NotFound("dead_link", "This link is wrong or too old. Restart the server for a new one.") from None
-    if User.objects.filter(is_service=False).exists():
+    if not needs_first_user():
         raise NotFound("dead_link", "This link is used up: the site already has a user.")
 
 

@@ -22,12 +22,11 @@ def serve(
 ) -> None:
     """Migrate, then serve. With no users yet, print a one-time link that creates the first."""
     open_site()
-    from core.accounts.links import first_user_link
-    from core.models import User
+    from core.accounts.links import first_user_link, needs_first_user
     from judgecert import server
 
     say(f"judgecert is at {server.claim_address(host, port)}")
-    if not User.objects.filter(is_service=False).exists():
+    if needs_first_user():
         say(f"Create the first user: {first_user_link()}")
     server.run(host, port, workers)
 

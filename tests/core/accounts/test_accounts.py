@@ -85,3 +85,13 @@ def test_with_two_persons_commands_need_a_name_and_nobody_promotes_themselves(cl
     assert cli("user", "add", "rev", "--role", "reviewer", "--as", "ops")[0] == 0
     assert "needs the role operator" in cli("token", "create", "ops", "--as", "rev")[1]
     assert "Another operator" in cli("user", "roles", "ops", "--role", "operator", "approver", "--as", "ops")[1]
+
+
+def test_the_first_user_link_lasts_until_someone_operates_the_site_or_logs_in(api):
+    api.user("rev")
+    assert links.needs_first_user()
+    api.browser("rev")
+    assert not links.needs_first_user()
+    User.objects.update(last_login=None)
+    api.user("ops")
+    assert not links.needs_first_user()
