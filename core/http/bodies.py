@@ -26,4 +26,4 @@ def json_body(request: Request) -> Any:
 
 
 def too_large() -> TooLarge:
-    return TooLarge("bodytoo_large", f"The body is over the limit of {limits.BODY_BYTES // 2**20} MiB.")
+    return TooLarge("body_too_large", f"The body is over the limit of {limits.BODY_BYTES // 2**20} MiB.")

@@ -126,7 +126,8 @@ def test_a_token_limited_to_a_surface_reaches_no_other(api):
 def test_past_a_limit_comes_a_4xx_that_names_it(api, settings, monkeypatch, clock):
     monkeypatch.setattr("core.limits.BODY_BYTES", 2**20)
     monkeypatch.setattr("core.http.api.throttle.minute", 0)
-    assert "limit of 1 MiB" in api.send("bot", "/calls", " " * 2**21).json()["detail"]
+    refusal = api.send("bot", "/calls", " " * 2**21).json()
+    assert (refusal["status"], refusal["code"], "limit of 1 MiB" in refusal["detail"]) == (413, "body_too_large", True)
     settings.REQUESTS_PER_MINUTE = 2
     replies = [api.send("ops", "/cells") for _ in range(3)]
     assert [reply.status_code for reply in replies] == [200, 200, 429]
