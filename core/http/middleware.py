@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
+from django.middleware.common import CommonMiddleware
 
 from core import limits
 from core.http.bodies import too_large
@@ -36,3 +37,10 @@ def body_limit(get_response: Handler) -> Handler:
         return get_response(request)
 
     return check
+
+
+class HostCheck(CommonMiddleware):
+    """Load balancers and Prometheus ask by IP address, which JUDGECERT_URL cannot name."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponsePermanentRedirect | None:
+        return None if request.path in ("/healthz", "/readyz", "/metrics") else super().process_request(request)

@@ -152,3 +152,9 @@ def test_no_depth_of_nesting_causes_a_500(api):
         body = f'{{"model": "m", "scores": [{{"digest": "{digest}", "scores": {{"ok": {nested}}}}}]}}'
         assert api.send("ops", f"/cells/{CELL}/preview", body).status_code < 500
         assert api.send("lead", f"/cells/{CELL}/restart", f'{{"note": {nested}}}').status_code == 400
+
+
+def test_probes_and_metrics_answer_by_ip_address_and_nothing_else_does(api):
+    headers = {"Host": "10.0.0.7:8000", "Authorization": f"Bearer {api.token('aud')}"}
+    paths = {"/healthz": 200, "/readyz": 200, "/metrics": 200, "/login": 400, "/api/v1/cells": 400}
+    assert {path: Client().get(path, headers=headers).status_code for path in paths} == paths
