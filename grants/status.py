@@ -1,5 +1,6 @@
 """Whether a cell may reflect right now. Nothing here is cached: a cache could outlive a revocation."""
 
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from django.utils import timezone
@@ -55,7 +56,7 @@ class GrantStatus(BaseModel):
 
 def grant_status(cell: str, *, model: str | None = None, fingerprint: str | None = None) -> GrantStatus:
     """`model` and `fingerprint` are what the caller is running; the grant covers nothing else."""
-    found = _latest("WHERE cell.name = %s", cell)
+    found = _latest(timezone.now(), "WHERE cell.name = %s", cell)
     if not found:
         raise unknown_cell(cell)
     [latest] = found
@@ -70,11 +71,16 @@ def grant_status(cell: str, *, model: str | None = None, fingerprint: str | None
 
 
 def every_status() -> dict[str, str]:
-    return {latest.cell: _standing(latest)[0] for latest in _latest()}
+    return {latest.cell: _standing(latest)[0] for latest in _latest(timezone.now())}
 
 
-def _latest(where: str = "", *values: str) -> list[Latest]:
-    overdue = timezone.now() - PATIENCE
+def suspended_since(moment: datetime) -> set[str]:
+    """The cells that still owe work which was already overdue at `moment`."""
+    return {latest.cell for latest in _latest(min(moment, timezone.now())) if latest.neglected}
+
+
+def _latest(at: datetime, where: str = "", *values: str) -> list[Latest]:
+    overdue = at - PATIENCE
     moments = (overdue, overdue.replace(hour=0, minute=0, second=0, microsecond=0))
     query = ON_POSTGRESQL if sql.on_postgresql() else ON_SQLITE
     return [Latest(*row) for row in sql.run(query + where, [*map(sql.moment, moments), *values])]

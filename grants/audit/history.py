@@ -9,6 +9,7 @@ from typing import Any
 from core.http.filters import words
 from core.models import LedgerEntry
 from grants.models import Grant
+from grants.status import suspended_since
 
 SENTENCES = {
     "contract.applied": "Applied a contract.",
@@ -66,18 +67,15 @@ def grants_as_of(moment: datetime) -> list[Held]:
     heavy = ("verdict", "tally", "approved_tally", "report", "insights")
     issued = issued.defer("certificate__document", *(f"certificate__candidacy__{name}" for name in heavy))
     latest = {grant.cell.name: grant for grant in issued.order_by("cell__name", "id")}
-    suspended = _suspended_at(moment)
-    return [
-        Held(
-            grant,
-            "revoked"
-            if grant.revoked_at and grant.revoked_at <= moment
-            else "suspended"
-            if grant.pk in suspended
-            else "active",
-        )
-        for grant in latest.values()
-    ]
+    recorded, unrecorded = _suspended_at(moment), suspended_since(moment)
+
+    def status(grant: Grant) -> str:
+        if grant.revoked_at and grant.revoked_at <= moment:
+            return "revoked"
+        owes = not grant.revoked_at and grant.cell.name in unrecorded  # Even if no job has run to say so.
+        return "suspended" if owes or grant.pk in recorded else "active"
+
+    return [Held(grant, status(grant)) for grant in latest.values()]
 
 
 def _suspended_at(moment: datetime) -> set[int]:

@@ -61,6 +61,8 @@ def test_neglect_suspends_by_the_clock_even_if_no_job_has_ever_run(granted, cloc
     clock.shift(timedelta(hours=2))
     assert (granted.grant()["status"], granted.grant()["reason"]) == ("suspended", "monitoring_overdue")
     assert granted.ok("bot", "/reflections", call(1005))["reason"] == "not_granted"
+    assert 'pill suspended">' in granted.browser("aud").get("/history/as-of").text
+    assert 'pill active">' in granted.browser("aud").get("/history/as-of?at=2026-03-16T23:00").text
     granted.wait()
     assert granted.grant()["status"] == "suspended"
 
