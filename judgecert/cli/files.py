@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -8,6 +8,7 @@ import typer
 from judgecert.cli.site import ActingUser, CellOption, DryRun, acting, aside, say
 
 if TYPE_CHECKING:
+    from core.models import User
     from judges.importers.importing import Refused
     from judges.importers.tables import Table
 
@@ -114,6 +115,7 @@ def import_labels(
     file: File,
     cell: CellOption,
     reviewer: Annotated[str, typer.Option(metavar="NAME", help="The user whose labels these are.")],
+    add_reviewer: Annotated[bool, typer.Option("--add-reviewer", help="Add that user, if there is none.")] = False,
     maps: Maps = None,
     encoding: Encoding = None,
     sheet: SheetName = None,
@@ -121,10 +123,11 @@ def import_labels(
     as_user: ActingUser = None,
 ) -> None:
     """Import people's labels by call id, and show what they say of the judge so far."""
-    actor = acting(as_user, "reviewer", "operator")
+    actor = acting(as_user) if add_reviewer else acting(as_user, "reviewer", "operator")
+    from django.db import transaction
+
     from certification.review import importing
     from certification.status import bring_up_to_date, status_of
-    from core.accounts.users import find_user
     from grants.status import grant_status
     from judgecert.cli.wording import status_lines
     from judges.cells import find_cell
@@ -132,16 +135,27 @@ def import_labels(
     from judges.importers.tables import Table
 
     table, target = Table(file, encoding, sheet), find_cell(cell)
-    person = find_user(reviewer, remedy=f"Add them: judgecert user add {reviewer} --role reviewer")
-    with _progress_bar(table) as progress:
+    with _progress_bar(table) as progress, transaction.atomic() if dry_run else nullcontext():
+        person = _reviewer(reviewer, add=add_reviewer, actor=actor)
         result = importing.import_labels(
             table, target, reviewer=person, maps=parse_maps(maps or ()), actor=actor, dry_run=dry_run, progress=progress
         )
+        if dry_run:
+            transaction.set_rollback(True)  # Of the new reviewer too.
     say(*table.remarks, f"{'Dry run: ' * dry_run}{result.summary}", result.counting)
     if not dry_run:
         bring_up_to_date(target)
         say("", *status_lines(status_of(target), grant_status(cell)))
     _exit_if_any(result.refused)
+
+
+def _reviewer(name: str, *, add: bool, actor: str) -> "User":
+    from core.accounts.users import add_user, find_user
+    from core.models import User
+
+    if add and not User.objects.filter(name=name).exists():
+        return add_user(name=name, roles=["reviewer"], actor=actor)
+    return find_user(name, remedy=f"Give --add-reviewer, or run: judgecert user add {name} --role reviewer")
 
 
 def _write_contract(path: Path, text: str, *, source: Path, overwrite: bool) -> None:

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from core.models import User
 from judges.models import Call
 from tests.judges.importers.support import SAMPLES
-from tests.support.contracts import CELL, MODEL
+from tests.support.contracts import CELL, MODEL, call
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 IMPORT = ("import", "calls.csv", "--cell", CELL, "--model", MODEL, "--mode", "live")
@@ -25,7 +26,8 @@ def follow(cli):
     def run(*arguments):
         code, printed = cli("init", *arguments)
         assert code == 0, printed
-        for command in [shlex.split(line)[1:] for line in printed.splitlines() if line.startswith("  judgecert ")]:
+        run.commands = [shlex.split(line)[1:] for line in printed.splitlines() if line.startswith("  judgecert ")]
+        for command in run.commands:
             code, printed = cli(*command)
             assert code == 0, printed
         return printed
@@ -39,6 +41,7 @@ def test_an_export_without_ids_goes_from_init_to_provisional_rates(follow):
     assert "judge/quality/main/my-export: soaking" in status
     assert "clarity: 2 scored, 0 unscored, 1 flagged" in status
     assert "catch 1/1" in status
+    assert [name for name, *_ in follow.commands] == ["apply", "import", "import-labels"]
 
 
 @pytest.mark.parametrize("file", ["promptfoo.json", "inspect.eval", "deepeval.json", "mlflow.csv", "phoenix-frame.csv"])
@@ -124,3 +127,15 @@ def test_import_labels_says_how_to_add_an_unknown_reviewer(api, cli):
     Path("labels.csv").write_text("id,ok\na,pass\n")
     code, printed = cli("import-labels", "labels.csv", "--cell", CELL, "--reviewer", "new")
     assert (code, "judgecert user add new --role reviewer" in printed) == (1, True)
+
+
+def test_a_reviewer_is_added_once_and_never_by_a_dry_run(api, cli):
+    api.apply()
+    api.report([call(1)])
+    Path("labels.csv").write_text("id,ok\ncall-1,pass\n")
+    command = ("import-labels", "labels.csv", "--cell", CELL, "--reviewer", "new", "--add-reviewer")
+    assert cli(*command, "--dry-run")[1].startswith("Dry run: 1 new label")
+    assert cli(*command, "--as", api.user("rev").name)[1].startswith("error: This needs the role operator")
+    assert not User.objects.filter(name="new").exists()
+    assert [cli(*command)[1][:11] for _ in range(2)] == ["1 new label", "0 new label"]
+    assert User.objects.get(name="new").roles == ["reviewer"]

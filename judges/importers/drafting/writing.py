@@ -17,6 +17,7 @@ from judges.scales import BooleanScale, LabelScale, NumberScale, Scale
 MARK = "# EDIT:"
 UNKNOWN_MODEL = "unknown-model"
 RUBRIC = "quality"
+LABELLER = ("--reviewer", "labeller", "--add-reviewer")
 SEEN = ("input", "context", "output", "grounding")
 
 
@@ -85,9 +86,9 @@ def commands(draft: Draft, written: Path, reading: Sequence[str], response: Sequ
         keys = {name: guess.fields[name] for name in ("id", *SEEN, "url") if name in guess.fields}
         options = _maps({"id": keys["id"]} if keys.get("id") else keys)
         options += (word for name, column in guess.labels.items() for word in ("--map", f"labels.{name}={column}"))
-        yield _command("user", "add", "labeller", "--role", "reviewer")
-        yield _command("import-labels", source, "--cell", cell, "--reviewer", "labeller", *options, *reading)
-    yield _command("status", cell)
+        yield _command("import-labels", source, "--cell", cell, *LABELLER, *options, *reading)  # It prints the status.
+    else:
+        yield _command("status", cell)
 
 
 def cautions(draft: Draft, *, has_response: bool) -> Iterator[str]:
