@@ -75,6 +75,7 @@ class Upload(Strict):
     reviewer: str = ""
     maps: str = ""
     url: str | None = None
+    join_on: str | None = None
     dates: Order | None = None
     decimal: Decimal | None = None
     encoding: Name | None = None
@@ -90,13 +91,16 @@ def upload(request: HttpRequest, user: User) -> HttpResponseBase:
 
     def submit() -> None:
         form = validated(Upload, filled(request.POST, *Upload.model_fields))
-        with _saved(request) as path:
-            context.update(_take(Table(path, form.encoding, form.sheet), form, user), form=form)
+        with _saved(request, "file") as path, _saved(request, "join") as joined:
+            if path is None:
+                raise Refusal("no_file", "Choose a file.")
+            table = Table(path, form.encoding, form.sheet)
+            context.update(_take(table, Table(joined) if joined else None, form, user), form=form)
 
     return form_page(request, "operate/upload.html", context, submit)
 
 
-def _take(table: Table, form: Upload, user: User) -> dict[str, Any]:
+def _take(table: Table, join: Table | None, form: Upload, user: User) -> dict[str, Any]:
     cell, maps = find_cell(form.cell), parse_maps(filter(str.strip, form.maps.splitlines()))
     if form.kind == "preview":
         model = form.model or "(not named)"
@@ -108,16 +112,19 @@ def _take(table: Table, form: Upload, user: User) -> dict[str, Any]:
             "result": import_labels(table, cell, reviewer=reviewer, maps=maps, actor=user.name, dry_run=form.dry_run)
         }
     was_granted = grant_status(cell.name).granted
-    options = Options(form.model, form.mode, form.fingerprint, maps, form.dates, form.decimal, url=form.url)
+    options = Options(
+        form.model, form.mode, form.fingerprint, maps, form.dates, form.decimal, join, form.join_on, form.url
+    )
     imported = import_calls(table, cell, options, dry_run=form.dry_run)
     return {"result": imported, "revoked": was_granted and not grant_status(cell.name).granted}
 
 
 @contextmanager
-def _saved(request: HttpRequest) -> Iterator[Path]:
-    if "file" not in request.FILES:
-        raise Refusal("no_file", "Choose a file.")
-    file = request.FILES.getlist("file")[0]
+def _saved(request: HttpRequest, field: str) -> Iterator[Path | None]:
+    if field not in request.FILES:
+        yield None
+        return
+    file = request.FILES.getlist(field)[0]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, Path(file.name or "upload").name[-100:])
         with path.open("wb") as copy:

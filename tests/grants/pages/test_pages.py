@@ -6,7 +6,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from certification.models import Certificate
-from tests.support.contracts import CELL, GRADE, OK, call, calls, contract, truth
+from judges.models import Response
+from tests.support.contracts import CELL, GRADE, MODEL, OK, call, calls, contract, truth
 
 PAGE = f"/cells/{CELL}"
 HOSTILE = '<img src=x onerror="alert(1)">{{ 7|add:7 }}'
@@ -171,3 +172,12 @@ def test_a_bad_upload_is_explained_on_the_form(api):
         "/upload", {"cell": CELL, "file": SimpleUploadedFile("a.csv", b"id,output,ok\n1,x,yes")}
     )
     assert (page.status_code, "model" in page.context["error"]) == (400, True)
+
+
+def test_an_upload_takes_its_responses_from_a_second_file(api):
+    api.apply()
+    files = {"file": b"id,trace,ok\n1,t-1,yes", "join": b"key,output\nt-1,Hello."}
+    form = {name: SimpleUploadedFile("same-name.csv", text) for name, text in files.items()}
+    form |= {"cell": CELL, "model": MODEL, "mode": "live", "join_on": "trace=key"}
+    assert api.browser("ops").post("/upload", form).context["result"].new == 1
+    assert Response.objects.get().parts["output"] == "Hello."
