@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import rfc8785
+from pydantic_core import to_json
 
 _compact = json.JSONEncoder(
     sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False, check_circular=False
@@ -18,8 +19,13 @@ def canonical(value: Any) -> str:
 
 
 def compact(value: Any) -> str:
-    """Sorted, unspaced JSON. Unlike RFC 8785 it keeps 64-bit integers, and it is fast enough for ingest."""
+    """Sorted, unspaced JSON. Unlike RFC 8785 it keeps 64-bit integers."""
     return _compact.encode(value)
+
+
+def quick_json(value: Any) -> str:
+    """Several times faster than `compact`, and the same text where keys are in order and there is no float."""
+    return to_json(value).decode()
 
 
 def sha256(text: str) -> str:

@@ -1,4 +1,4 @@
-"""A JSON column that gives back exactly what it was given, on either database."""
+"""Columns that behave alike on both databases."""
 
 import json
 from typing import TYPE_CHECKING, Any
@@ -9,12 +9,9 @@ _encoder = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan
 
 if TYPE_CHECKING:
     Base = models.Field[Any, Any]
+    Characters = models.CharField[str, str]
 else:
-    Base = models.Field
-
-
-def as_stored(value: Any) -> str:
-    return "{}" if value == {} else _encoder.encode(value)
+    Base, Characters = models.Field, models.CharField
 
 
 class JSONText(Base):
@@ -27,4 +24,11 @@ class JSONText(Base):
         return None if value is None else json.loads(value)
 
     def get_prep_value(self, value: Any) -> str | None:
-        return None if value is None else as_stored(value)
+        return None if value is None else _encoder.encode(value)
+
+
+class KeyText(Characters):
+    """Text that is looked up and never sorted for people, so PostgreSQL need not compare it by locale."""
+
+    def db_parameters(self, connection: Any) -> Any:
+        return {**super().db_parameters(connection), "collation": "C" if connection.vendor == "postgresql" else None}

@@ -52,6 +52,14 @@ def one_of(column: str, ids: Collection[int]) -> RawSQL:
     return RawSQL(f"{column} {test}", [values], output_field=BooleanField())
 
 
+def next_ids(table: str, count: int) -> Sequence[int]:
+    """Ids for rows that this transaction is about to insert, which is quicker than reading them back."""
+    if on_postgresql():
+        return [id for (id,) in run(f"SELECT nextval('{table}_id_seq') FROM generate_series(1, %s::int)", [count])]
+    [(last,)] = run(f"SELECT coalesce(max(id), 0) FROM {table}")  # The transaction holds the one write lock.
+    return range(last + 1, last + 1 + count)
+
+
 def insert(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], *, many: bool) -> None:
     """Insert rows in the order given; PostgreSQL takes in the first while the last are still being made."""
     into = f"""{table} ("{'", "'.join(columns)}")"""

@@ -7,7 +7,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from core.fields import JSONText
+from core.fields import JSONText, KeyText
 from judges.contracts.schema import Dimension, Facet, Scope, Terms
 from judges.scales import Score
 
@@ -96,12 +96,16 @@ class Identity(models.Model):
 
 RESPONSE_PARTS = ("input", "context", "output", "grounding", "url")
 
+# For keys that ingest copies from the locked cell's row, where the database has already checked them. Other rows'
+# keys stop their targets from being deleted, and checking each call again would take a sixth of ingest's time.
+FROM_THE_CELL: dict[str, Any] = {"db_index": False, "db_constraint": False}
+
 
 class Response(models.Model):
     """What a producer said and what it was given. All judges on a surface share it."""
 
-    surface = models.ForeignKey(Surface, models.PROTECT, db_index=False)
-    digest = models.CharField(max_length=64)
+    surface = models.ForeignKey(Surface, models.PROTECT, **FROM_THE_CELL)
+    digest = KeyText(max_length=64)
     body = models.TextField()  # The JSON that was hashed; empty once erased.
     length = models.IntegerField()
     draw = models.BigIntegerField()  # Its place in the surface's secret random order.
@@ -132,13 +136,13 @@ class Use(models.TextChoices):
 class Call(models.Model):
     """Calls are written under their cell's lock, so within a cell their ids follow commit order."""
 
-    cell = models.ForeignKey(Cell, models.PROTECT, db_index=False)
-    identity = models.ForeignKey(Identity, models.PROTECT, null=True, db_index=False)
+    cell = models.ForeignKey(Cell, models.PROTECT, **FROM_THE_CELL)
+    identity = models.ForeignKey(Identity, models.PROTECT, null=True, **FROM_THE_CELL)
     response = models.ForeignKey(Response, models.PROTECT)
     use = models.CharField(max_length=12, choices=Use)
     mismatch = models.CharField(max_length=24, default="")
 
-    given_id = models.CharField(max_length=200)
+    given_id = KeyText(max_length=200)
     model = models.CharField(max_length=200)
     fingerprint = models.CharField(max_length=64)
     content = models.CharField(max_length=64)  # Tells a duplicate from a conflict.

@@ -1,21 +1,20 @@
 """Whether a call came from the judge that the cell's contract describes."""
 
-from judges.calls.schema import ReportedCall
 from judges.models import Cell
 
 FALLBACK = "fallback_model"
 
 
-def mismatch(call: ReportedCall, cell: Cell) -> str:
-    """Why the call does not match the cell's identity, or "" if it does."""
+def mismatch(cell: Cell, model: str, fingerprint: str | None, prompt_sha256: str | None) -> str:
+    """Why a call that says this of itself does not match the cell's identity, or "" if it does."""
     identity = cell.identity
-    if call.model != identity.model:
-        return FALLBACK if call.model in cell.judge.spec["fallback_models"] else "model"
-    if call.fingerprint and call.fingerprint != identity.fingerprint:
+    if model != identity.model:
+        return FALLBACK if model in cell.judge.spec["fallback_models"] else "model"
+    if fingerprint and fingerprint != identity.fingerprint:
         return "fingerprint"
-    if call.prompt_sha256 and call.prompt_sha256 != identity.prompt_sha256:
+    if prompt_sha256 and prompt_sha256 != identity.prompt_sha256:
         return "prompt"
-    if cell.needs_fingerprint and not call.fingerprint:
+    if cell.needs_fingerprint and not fingerprint:
         return "no_fingerprint"
     return ""
 

@@ -42,7 +42,7 @@ class Batch:
     refusals: dict[int, Refusal] = field(default_factory=dict)
     notices: Counter[tuple[str, str, str]] = field(default_factory=Counter)
 
-    def warn(self, code: str, cell: str, detail: str) -> None:
+    def warn(self, cell: str, code: str, detail: str) -> None:
         self.notices[code, cell, detail] += 1
 
     def receipt(self) -> Receipt:

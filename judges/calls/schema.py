@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
+from pydantic_core import PydanticSerializationError
 
 from core import limits
-from core.canonical import compact, digest, timestamp
+from core.canonical import compact, digest, quick_json, timestamp
 from core.errors import Refusal, TooLarge
 from core.validation import CellName, Moment, Name, Sha256, Strict, nested_values, validated
 from judges.models import RESPONSE_PARTS
@@ -14,6 +15,7 @@ from judges.scales import as_text, folded
 
 INVALID = "invalid_call"
 NESTING = (dict, list)
+SORTED_PARTS = sorted(RESPONSE_PARTS)
 
 Mode = Literal["live", "test", "probe", "replay"]
 Key = Annotated[Name, BeforeValidator(lambda raw: str(raw) if type(raw) is int else raw)]
@@ -77,16 +79,21 @@ class Arrival:
     def key(self) -> tuple[str, str, str]:
         return self.call.id, self.call.model, self.call.fingerprint or ""
 
+    @property
+    def claim(self) -> tuple[str, str | None, str | None]:
+        """Which judge the call says that it came from."""
+        return self.call.model, self.call.fingerprint, self.call.prompt_sha256
+
 
 def prepare(data: Any) -> Arrival:
     call = validated(ReportedCall, data, code=INVALID)
     given = vars(call)
-    parts = {name: value for name in RESPONSE_PARTS if (value := given[name]) is not None and value != ""}
+    parts = {name: value for name in SORTED_PARTS if (value := given[name]) is not None and value != ""}
     for value in (*parts.values(), *call.scores.values(), call.quotes, call.error):
         if isinstance(value, NESTING):
             list(nested_values(value))
     try:
-        body = compact(parts)
+        body = quick_json(parts) if set(map(type, parts.values())) == {str} else compact(parts)
         facts, words = _facts(call), _present(critique=call.critique, quotes=call.quotes, error=call.error or None)
         scores = {name: folded(raw) for name, raw in call.scores.items()}
         at = timestamp(call.at) if call.at else None
@@ -95,7 +102,7 @@ def prepare(data: Any) -> Arrival:
             raise TooLarge("call_too_large", f"A call's text is limited to {limits.CALL_CHARACTERS:,} characters.")
         response_digest = digest("response", body)
         return Arrival(call, body, response_digest, digest("call", response_digest + rest), facts, words)
-    except UnicodeEncodeError:
+    except (UnicodeEncodeError, PydanticSerializationError):
         raise Refusal(INVALID, "The call holds half of a surrogate pair, which is not text.") from None
     except ValueError:
         raise Refusal(INVALID, "Only a score may be NaN or infinite.") from None

@@ -1,14 +1,14 @@
 """The SQL behind ingest."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
 from core import sql
-from core.fields import as_stored
+from core.canonical import quick_json
 from judges.models import Cell, Identity, Surface, Use
 
 LOCK = """
@@ -104,14 +104,17 @@ def seen_before_cut(cell: Cell, responses: Collection[int]) -> set[int]:
     return {response for (response,) in sql.run(query, [values, cell.pk])} if responses else set()
 
 
-def insert_calls(calls: Sequence[NewCall], now: datetime) -> None:
-    received = sql.moment(now)
-    rows = (
-        (
+def insert_calls(calls: Iterable[NewCall], now: datetime, *, many: bool) -> list[NewCall]:
+    """`calls` must make no query as it is read. Returns them."""
+    received, inserted = sql.moment(now), []
+
+    def row(c: NewCall) -> tuple[object, ...]:
+        inserted.append(c)
+        return (
             *(c.cell_id, c.identity_id, c.response_id, c.use, c.mismatch, c.given_id, c.model, c.fingerprint),
             *(c.content, c.mode, c.group, c.retry_of, received if c.at is now else sql.moment(c.at)),
-            *(as_stored(c.scores), as_stored(c.facts), as_stored(c.words), received),
+            *(quick_json(c.scores), quick_json(c.facts), quick_json(c.words), received),
         )
-        for c in calls
-    )
-    sql.insert("judges_call", COLUMNS, rows, many=len(calls) > 1)
+
+    sql.insert("judges_call", COLUMNS, map(row, calls), many=many)
+    return inserted

@@ -38,7 +38,7 @@ class Migration(migrations.Migration):
             name="Response",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("digest", models.CharField(max_length=64)),
+                ("digest", core.fields.KeyText(max_length=64)),
                 ("body", models.TextField()),
                 ("length", models.IntegerField()),
                 ("draw", models.BigIntegerField()),
@@ -113,7 +113,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("mismatch", models.CharField(default="", max_length=24)),
-                ("given_id", models.CharField(max_length=200)),
+                ("given_id", core.fields.KeyText(max_length=200)),
                 ("model", models.CharField(max_length=200)),
                 ("fingerprint", models.CharField(max_length=64)),
                 ("content", models.CharField(max_length=64)),
@@ -127,12 +127,21 @@ class Migration(migrations.Migration):
                 ("words", core.fields.JSONText()),
                 (
                     "cell",
-                    models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, to="judges.cell"),
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="judges.cell",
+                    ),
                 ),
                 (
                     "identity",
                     models.ForeignKey(
-                        db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, to="judges.identity"
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="judges.identity",
                     ),
                 ),
                 ("response", models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="judges.response")),
@@ -146,7 +155,9 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="response",
             name="surface",
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, to="judges.surface"),
+            field=models.ForeignKey(
+                db_constraint=False, db_index=False, on_delete=django.db.models.deletion.PROTECT, to="judges.surface"
+            ),
         ),
         migrations.AddField(
             model_name="cell",
