@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connections
 from django.db.models import BooleanField
 from django.db.models.expressions import RawSQL
 
@@ -17,17 +17,31 @@ def on_postgresql() -> bool:
 
 
 def run(statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-    prepare = "ANY(" not in statement  # A plan for many values is best made knowing how large the table is by now.
     connection = connections[DEFAULT_DB_ALIAS]
-    with connection.cursor() as cursor:
-        if connection.vendor != "postgresql":
+    if connection.vendor != "postgresql":
+        with connection.cursor() as cursor:
             return list(cursor.execute(statement, values).fetchall())
-        from psycopg import Cursor
+    from psycopg import Cursor
 
-        # Django's own cursor never prepares, and planning these statements takes longer than running them.
-        with connection.wrap_database_errors, Cursor(connection.connection) as prepared:
-            prepared.execute(statement, values, prepare=prepare)
-            return prepared.fetchall() if prepared.rownumber is not None else []
+    connection.close_if_health_check_failed()
+    connection.ensure_connection()
+    prepare = "ANY(" not in statement  # A plan for many values is best made knowing how large the table is by now.
+    # Django's own cursor never prepares, and planning these statements takes longer than running them.
+    with connection.wrap_database_errors, Cursor(connection.connection) as prepared:
+        prepared.execute(statement, values, prepare=prepare)
+        return prepared.fetchall() if prepared.rownumber is not None else []
+
+
+def read_first(query: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
+    """A request's first query. It stands in for Django's check of a kept connection, which saves a round trip."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    if connection.connection is not None and not connection.in_atomic_block:
+        connection.health_check_done = True
+        try:
+            return run(query, values)
+        except OperationalError:
+            connection.close()
+    return run(query, values)
 
 
 def moment(when: datetime) -> str:

@@ -1,9 +1,14 @@
 """What spot checks and recent traffic say against a grant."""
 
+import json
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
+
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from certification.frames import counting_calls
 from certification.models import Candidacy, Source, Spot
@@ -97,13 +102,15 @@ class Watch:
 
 def collapsed_verdicts(candidacy: Candidacy) -> Iterator[Finding]:
     """A judge that has come to say only one thing. This needs no labels."""
-    recent = counting_calls(candidacy, Use.EVIDENCE).order_by("-id").values_list("scores", flat=True)[:RECENT_CALLS]
+    newest = counting_calls(candidacy, Use.EVIDENCE).order_by("-id")
+    # Counted as text, since most calls repeat a few sets of scores.
+    texts = Counter(newest.values_list(Cast("scores", TextField()), flat=True)[:RECENT_CALLS])
+    calls, recent = texts.total(), [(json.loads(text), times) for text, times in texts.items()]
     least = candidacy.cell.terms.policy.min_verdict_share
     for dimension in candidacy.identity.dimensions:
         # An unscored call is not flagged, so a judge that has stopped answering shows here too.
-        flagged = sum(dimension.name in scores and dimension.scale.fails(scores[dimension.name]) for scores in recent)
-        for verb, times in (("flagged", flagged), ("passed", len(recent) - flagged)):
-            if proves_below(times, len(recent), least):
-                yield Finding(
-                    f"The judge {verb} only {times} of its last {len(recent):,} calls on {dimension.name!r}.", []
-                )
+        name, fails = dimension.name, dimension.scale.fails
+        flagged = sum(times for scores, times in recent if name in scores and fails(scores[name]))
+        for verb, times in (("flagged", flagged), ("passed", calls - flagged)):
+            if proves_below(times, calls, least):
+                yield Finding(f"The judge {verb} only {times} of its last {calls:,} calls on {name!r}.", [])
