@@ -42,7 +42,7 @@ def database(address: str, sqlite_file: Path) -> dict[str, Any]:
             "timeout": 30,
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
         }
-        config = {"ENGINE": "django.db.backends.sqlite3", "NAME": sqlite_file, "OPTIONS": options}
+        config = {"ENGINE": "core.sqlite", "NAME": sqlite_file, "OPTIONS": options}
     else:
         config = environ.Env.db_url_config(url("DATABASE_URL", address, "postgresql", "postgres"))
         defaults = {"connect_timeout": 5, "options": "-c lock_timeout=30s", "prepare_threshold": 5}

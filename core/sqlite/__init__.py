@@ -1,0 +1,1 @@
+"""A database engine: Django's own for SQLite, but with writers that queue."""

@@ -1,0 +1,63 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+import pytest
+from django.db import OperationalError, connection, transaction
+
+from core.models import Job
+
+pytestmark = [
+    pytest.mark.django_db(transaction=True),
+    pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite's writers queue"),
+]
+
+
+@pytest.fixture(autouse=True)
+def _impatient(monkeypatch):
+    monkeypatch.setitem(connection.settings_dict["OPTIONS"], "timeout", 0.1)
+    connection.close()
+    yield
+    connection.close()
+
+
+def write_on_another_thread():
+    def write():
+        with closing(connection), transaction.atomic():
+            return Job.objects.update(failures=0)
+
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(write).result()
+
+
+def commit():
+    with transaction.atomic():
+        pass
+
+
+def roll_back():
+    with suppress(ZeroDivisionError), transaction.atomic():
+        raise ZeroDivisionError
+
+
+def close_midway():
+    with transaction.atomic():
+        connection.close()
+
+
+def lose_to_another_process():
+    with closing(sqlite3.connect(connection.settings_dict["NAME"])) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with pytest.raises(OperationalError, match="locked"):
+            commit()
+
+
+@pytest.mark.parametrize("end", [commit, roll_back, close_midway, lose_to_another_process])
+def test_however_a_transaction_ends_the_next_writer_gets_its_turn(end):
+    end()
+    assert write_on_another_thread() == 0
+
+
+def test_a_writer_waits_for_its_turn_no_longer_than_the_timeout():
+    with transaction.atomic(), pytest.raises(OperationalError, match="locked"):
+        write_on_another_thread()
