@@ -11,6 +11,7 @@ from certification.insights import insights_into
 from certification.models import Candidacy
 from certification.report import report_on
 from certification.review.spots import close_spots
+from certification.stats import load_libraries
 from certification.stats.discrimination import Outcome
 from certification.tally import count_new_calls
 from core.ledger.writing import SYSTEM, record
@@ -50,6 +51,7 @@ def _ran_out(dossier: Dossier) -> bool:
 
 def refresh(cell_id: int) -> None:
     """The job that brings a cell up to date. It lets go of the lock between chunks, so ingest carries on."""
+    load_libraries()
     while True:
         with transaction.atomic():
             candidacy = candidacy_of(lock_cell(cell_id))

@@ -2,3 +2,11 @@
 
 SciPy and statsmodels are imported where they are used, so that commands start without them.
 """
+
+from importlib import import_module
+
+
+def load_libraries() -> None:
+    """That takes over a second, which a caller may not want to spend while it holds a lock."""
+    import_module("scipy.special")
+    import_module("statsmodels.stats.proportion")
