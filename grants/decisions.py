@@ -13,6 +13,17 @@ from judges.calls.receipts import Notice
 from judges.calls.storage import NewCall
 from judges.models import Call, Cell
 
+Reason = Literal[
+    "identity_mismatch",
+    "not_granted",
+    "passed",
+    "honest_absence",
+    "absence_unstated",
+    "no_critique",
+    "retries_exhausted",
+    "flagged",
+]
+
 COUNT = """
     INSERT INTO grants_decisioncount (cell_id, on_retry, reason, times) VALUES (%s, %s, %s, 1)
     ON CONFLICT (cell_id, on_retry, reason) DO UPDATE SET times = grants_decisioncount.times + 1
@@ -30,9 +41,9 @@ class Decision(BaseModel):
 
 def reason_for(
     *, matches: bool, granted: bool, flagged: bool, needs_data: bool, absence: bool | None, critique: str, left: int
-) -> str:
+) -> Reason:
     """`needs_data` is whether a flagged dimension requires confirmation: a retry there could only invent."""
-    reasons = {
+    reasons: dict[Reason, bool] = {
         "identity_mismatch": not matches,
         "not_granted": not granted,
         "passed": not flagged,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
+from typing import get_args
 
 from django.db.models import Count, Min, Sum
 from django.http import HttpResponse
@@ -20,6 +21,7 @@ from certification.review.disputes import open_disputes
 from core.accounts.roles import Role
 from core.http.api import Route, operation
 from core.models import Job
+from grants.decisions import Reason
 from grants.models import DecisionCount, Delivery
 from grants.status import every_status
 
@@ -27,8 +29,9 @@ from grants.status import every_status
 class Site(Collector):
     def collect(self) -> Iterator[Metric]:
         decisions = CounterMetricFamily("judgecert_decisions", "Decisions on live calls.", labels=["reason"])
-        for reason, times in DecisionCount.objects.values_list("reason").annotate(Sum("times")):
-            decisions.add_metric([reason], times)
+        counted = dict(DecisionCount.objects.values_list("reason").annotate(Sum("times")))
+        for reason in get_args(Reason):  # Prometheus sees no increase in a counter that first appears at 1.
+            decisions.add_metric([reason], counted.get(reason, 0))
         yield decisions
 
         grants = dict.fromkeys(["none", "active", "suspended", "revoked"], 0) | Counter(every_status().values())

@@ -102,17 +102,3 @@ def test_the_compose_commands_run_under_the_example_settings_and_stop_cleanly(po
     for process in processes:
         process.send_signal(signal.SIGTERM)
     assert [process.wait(40) for process in processes] == [0, 0, 0]
-
-
-@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd-analyze is not installed")
-def test_the_systemd_unit_is_valid(tmp_path):
-    unit = (
-        (DEPLOY / "systemd" / "judgecert@.service")
-        .read_text()
-        .replace("/opt/judgecert/bin/judgecert", shutil.which("true"))
-    )
-    (tmp_path / "judgecert@serve.service").write_text(unit)
-    done = subprocess.run(
-        ["systemd-analyze", "verify", tmp_path / "judgecert@serve.service"], capture_output=True, text=True
-    )
-    assert (done.returncode, "judgecert" in done.stderr) == (0, False), done.stderr

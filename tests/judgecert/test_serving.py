@@ -30,6 +30,7 @@ def test_metrics_count_decisions_and_grants(site):
     families = text_string_to_metric_families(site.http.get(f"{site.url}/metrics", headers=site.headers).text)
     found = {(sample.name, *sample.labels.values()): sample.value for family in families for sample in family.samples}
     assert found["judgecert_decisions_total", "flagged"] == found["judgecert_grants", "active"] == 1
+    assert found["judgecert_decisions_total", "identity_mismatch"] == 0
     rules = (Path(__file__).parents[2] / "deploy" / "alerts.yml").read_text()
     assert set(re.findall(r"judgecert_\w+", rules)) <= {name for name, *_ in found}
 
