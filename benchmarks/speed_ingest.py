@@ -12,7 +12,6 @@ from django.db import connection, transaction
 
 from benchmarks import traffic
 from benchmarks.results import Result
-from judges.calls.ingest import ingest
 
 BATCHES, SIZE, MLFLOW_CALLS = 30, 1000, 200
 COLUMNS = ("id", "cell", "model", "mode", "input", "output", "grounding", "scores", "critique")
@@ -39,7 +38,7 @@ def measure(mlflow_python: str | None) -> Iterator[Result]:
     with connection.cursor() as cursor:
         cursor.execute(f"CREATE TABLE baseline ({', '.join(f'{column} text' for column in COLUMNS)})")
     batches = ([traffic.call(cell) for _ in range(SIZE)] for _ in range(BATCHES))
-    rates = [(_rate(ingest, calls), _rate(_write_plainly, calls)) for calls in batches]
+    rates = [(_rate(traffic.store, calls), _rate(_write_plainly, calls)) for calls in batches]
     ours, plain = map(median, zip(*rates, strict=True))
     name, target = ("`COPY`", 1 / 6) if connection.vendor == "postgresql" else ("`executemany`", 1 / 10)
     detail = f"{ours:,.0f} against {plain:,.0f} calls a second"

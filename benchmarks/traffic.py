@@ -56,9 +56,15 @@ def call(cell: str) -> dict[str, Any]:
     }
 
 
+def store(calls: Sequence[dict[str, Any]]) -> None:
+    """Refusing calls is quick, and must not pass for storing them."""
+    if len((batch := ingest(calls)).new) != len(calls):
+        raise RuntimeError(batch.receipt())
+
+
 def report(cell: str, calls: int) -> None:
     for start in range(0, calls, 1000):
-        ingest([call(cell) for _ in range(min(1000, calls - start))])
+        store([call(cell) for _ in range(min(1000, calls - start))])
 
 
 def approve(name: str) -> None:
