@@ -14,7 +14,7 @@ from certification.progress import refresh
 from certification.review.queue import next_item
 from judges.cells import find_cell
 
-REPEATS = 7
+REPEATS = 21
 
 
 def measure(calls: int) -> Iterator[Result]:
@@ -56,7 +56,7 @@ def _reviewing(name: str) -> dict[str, float]:
             raise RuntimeError(f"the cell page answered {status}")
 
     items, pages = [], []
-    for _ in range(3 * REPEATS):
+    for _ in range(REPEATS):
         items.append(_milliseconds(lambda: next_item(person, cell)))
         traffic.review_one(name)
         pages.append(_milliseconds(open_page))

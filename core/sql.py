@@ -17,19 +17,20 @@ def on_postgresql() -> bool:
 
 
 def run(statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+    """Straight on the driver's connection. Django's cursor never prepares, and planning costs more than running."""
     connection = connections[DEFAULT_DB_ALIAS]
-    if connection.vendor != "postgresql":
-        with connection.cursor() as cursor:
-            return list(cursor.execute(statement, values).fetchall())
-    from psycopg import Cursor
-
     connection.close_if_health_check_failed()
     connection.ensure_connection()
-    prepare = "ANY(" not in statement  # A plan for many values is best made knowing how large the table is by now.
-    # Django's own cursor never prepares, and planning these statements takes longer than running them.
-    with connection.wrap_database_errors, Cursor(connection.connection) as prepared:
-        prepared.execute(statement, values, prepare=prepare)
-        return prepared.fetchall() if prepared.rownumber is not None else []
+    connection.validate_no_broken_transaction()
+    with connection.wrap_database_errors:
+        if connection.vendor == "sqlite":
+            return list(connection.connection.execute(statement.replace("%s", "?"), values).fetchall())
+        from psycopg import Cursor
+
+        with Cursor(connection.connection) as cursor:
+            # A plan for many values is best made knowing how large the table is by now.
+            cursor.execute(statement, values, prepare="ANY(" not in statement)
+            return cursor.fetchall() if cursor.rownumber is not None else []
 
 
 def read_first(query: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
