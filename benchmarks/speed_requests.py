@@ -16,9 +16,11 @@ from benchmarks import traffic
 from benchmarks.load import Load, drive, request
 from benchmarks.results import Result
 from core.accounts.tokens import create_token
+from core.jobs import REST
 from core.models import Job
 
-GRANTED, ROUNDS, SECONDS = 4, 5, 3
+GRANTED, ROUNDS = 4, 5
+SECONDS = REST.total_seconds()  # So that a round of decisions pays for its cells' jobs once, as a steady load does.
 
 
 def measure(cells: int) -> Iterator[Result]:
@@ -42,7 +44,7 @@ def measure(cells: int) -> Iterator[Result]:
         for _ in range(1 + ROUNDS):  # In turns, so that a noisy moment falls on all three. The first warms up.
             for name, stream in streams.items():
                 loads[name].append(drive(port, stream, SECONDS))
-            time.sleep(2.5)  # Lets the jobs that decisions caused finish, so that they do not slow the baseline.
+            time.sleep(SECONDS)  # Lets the jobs that decisions caused finish, so that they do not slow the baseline.
     rate = {name: np.median([len(one.latencies) / one.seconds for one in runs[1:]]) for name, runs in loads.items()}
     p99 = {name: np.median([np.quantile(one.latencies, 0.99) for one in runs[1:]]) for name, runs in loads.items()}
 

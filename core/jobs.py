@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 HOLD = timedelta(seconds=30)  # After this, a job's runner is taken for dead.
 LONGEST_WAIT_SECONDS = 600
-REST = timedelta(seconds=2)  # A busy cell asks again all the time; its job must not crowd out its requests.
+REST = timedelta(seconds=5)  # A busy cell asks again all the time; its job must not crowd out its requests.
 
 # Asking again brings a job forward, but not one that is waiting out a failure.
 ASK = """
