@@ -36,7 +36,7 @@ def contests(surface: Surface) -> list[Contest]:
     """One for each question that the surface's judges are asked."""
     runs = current_candidacies().filter(cell__surface=surface).exclude(state=State.RETIRED).order_by("cell__name")
     runs = runs.select_related("identity", "cell").defer("verdict", "tally", "approved_tally", "report", "insights")
-    labelled = set(Label.objects.filter(response__surface=surface).values_list("response_id", flat=True))
+    labelled = set(Label.objects.filter(surface=surface).values_list("response_id", flat=True))
     calls = Call.objects.filter(one_of("response_id", labelled), use__in=[Use.EVIDENCE, Use.REPLAY]).order_by("-id")
     scores: dict[int | None, dict[int, Any]] = defaultdict(dict)
     for identity, response, given in calls.values_list("identity_id", "response_id", "scores"):

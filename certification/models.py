@@ -6,7 +6,7 @@ from django.utils import timezone
 from certification.gate import State
 from core.fields import JSONText
 from core.models import User
-from judges.models import Call, Cell, Identity, Response
+from judges.models import Call, Cell, Identity, Response, Surface
 
 
 class Candidacy(models.Model):
@@ -109,7 +109,8 @@ class Label(models.Model):
     """One person's answer about one response. It describes no judge, so every judge on the surface shares it."""
 
     response = models.ForeignKey(Response, models.PROTECT, db_index=False)
-    wording = models.CharField(max_length=64, db_index=True)
+    surface = models.ForeignKey(Surface, models.PROTECT, db_index=False)  # The response's, to spare a large join.
+    wording = models.CharField(max_length=64)
     value = models.CharField(max_length=8)
     source = models.CharField(max_length=10, choices=Source)
     reviewer = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -118,7 +119,10 @@ class Label(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["response", "wording"], name="labels_of_response")]
+        indexes = [
+            models.Index(fields=["response", "wording"], name="labels_of_response"),
+            models.Index(fields=["surface", "wording"], name="labels_of_surface"),
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=models.Q(value__in=["pass", "fail", "invented", "unsure"]), name="known_label"

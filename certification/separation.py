@@ -19,7 +19,7 @@ def require_approver(cell: Cell, approver: User) -> None:
     imported = Label.objects.filter(
         source=Source.IMPORT,
         entered_by=approver.name,
-        response__surface=cell.surface_id,
+        surface=cell.surface_id,
         wording__in=[dimension.wording for dimension in cell.identity.dimensions],
     )
     if cell.changed_by == approver.name:

@@ -104,7 +104,7 @@ class Migration(migrations.Migration):
             name="Label",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("wording", models.CharField(db_index=True, max_length=64)),
+                ("wording", models.CharField(max_length=64)),
                 ("value", models.CharField(max_length=8)),
                 (
                     "source",
@@ -132,6 +132,10 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
                     ),
+                ),
+                (
+                    "surface",
+                    models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, to="judges.surface"),
                 ),
             ],
         ),
@@ -241,6 +245,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="label",
             index=models.Index(fields=["response", "wording"], name="labels_of_response"),
+        ),
+        migrations.AddIndex(
+            model_name="label",
+            index=models.Index(fields=["surface", "wording"], name="labels_of_surface"),
         ),
         migrations.AddConstraint(
             model_name="label",

@@ -35,6 +35,7 @@ def save_labels(surface: Surface, said: Sequence[Said], *, reviewer: User, sourc
     labels = Label.objects.bulk_create(
         Label(
             response_id=one.response_id,
+            surface=surface,
             wording=one.dimension.wording,
             value=one.value,
             source=source,

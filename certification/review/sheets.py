@@ -50,5 +50,5 @@ class Sheet:
 
 
 def labelled_responses(surface_id: int, dimensions: Iterable[Dimension]) -> set[int]:
-    labels = Label.objects.filter(wording__in=[dimension.wording for dimension in dimensions])
-    return {response for response, on in labels.values_list("response_id", "response__surface_id") if on == surface_id}
+    labels = Label.objects.filter(surface=surface_id, wording__in=[dimension.wording for dimension in dimensions])
+    return set(labels.values_list("response_id", flat=True))
