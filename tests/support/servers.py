@@ -1,7 +1,7 @@
 """A small HTTP server on loopback, to stand in for whatever the product calls."""
 
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -20,6 +20,10 @@ def serving(respond):
             self.wfile.write(body)
 
         do_POST = do_GET
+
+        def handle(self):
+            with suppress(ConnectionError):  # A client that gives up early is not worth a traceback.
+                super().handle()
 
         def log_message(self, *args):
             pass
