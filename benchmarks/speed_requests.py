@@ -1,12 +1,8 @@
 """Grant status and decisions over HTTP, against a bare view on the same server."""
 
 import json
-import socket
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from itertools import cycle
 
 import numpy as np
@@ -15,6 +11,7 @@ from django.db import connection
 from benchmarks import traffic
 from benchmarks.load import Load, drive, request
 from benchmarks.results import Result
+from benchmarks.sites import serving
 from core.accounts.tokens import create_token
 from core.jobs import REST
 from core.models import Job
@@ -40,7 +37,7 @@ def measure(cells: int) -> Iterator[Result]:
         ),
     }
     loads: dict[str, list[Load]] = {name: [] for name in streams}
-    with _server() as port:
+    with serving() as (port, _group):
         for _ in range(1 + ROUNDS):  # In turns, so that a noisy moment falls on all three. The first warms up.
             for name, stream in streams.items():
                 loads[name].append(drive(port, stream, SECONDS))
@@ -67,18 +64,3 @@ def _analyse() -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("ANALYZE")
-
-
-@contextmanager
-def _server() -> Iterator[int]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with subprocess.Popen([sys.executable, "-m", "benchmarks.bare", str(port)]) as process:
-        try:
-            for _ in range(300):
-                with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                time.sleep(0.1)
-            yield port
-        finally:
-            process.terminate()

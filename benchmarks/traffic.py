@@ -25,17 +25,20 @@ def person() -> User:
     return User.objects.filter(name="bench").first() or add_user(name="bench", roles=EVERYONE, actor="benchmark")
 
 
-def add_cells(surfaces: Sequence[str]) -> list[str]:
+def contract(surfaces: Sequence[str]) -> dict[str, Any]:
     dimension = {"name": "ok", "question": "Is it right?", "scale": {"type": "boolean", "passing": True}}
     cell = {"judge": "j", "rubric": "r", "facet": "f", "reflection": {"requested": True}}
     scope = {"sees": ["input", "output", "grounding"], "grounding": "the policy"}
-    contract = {
+    return {
         "judges": [{"name": "j", "model": "m", "prompt": "Check it."}],
         "rubrics": [{"name": "r", "facets": [{"name": "f", "dimensions": [dimension]}]}],
         "surfaces": [{"name": surface} for surface in surfaces],
         "cells": [cell | {"surface": surface, "scope": scope} for surface in surfaces],
     }
-    apply(Contract.model_validate(contract), actor="benchmark")
+
+
+def add_cells(surfaces: Sequence[str]) -> list[str]:
+    apply(Contract.model_validate(contract(surfaces)), actor="benchmark")
     return [f"j/r/f/{surface}" for surface in surfaces]
 
 
