@@ -21,6 +21,7 @@ REDIS_URL = environment.url("REDIS_URL", environment.secret("REDIS_URL"), "redis
 ADDRESS_FILE = HOME / "address"
 PUBLIC_URL = environment.url("JUDGECERT_URL", os.environ.get("JUDGECERT_URL", ""), "http", "https").rstrip("/")
 SITE_URL = PUBLIC_URL or (ADDRESS_FILE.read_text() if ADDRESS_FILE.exists() else "http://127.0.0.1:8000")
+PROBE_PATHS = ("/healthz", "/readyz", "/metrics")  # Asked by IP address, over plain HTTP.
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", urlsplit(SITE_URL).hostname or ""]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_NAME = "judgecert_session"
@@ -28,7 +29,7 @@ SESSION_COOKIE_AGE = 12 * 3600
 if PUBLIC_URL.startswith("https:"):  # The production settings: a proxy in front ends TLS, and says so.
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
-    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
+    SECURE_REDIRECT_EXEMPT = [f"^{path[1:]}$" for path in PROBE_PATHS]
     SECURE_HSTS_SECONDS = 365 * 86_400
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.middleware.common import CommonMiddleware
 
@@ -43,4 +44,4 @@ class HostCheck(CommonMiddleware):
     """Load balancers and Prometheus ask by IP address, which JUDGECERT_URL cannot name."""
 
     def process_request(self, request: HttpRequest) -> HttpResponsePermanentRedirect | None:
-        return None if request.path in ("/healthz", "/readyz", "/metrics") else super().process_request(request)
+        return None if request.path in settings.PROBE_PATHS else super().process_request(request)
