@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from certification.counting import bars_of
+from certification.rules.counting import bars_of
 from certification.stats.discrimination import FRAME_SIZE, Decision, Flags, Truth, Truths, decide
 from judges.contracts.schema import Policy
 

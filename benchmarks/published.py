@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.results import Result, publish
 from benchmarks.sites import scratch_site
-from certification.counting import bars_of
+from certification.rules.counting import bars_of
 from certification.stats.discrimination import Flags, decide
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def load(folder: Path) -> Iterator[Published]:
 
 
 def endings(judge: Published, rng: np.random.Generator) -> Result:
-    from certification.status import bring_up_to_date, status_of
+    from certification.lifecycle.status import bring_up_to_date, status_of
 
     bring_up_to_date(judge.cell)
     status, (_, flagged, failed) = status_of(judge.cell), judge.verdicts()
@@ -83,7 +83,7 @@ def endings(judge: Published, rng: np.random.Generator) -> Result:
 
 def outlier_yield(judges: list[Published], rng: np.random.Generator) -> Iterator[Result]:
     """How much more often people overturn a key outlier than a random call. Ties are broken afresh 20 times."""
-    from certification.outliers import features
+    from certification.evidence.outliers import features
     from certification.stats.outliers import most_suspect
 
     overturned: dict[str, list[tuple[bool, float]]] = defaultdict(list)

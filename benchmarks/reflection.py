@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certification.stats.absence import weigh_probes
+from certification.rules.absence import weigh_probes
 from certification.stats.discrimination import Bars, Outcome, Truth, decide
 from judgecert.demo import critics, desk
 from judgecert_client import Cell, Draft, FakeServer, Feedback, Judgement, Request, Response, load_cell

@@ -10,7 +10,7 @@ from django.test import Client
 
 from benchmarks import traffic
 from benchmarks.results import Result
-from certification.progress import refresh
+from certification.lifecycle.progress import refresh
 from certification.review.queue import next_item
 from judges.cells import find_cell
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
-from certification.approvals import answer_soak
+from certification.lifecycle.approvals import answer_soak
+from certification.lifecycle.status import status_of
 from certification.review import answers, queue
-from certification.status import status_of
 from core.accounts.roles import EVERYONE
 from core.accounts.users import add_user
 from core.models import User

@@ -6,15 +6,15 @@ from drf_spectacular.types import OpenApiTypes
 from pydantic import BaseModel, Field, StrictBool
 from rest_framework.request import Request
 
-from certification.approvals import answer_soak
-from certification.datasets import JSON_LINES, reviewed_lines
-from certification.frames import last_framed
+from certification.analysis.datasets import JSON_LINES, reviewed_lines
+from certification.analysis.preview import Preview, preview
+from certification.evidence.frames import last_framed
+from certification.evidence.report import CellStatus
+from certification.lifecycle.approvals import answer_soak
+from certification.lifecycle.status import status_of, statuses
 from certification.models import Certificate, FrameRow
-from certification.preview import Preview, preview
-from certification.report import CellStatus
 from certification.review import answers, disputes, queue
-from certification.review.truth import Answer
-from certification.status import status_of, statuses
+from certification.rules.truth import Answer
 from core.accounts.roles import READERS, Role
 from core.http.api import Paging, Route, operation
 from core.validation import CellName, Name, Note, Sha256, Strict

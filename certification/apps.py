@@ -5,9 +5,9 @@ class CertificationConfig(AppConfig):
     name = "certification"
 
     def ready(self) -> None:
-        from certification import changes
-        from certification.candidacies import REFRESH
-        from certification.progress import refresh
+        from certification.jobs import REFRESH
+        from certification.lifecycle import changes
+        from certification.lifecycle.progress import refresh
         from certification.review.queue import on_user_deactivated
         from core import jobs
         from core.accounts.users import user_deactivated

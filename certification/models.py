@@ -3,7 +3,7 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
-from certification.gate import State
+from certification.rules.gate import State
 from core.fields import JSONText
 from core.models import User
 from judges.models import Call, Cell, Identity, Response, Surface

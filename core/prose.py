@@ -21,3 +21,8 @@ def near(word: str, known: Iterable[str]) -> str:
 
 def shorten(text: str, width: int = 80) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def words(code: str) -> str:
+    """Spell a code such as `awaiting_confirmation` as words."""
+    return str(code).replace("_", " ")

@@ -3,7 +3,7 @@ from django.utils.http import parse_etags
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from rest_framework.request import Request
 
-from certification.status import status_of
+from certification.lifecycle.status import status_of
 from core.accounts.roles import READERS, STOPPERS, Role
 from core.canonical import sha256
 from core.http.api import Route, operation

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from certification.review.sheets import Sheet, labelled_responses
+from certification.labels.index import Sheet, labelled_responses
 from core.sql import one_of
 from grants.models import DecisionCount
 from judges.models import Call, Cell, Use

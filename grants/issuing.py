@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from django.db import transaction
 
-from certification.certificates import decline, sign
+from certification.lifecycle.certificates import decline, sign
 from certification.models import Certificate
 from core.ledger.writing import record
 from core.models import User

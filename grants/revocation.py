@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
-from certification.candidacies import Cause, candidacy_of, start_again
+from certification.lifecycle.candidacies import Cause, candidacy_of, start_again
 from core.ledger.writing import record
 from grants import webhooks
 from judges.cells import lock_cell

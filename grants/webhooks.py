@@ -7,8 +7,8 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from certification.gate import State
 from certification.models import Candidacy
+from certification.rules.gate import State
 from core import jobs
 from core.canonical import compact, timestamp
 from grants.models import Delivery

@@ -9,8 +9,7 @@ from django.core.management import call_command
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
-from certification.candidacies import REFRESH
-from core import jobs
+from certification.jobs import request_refresh
 from core.locks import NAMESPACE, Lock
 from judges.models import Cell
 
@@ -21,7 +20,7 @@ def migrate() -> None:
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
             with transaction.atomic():  # A new release may report more about each cell.
-                jobs.schedule(REFRESH, Cell.objects.values_list("id", flat=True))
+                request_refresh(Cell.objects.values_list("id", flat=True))
 
 
 @contextmanager

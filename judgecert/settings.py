@@ -82,7 +82,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["core.http.filters", "django.contrib.humanize.templatetags.humanize"],
+            "builtins": ["judgecert.web.filters", "django.contrib.humanize.templatetags.humanize"],
         },
     }
 ]

@@ -5,21 +5,18 @@ from django.urls.converters import IntConverter, StringConverter
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from certification import api as certification_api
-from certification.pages import review
-from certification.pages.examples import examples
-from certification.pages.soak import soak_approval
-from certification.pages.surfaces import side_by_side
-from core.accounts import pages as accounts
-from core.http import health, pages
+from core.http import health
 from core.validation import SLUG
 from grants import api as grants_api
-from grants.audit import api as audit_api
-from grants.audit import pages as audit
-from grants.metrics import Metrics
-from grants.pages import operating
-from grants.pages.cell import cell_page, stop
-from grants.pages.confirmation import confirmation
-from grants.pages.overview import overview
+from judgecert.audit import api as audit_api
+from judgecert.web import accounts, audit, base, operating, review
+from judgecert.web.cell import cell_page, stop
+from judgecert.web.confirmation import confirmation
+from judgecert.web.examples import examples
+from judgecert.web.metrics import Metrics
+from judgecert.web.overview import overview
+from judgecert.web.soak import soak_approval
+from judgecert.web.surfaces import side_by_side
 from judges import api as judges_api
 
 
@@ -89,6 +86,6 @@ urlpatterns = [
 if settings.OIDC_ISSUER:
     urlpatterns.append(path("oidc/", include("mozilla_django_oidc.urls")))
 
-handler400 = pages.bad_request
-handler404 = pages.not_found
-handler500 = pages.server_error
+handler400 = base.bad_request
+handler404 = base.not_found
+handler500 = base.server_error

@@ -7,12 +7,12 @@ from uuid import UUID
 from django.db import transaction
 from pydantic import BaseModel
 
-from certification.candidacies import candidacy_of
+from certification.labels.saving import Said, lock_surface, save_labels, unsettled
+from certification.lifecycle.candidacies import candidacy_of
+from certification.lifecycle.progress import evaluate
 from certification.models import Lease, Outlier, Source, Spot
-from certification.progress import evaluate
-from certification.review.labels import Said, lock_surface, save_labels, unsettled
 from certification.review.queue import asked_in, find_lease
-from certification.review.truth import overturns
+from certification.rules.truth import overturns
 from core.accounts.roles import Role
 from core.errors import Conflict, Refusal
 from core.models import User

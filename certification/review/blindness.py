@@ -1,7 +1,7 @@
 """Which verdicts a user must not be shown: those on items that are still theirs to label or settle."""
 
-from certification.candidacies import current_candidacies
-from certification.dossier import Dossier
+from certification.evidence.dossier import Dossier
+from certification.lifecycle.candidacies import current_candidacies
 from certification.models import Dispute
 from certification.review.offers import IN_REVIEW, wants_second_opinion
 from core.accounts.roles import Role

@@ -8,10 +8,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from pydantic import BaseModel
 
-from certification.candidacies import candidacy_of
+from certification.labels.saving import Said, lock_surface, save_labels
+from certification.lifecycle.candidacies import candidacy_of
+from certification.lifecycle.progress import evaluate
 from certification.models import Dispute, FrameRow, Label, Lease, Source, Spot
-from certification.progress import evaluate
-from certification.review.labels import Said, lock_surface, save_labels
 from certification.review.queue import Question, Shown, question
 from core.errors import Conflict, Forbidden, NotFound
 from core.models import User

@@ -9,16 +9,16 @@ from typing import Any
 
 from django.db import transaction
 
-from certification.candidacies import candidacy_of
+from certification.labels.index import Sheet
+from certification.labels.saving import Said, lock_surface, save_labels
+from certification.lifecycle.candidacies import candidacy_of
+from certification.lifecycle.progress import evaluate
 from certification.models import Source
-from certification.progress import evaluate
-from certification.review.labels import Said, lock_surface, save_labels
-from certification.review.sheets import Sheet
 from core import limits
+from core.accounts.access import require
 from core.accounts.roles import Role
 from core.canonical import compact, digest
 from core.errors import Refusal
-from core.http.access import require
 from core.models import User
 from core.prose import count, shorten
 from judges.contracts.schema import Dimension

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from certification.dossier import Dossier, Row
-from certification.gate import State
+from certification.evidence.dossier import Dossier, Row
+from certification.labels.spot_checks import waiting_spots
 from certification.models import Candidacy, Source
-from certification.review.spots import waiting_spots
+from certification.rules.gate import State
 from certification.stats.discrimination import Outcome
 from core.canonical import sha256
 from core.models import User

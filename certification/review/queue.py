@@ -9,12 +9,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
 
-from certification.candidacies import candidacy_of, current_candidacies
-from certification.gate import State
+from certification.labels.saving import lock_surface
+from certification.lifecycle.candidacies import candidacy_of, current_candidacies
+from certification.lifecycle.progress import evaluate
 from certification.models import Candidacy, Lease, Spot
-from certification.progress import evaluate
-from certification.review.labels import lock_surface
 from certification.review.offers import IN_REVIEW, Offer, offers
+from certification.rules.gate import State
 from core.accounts.tokens import ANYWHERE, Reach
 from core.errors import NotFound
 from core.models import User

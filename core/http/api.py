@@ -18,9 +18,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from core.accounts.access import require
 from core.accounts.roles import Role
 from core.accounts.tokens import Reach, bearer_of
-from core.http.access import require
 from core.http.bodies import json_body
 from core.http.problems import PROBLEM, Problem, problem_for
 from core.http.throttle import throttle

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from certification.frames import counting_calls
+from certification.evidence.frames import counting_calls
+from certification.labels.index import Sheet
 from certification.models import Candidacy, Source, Spot
-from certification.review.sheets import Sheet
-from certification.review.truth import DISPUTED
+from certification.rules.truth import DISPUTED
 from certification.stats.bounds import proves_below
 from certification.stats.detection import THRESHOLD, detector
 from judges.models import Use

@@ -6,9 +6,9 @@ from datetime import datetime
 from django.db import transaction
 from django.utils import timezone
 
-from certification.candidacies import Cause, candidacy_of, start_again
+from certification.lifecycle.candidacies import Cause, candidacy_of, start_again
+from certification.lifecycle.progress import evaluate
 from certification.models import Candidacy
-from certification.progress import evaluate
 from core import jobs
 from core.canonical import timestamp
 from core.ledger.writing import SYSTEM, record

@@ -8,9 +8,9 @@ from itertools import islice
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from certification.frames import counting_calls
+from certification.evidence.frames import counting_calls
+from certification.evidence.outliers import suspects
 from certification.models import Candidacy, Spot
-from certification.outliers import suspects
 from certification.stats.detection import shifted
 from core.ledger.writing import SYSTEM, record
 from grants.models import Grant

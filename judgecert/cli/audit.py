@@ -27,7 +27,7 @@ def export(
     """Export the history."""
     open_site()
     from core.validation import validated
-    from grants.audit.exports import ExportRequest
+    from judgecert.audit.exports import ExportRequest
 
     request = validated(ExportRequest, {"cell": cell, "since": since, "until": until, "format": format})
     write(request.lines(), output)
@@ -47,7 +47,7 @@ def verify(
     """Check an export, with no database. Exits with 1 at the first fault."""
     from core.ledger.faults import Fault
     from core.ledger.keys import public_key_from
-    from grants.audit.verify import summary, verification
+    from judgecert.audit.verify import summary, verification
 
     try:
         verified = verification.verify(file, keys=[public_key_from(one) for one in keys or []], extends=extends)
@@ -101,7 +101,7 @@ def erase(
     if (call is None) == (older_than is None) or (call is None) != (cell is None):
         raise Refusal("invalid_request", "Give either --call ID with --cell CELL, or --older-than DAYS.")
     actor = acting(as_user)
-    from grants.audit.erasure import Order, erase_call, erase_older
+    from judgecert.audit.erasure import Order, erase_call, erase_older
     from judges.cells import find_cell
 
     order = validated(Order, {"actor": actor, "note": note, "force": force, "dry_run": dry_run})

@@ -18,9 +18,9 @@ def status(
     """Bring cells up to date, and say where they stand."""
     open_site()
     from certification.api import CellPage
-    from certification.status import bring_up_to_date, statuses
+    from certification.lifecycle.status import bring_up_to_date, statuses
     from grants.status import grant_status
-    from judgecert.cli import wording
+    from judgecert.cli import printing
     from judges.cells import cells, find_cell
 
     chosen = [find_cell(cell)] if cell else list(cells().order_by("name"))
@@ -30,7 +30,7 @@ def status(
     if as_json:
         print((found[0] if cell else CellPage(results=found, next=None)).model_dump_json(indent=2))
     elif len(found) == 1:
-        say(*wording.status_lines(found[0], grant_status(found[0].cell)))
+        say(*printing.status_lines(found[0], grant_status(found[0].cell)))
     elif found:
         say(*(f"{one.cell}: {one.state}\n  {one.next_step}" for one in found))
     else:

@@ -61,7 +61,7 @@ def apply(file: File, dry_run: DryRun = False, as_user: ActingUser = None) -> No
     """Apply a contract, and show the changes and the grants that they revoke."""
     actor = acting(as_user)
     from grants import contracts
-    from judgecert.cli.wording import contract_lines
+    from judgecert.cli.printing import contract_lines
     from judges.contracts.reading import read_contract
 
     result = contracts.apply(read_contract(file.read_bytes()), actor=actor, dry_run=dry_run)
@@ -126,10 +126,10 @@ def import_labels(
     actor = acting(as_user) if add_reviewer else acting(as_user, "reviewer", "operator")
     from django.db import transaction
 
+    from certification.lifecycle.status import bring_up_to_date, status_of
     from certification.review import importing
-    from certification.status import bring_up_to_date, status_of
     from grants.status import grant_status
-    from judgecert.cli.wording import status_lines
+    from judgecert.cli.printing import status_lines
     from judges.cells import find_cell
     from judges.importers.columns import parse_maps
     from judges.importers.tables import Table

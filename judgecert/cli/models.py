@@ -14,7 +14,7 @@ PANEL = "Changing a judge"
 def export_frame(cell: CellOption, output: Output = None) -> None:
     """Write the last frame's responses as JSON Lines, for a new model to score."""
     open_site()
-    from certification.datasets import frame_lines
+    from certification.analysis.datasets import frame_lines
     from judges.cells import find_cell
 
     write(frame_lines(find_cell(cell)), output)
@@ -30,8 +30,8 @@ def preview(
 ) -> None:
     """See whether a new model's scores on the frame would pass. It counts as a try on the certificate."""
     actor = acting(as_user)
-    from certification import preview
-    from judgecert.cli.wording import preview_lines
+    from certification.analysis import preview
+    from judgecert.cli.printing import preview_lines
     from judges.cells import find_cell
     from judges.importers.columns import parse_maps
     from judges.importers.tables import Table
@@ -44,7 +44,7 @@ def preview(
 def export_reviewed(cell: CellOption, output: Output = None) -> None:
     """Write reviewed responses with their labels, scores and critiques as JSON Lines."""
     open_site()
-    from certification.datasets import reviewed_lines
+    from certification.analysis.datasets import reviewed_lines
     from judges.cells import find_cell
 
     write(reviewed_lines(find_cell(cell)), output)

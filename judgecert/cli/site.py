@@ -36,9 +36,9 @@ def acting(name: str | None, *roles: str) -> str:
     open_site()
     from django.conf import settings
 
+    from core.accounts.access import require
     from core.accounts.users import find_user
     from core.errors import Forbidden
-    from core.http.access import require
     from core.models import User
 
     if name is None:

@@ -13,7 +13,7 @@ PANEL = "Running"
 def backup(file: Annotated[Path, typer.Argument(help="A new file.", show_default=False)]) -> None:
     """Copy an SQLite site's database, safely even while it is serving."""
     open_site()
-    from judgecert.moving import back_up
+    from judgecert.backup import back_up
 
     back_up(file)
     say(f"Wrote {file}. The keys in JUDGECERT_HOME are not in it; keep a copy of them elsewhere.")
@@ -23,7 +23,7 @@ def backup(file: Annotated[Path, typer.Argument(help="A new file.", show_default
 def copy_from(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="An SQLite database.")]) -> None:
     """Copy an SQLite site into the empty PostgreSQL database that DATABASE_URL names."""
     open_site()
-    from judgecert.moving import copy_from_sqlite
+    from judgecert.backup import copy_from_sqlite
 
     copied = copy_from_sqlite(file)
     say(f"Copied {sum(copied.values()):,} rows in {len(copied)} tables.")

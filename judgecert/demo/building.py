@@ -11,14 +11,14 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from certification.approvals import answer_soak
-from certification.candidacies import candidacy_of
-from certification.counting import Counted, as_arrays
-from certification.dossier import Dossier
+from certification.evidence.dossier import Dossier
+from certification.lifecycle.approvals import answer_soak
+from certification.lifecycle.candidacies import candidacy_of
+from certification.lifecycle.status import status_of
 from certification.models import Lease
 from certification.review import answers, queue
+from certification.rules.counting import Counted, as_arrays
 from certification.stats.discrimination import decide
-from certification.status import status_of
 from core import jobs
 from core.accounts.roles import EVERYONE, Role
 from core.accounts.users import add_user

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from judges.calls import storage
 from judges.calls.matching import mismatch
+from judges.calls.responses import Stored
 from judges.calls.schema import Arrival, ReportedCall
 from judges.calls.storage import NewCall
 from judges.models import Cell, Use
-from judges.responses import Stored
 from judges.scales import as_text
 
 

@@ -17,11 +17,11 @@ from judges.calls import storage
 from judges.calls.classifying import Classifier
 from judges.calls.matching import FALLBACK, explain_mismatch
 from judges.calls.receipts import Batch
+from judges.calls.responses import store_responses
 from judges.calls.schema import Arrival, prepare
 from judges.calls.storage import NewCall
 from judges.cells import unknown_cell
 from judges.models import Cell, Use
-from judges.responses import store_responses
 
 
 def ingest(reported: Sequence[Any], reach: Reach = ANYWHERE) -> Batch:

@@ -9,10 +9,10 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from core import limits
+from core.encodings import decode
 from core.errors import Refusal, TooLarge
 from core.validation import load_json, nested_values, too_deep, validated
 from judges.contracts.schema import Contract
-from judges.importers.encodings import decode
 
 INVALID = "invalid_contract"
 

@@ -13,10 +13,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, cast
 
+from core.encodings import WINDOWS, detect_encoding
 from core.errors import Refusal
 from judges.importers.archives import inspect_archive
 from judges.importers.documents import json_rows
-from judges.importers.encodings import WINDOWS, detect_encoding
 from judges.importers.grids import delimited, spreadsheet
 from judges.importers.rows import Row, flattened
 from judges.importers.tools.recognition import Tool, recognised

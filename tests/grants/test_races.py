@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from certification import certificates
+from certification.lifecycle import certificates
 from grants.models import Grant
 from judges.calls import ingest
 from judges.contracts import applying

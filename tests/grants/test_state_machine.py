@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from certification.candidacies import candidacy_of
-from certification.counting import as_arrays, bars_of
+from certification.lifecycle.candidacies import candidacy_of
+from certification.rules.counting import as_arrays, bars_of
 from certification.stats.discrimination import Outcome, decide
 from judges.cells import find_cell
 from tests.support.api import Api

@@ -5,9 +5,9 @@ import json
 from django.db import transaction
 from django.test import Client
 
-from certification.candidacies import candidacy_of
-from certification.dossier import Dossier
-from certification.review.labels import Said, save_labels
+from certification.evidence.dossier import Dossier
+from certification.labels.saving import Said, save_labels
+from certification.lifecycle.candidacies import candidacy_of
 from core import jobs
 from core.accounts.tokens import create_token
 from core.accounts.users import add_user

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from certification.stats.absence import weigh_probes
+from certification.rules.absence import weigh_probes
 from certification.stats.agreement import agreement, auc
 from certification.stats.detection import detector, shifted
 from certification.stats.outliers import Features, most_suspect

@@ -1,0 +1,1 @@
+"""Views of the evidence that help to improve or compare judges. None of them certifies."""

@@ -1,0 +1,100 @@
+"""Trying a new model on the last frame, before any contract changes."""
+
+from collections.abc import Mapping
+from itertools import takewhile
+from typing import Any
+
+from django.db import transaction
+from pydantic import BaseModel
+
+from certification.evidence.dossier import Dossier
+from certification.evidence.frames import could_inherit, require_frame
+from certification.review.blindness import veiled
+from certification.rules.counting import Counted, Rates, as_arrays, bars_of, rates_of
+from certification.stats.discrimination import Outcome, decide
+from core.errors import Refusal
+from core.ledger.writing import record
+from core.models import User
+from judges.calls.schema import prepare
+from judges.importers.mapping import Mapper, Options
+from judges.importers.tables import Table
+from judges.models import Cell
+
+
+class Divergence(BaseModel):
+    digest: str
+    flagged_before: list[str]
+    flagged_now: list[str]
+    labels: dict[str, Any]
+
+
+class Preview(BaseModel):
+    """Of the labels alone: the new model still needs its own soak, outliers, probes and both approvals."""
+
+    would_pass: bool
+    outcome: str
+    labels_counted: int
+    dimensions: dict[str, Rates]
+    missing: int  # Responses of the frame with no score. Carry-over needs them all.
+    inheritable: bool
+    differing: int
+    differences: list[Divergence]  # Those of the differing responses that people have labelled.
+
+
+def preview(
+    cell: Cell, *, model: str, scores: Mapping[str, dict[str, Any]], actor: str, viewer: User | None = None
+) -> Preview:
+    """`scores` are by response digest. Nothing changes, but the try is recorded, since each has its own risk."""
+    framed = require_frame(cell)
+    dossier, identity = Dossier(framed), framed.identity
+    flags = {
+        row.digest: identity.flagged(identity.read(scores[row.digest])) for row in dossier.frame if row.digest in scores
+    }
+    if not flags:
+        raise Refusal("not_the_frame", "None of these responses is in the frame. Score the frame exactly as exported.")
+
+    usable = [row.digest in flags and not dossier.sheet.missing(row.response_id) for row in dossier.frame]
+    rows = [
+        Counted(response=row.digest, flagged=flags[row.digest], labels=dossier.sheet.labels(row.response_id))
+        for row, _ in takewhile(lambda pair: pair[1], zip(dossier.frame, usable, strict=True))
+    ]
+    outcome, counted = decide(*as_arrays(rows, dossier.names), bars_of(cell.terms.policy))
+    with transaction.atomic():
+        record("frame.previewed", actor=actor, subject=cell.name, candidacy=framed.pk, model=model, outcome=outcome)
+
+    hidden = veiled(viewer, cell.surface_id) if viewer else set()
+    differing = [row for row in dossier.frame if flags.get(row.digest, row.flagged) != row.flagged]
+    return Preview(
+        would_pass=outcome == Outcome.PASSED,
+        outcome=outcome,
+        labels_counted=counted,
+        dimensions=rates_of(rows[:counted], dossier.names, outcome),
+        missing=len(dossier.frame) - len(flags),
+        inheritable=could_inherit(cell.identity, framed),
+        differing=len(differing),
+        differences=[
+            Divergence(
+                digest=row.digest,
+                flagged_before=row.flagged,
+                flagged_now=flags[row.digest],
+                labels=dossier.sheet.labels(row.response_id),
+            )
+            for row in differing
+            if not dossier.sheet.missing(row.response_id) and row.response_id not in hidden
+        ],
+    )
+
+
+def preview_table(
+    table: Table, cell: Cell, *, model: str, maps: Mapping[str, str], actor: str, viewer: User | None = None
+) -> Preview:
+    """From a file that could also be imported as `replay`."""
+    mapper = Mapper(table, cell, Options(model=model, mode="replay", maps=maps))
+    scores = {}
+    for row in table:
+        try:
+            arrival = prepare(mapper.call(row))
+        except Refusal as refusal:
+            raise Refusal(refusal.code, f"Line {row.line}: {refusal.detail}") from None
+        scores[arrival.response_digest] = {} if arrival.call.error else arrival.call.scores
+    return preview(cell, model=model, scores=scores, actor=actor, viewer=viewer)

@@ -1,0 +1,1 @@
+"""Loading what the gate weighs: the soak, the frame, outliers and probes."""

@@ -1,0 +1,150 @@
+"""Everything that the gate weighs for one candidacy, loaded once."""
+
+from functools import cached_property
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from certification.evidence.probes import Pair, probe_pairs
+from certification.evidence.soaking import measure_soak
+from certification.evidence.tally import soak_tally
+from certification.labels.index import Sheet
+from certification.models import Candidacy, Outlier
+from certification.rules import gate
+from certification.rules.absence import Probing, weigh_probes
+from certification.rules.counting import Counted, Rates, as_arrays, bars_of, evidence_digest, rates_of, shortfall
+from certification.rules.truth import DISPUTED
+from certification.stats.discrimination import Outcome, decide
+
+
+class Row(NamedTuple):
+    position: int
+    response_id: int
+    call_id: int
+    flagged: list[str]
+    twice: bool
+    digest: str
+
+
+class Verdict(NamedTuple):
+    outcome: Outcome
+    rows: list[Counted]
+
+
+class Dossier:
+    def __init__(self, candidacy: Candidacy) -> None:
+        self.candidacy = candidacy
+        self.terms = candidacy.cell.terms
+        self.bars = bars_of(self.terms.policy)
+        self.dimensions = candidacy.identity.dimensions
+        self.names = [dimension.name for dimension in self.dimensions]
+        self.tally = soak_tally(candidacy)
+        self.frozen = candidacy.frozen_at is not None
+
+    @cached_property
+    def frame(self) -> list[Row]:
+        rows = self.candidacy.framerow_set.order_by("position").values_list(*Row._fields[:-1], "response__digest")
+        return [Row(*row) for row in rows] if self.frozen else []
+
+    @cached_property
+    def outliers(self) -> list[Outlier]:
+        return list(self.candidacy.outlier_set.select_related("response").order_by("id")) if self.frozen else []
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        return Sheet(self.dimensions, [row.response_id for row in self.frame] + [o.response_id for o in self.outliers])
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """The counted prefix. Once one has decided it is stored, and later labels do not move it."""
+        if stored := self.candidacy.verdict:
+            return Verdict(Outcome(stored["outcome"]), stored["rows"])
+        rows = [
+            Counted(response=row.digest, flagged=row.flagged, labels=self.sheet.labels(row.response_id))
+            for row in takewhile(lambda row: not self.sheet.missing(row.response_id), self.frame)
+        ]
+        outcome, counted = decide(*as_arrays(rows, self.names), self.bars) if rows else (Outcome.OPEN, 0)
+        return Verdict(outcome, rows[:counted])
+
+    @property
+    def counted(self) -> list[Row]:
+        return self.frame[: len(self.verdict.rows)]
+
+    @cached_property
+    def rates(self) -> dict[str, Rates]:
+        return rates_of(self.verdict.rows, self.names, self.verdict.outcome)
+
+    @cached_property
+    def unreviewed(self) -> list[Outlier]:
+        return [outlier for outlier in self.outliers if self.sheet.missing(outlier.response_id)]
+
+    @cached_property
+    def overturned(self) -> list[Outlier]:
+        return [
+            outlier
+            for outlier in self.outliers
+            if outlier not in self.unreviewed and self.sheet.overturned(outlier.response_id, outlier.flagged)
+        ]
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return probe_pairs(self.candidacy)
+
+    @cached_property
+    def probes(self) -> dict[str, Probing]:
+        bar = self.terms.policy.min_fabrication_catch
+        return {
+            dimension.name: weigh_probes([pair.succeeds(dimension) for pair in self.pairs], bar)
+            for dimension in self.dimensions
+            if dimension.requires_confirmation
+        }
+
+    @cached_property
+    def soak(self) -> gate.Soak:
+        return measure_soak(self.tally, self.candidacy.identity, self.terms.policy, at_least=self.candidacy.required_n)
+
+    @cached_property
+    def review(self) -> gate.Review:
+        return gate.Review(
+            outcome=self.verdict.outcome,
+            counted=len(self.counted),
+            frame_size=len(self.frame),
+            disputes=sum(list(self.sheet.labels(row.response_id).values()).count(DISPUTED) for row in self.counted),
+            outliers_waiting=len(self.unreviewed),
+            shortfall=shortfall(self.rates, self.bars),
+        )
+
+    def standing(self) -> gate.Standing:
+        evidence = gate.Evidence(
+            soak=self.soak,
+            review=self.review if self.frozen else None,
+            probes=self.probes,
+            declined=self.candidacy.decline is not None,
+            confirmed=self.candidacy.certificate_id is not None,
+        )
+        return gate.assess(evidence, self.terms)
+
+    @cached_property
+    def signed_evidence(self) -> dict[str, Any]:
+        """What an approver's signature covers. Live traffic does not move it."""
+        cell = self.candidacy.cell
+        return {
+            "candidacy": self.candidacy.pk,
+            "revision": cell.revision,
+            "fingerprint": self.candidacy.identity.fingerprint,
+            "terms": cell.stored_terms,
+            "rows": self.verdict.rows,
+            "outliers": [
+                {"kind": o.kind, "response": o.response.digest, "flagged": o.flagged}
+                | {"labels": self.sheet.labels(o.response_id)}
+                for o in self.outliers
+            ],
+            "probes": [
+                {"input": pair.honest.facts["probe"]["input"]}
+                | {"honest": pair.honest.scores, "fabricated": pair.fabricated.scores}
+                for pair in self.pairs
+            ],
+        }
+
+    @property
+    def evidence_digest(self) -> str:
+        return evidence_digest(self.signed_evidence)

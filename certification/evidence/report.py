@@ -1,0 +1,121 @@
+"""A cell's status, as the route, the command and the pages all show it."""
+
+from pydantic import BaseModel
+
+from certification.evidence.dossier import Dossier
+from certification.evidence.soaking import soak_warnings
+from certification.rules.absence import Probing
+from certification.rules.gate import soak_shortfall
+from certification.stats.agreement import Agreement, Share
+from certification.stats.bounds import Rate
+from certification.stats.forecast import Forecast
+from certification.stats.marks import BetterMark
+from certification.stats.soak import Where
+from judges.cells import contract_warnings
+
+
+class SoakReport(BaseModel):
+    n: int
+    effective_n: float
+    required_n: int
+    effective_groups: float
+    days: int
+    unscored_share: float
+    passed: bool
+    approved: bool
+
+
+class DimensionReport(BaseModel):
+    scored: int
+    unscored: int
+    flagged: int
+    design_effect: float
+    saturated: Where | None
+    catch: Rate
+    false_rejection: Rate
+    probes: Probing | None
+
+
+class OutlierReport(BaseModel):
+    picked: int
+    reviewed: int
+    overturned: list[str]  # The digests of their responses.
+
+
+class Report(BaseModel):
+    """What the gate decides on."""
+
+    evidence_digest: str | None
+    outcome: str
+    labels_counted: int
+    frame_size: int
+    disputes: int
+    soak: SoakReport
+    dimensions: dict[str, DimensionReport]
+    outliers: OutlierReport
+    warnings: list[str]
+
+
+class Provisional(BaseModel):
+    """Over all labels, however they were chosen. These figures never certify."""
+
+    labels: int
+    catch: Share
+    false_rejection: Share
+    agreement: Agreement
+    auc: float | None
+    repeatability: Share
+    between_reviewers: Agreement
+    better_mark: BetterMark | None
+
+
+class Insights(BaseModel):
+    """What is shown beside the gate."""
+
+    forecast: Forecast | None = None
+    provisional: dict[str, Provisional] = {}
+
+
+class Headline(BaseModel):
+    cell: str
+    state: str
+    next_step: str
+    fingerprint: str
+    stale: bool
+
+
+class CellStatus(Insights, Report, Headline):
+    pass
+
+
+def report_on(dossier: Dossier) -> Report:
+    soak, policy, candidacy = dossier.soak, dossier.terms.policy, dossier.candidacy
+    figures = {name: value for name, value in vars(soak).items() if name in SoakReport.model_fields}
+    return Report(
+        evidence_digest=dossier.evidence_digest if dossier.frozen else None,
+        outcome=dossier.verdict.outcome,
+        labels_counted=dossier.review.counted,
+        frame_size=dossier.review.frame_size,
+        disputes=dossier.review.disputes,
+        soak=SoakReport(**figures, passed=soak_shortfall(soak, policy) is None, approved=dossier.frozen),
+        dimensions={name: _dimension(dossier, name) for name in dossier.names},
+        outliers=OutlierReport(
+            picked=len(dossier.outliers),
+            reviewed=len(dossier.outliers) - len(dossier.unreviewed),
+            overturned=[outlier.response.digest for outlier in dossier.overturned],
+        ),
+        warnings=contract_warnings(candidacy.cell) + soak_warnings(dossier.tally, candidacy.identity, policy),
+    )
+
+
+def _dimension(dossier: Dossier, name: str) -> DimensionReport:
+    clusters = dossier.tally.dimensions[name].clusters
+    return DimensionReport(
+        scored=clusters.scored,
+        unscored=dossier.tally.n - clusters.scored,
+        flagged=clusters.flagged,
+        design_effect=clusters.design_effect,
+        saturated=dossier.soak.saturated.get(name),
+        probes=dossier.probes.get(name),
+        **dossier.rates[name],
+    )

@@ -1,0 +1,77 @@
+"""The first key: an approver's answer on the soak."""
+
+import math
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from certification.evidence.dossier import Dossier
+from certification.evidence.frames import freeze_frame
+from certification.evidence.outliers import pick_outliers
+from certification.evidence.tally import count_new_calls
+from certification.jobs import request_refresh
+from certification.lifecycle.candidacies import candidacy_of
+from certification.lifecycle.progress import evaluate
+from certification.lifecycle.separation import require_approver
+from certification.models import Candidacy
+from certification.rules.gate import Soak, State
+from core.canonical import timestamp
+from core.errors import Conflict, Refusal
+from core.ledger.writing import record
+from core.models import User
+from judges.cells import lock_cell
+from judges.models import Cell
+
+
+@transaction.atomic
+def answer_soak(cell: Cell, *, approver: User, approved: bool, note: str, required_n: int | None = None) -> None:
+    """Approving attests that calls are reported without regard to the verdict, and freezes the frame."""
+    seen = cell.identity
+    cell = lock_cell(cell.pk)
+    if cell.identity != seen:
+        raise Conflict("identity_changed", "The judge changed while you were answering. Look at the cell again.")
+    candidacy = candidacy_of(cell)
+    while count_new_calls(candidacy):
+        pass
+    soak = expect_state(candidacy, State.AWAITING_SOAK_APPROVAL).soak
+
+    facts = {"candidacy": candidacy.pk, "n": soak.n, "effective_n": soak.effective_n, "note": note}
+    if approved:
+        require_approver(cell, approver)
+        if required_n and required_n > soak.effective_n:
+            raise Refusal("invalid_n", f"The sample amounts to {soak.effective_n:,.0f}. To ask for more, refuse it.")
+        record("soak.approved", actor=approver.name, subject=cell.name, required_n=soak.required_n, **facts)
+        candidacy.approved_tally, candidacy.soak_approval = candidacy.tally, signature(approver, note)
+        freeze_frame(candidacy)
+        pick_outliers(candidacy)
+    else:
+        candidacy.required_n = _larger_n(soak, required_n)
+        record("soak.refused", actor=approver.name, subject=cell.name, required_n=candidacy.required_n, **facts)
+    candidacy.save()
+    evaluate(candidacy, actor=approver.name)
+    request_refresh([cell.pk])
+
+
+def expect_state(candidacy: Candidacy, state: State) -> Dossier:
+    """Evaluate the gate again, rather than trust what a job last stored."""
+    dossier = evaluate(candidacy)
+    if candidacy.state != state:
+        detail = f"The cell is {candidacy.state}, not {state}. {candidacy.next_step}"
+        raise Conflict("wrong_state", detail, state=candidacy.state)
+    return dossier
+
+
+def signature(approver: User, note: str) -> dict[str, Any]:
+    return {"by": approver.name, "at": timestamp(timezone.now()), "note": note}
+
+
+def doubled_n(required_n: int, effective_n: float) -> int:
+    """Double the requirement, or double the sample where that is already past it."""
+    return 2 * (required_n if 2 * required_n > effective_n else math.ceil(effective_n))
+
+
+def _larger_n(soak: Soak, asked: int | None) -> int:
+    if asked is not None and asked <= soak.effective_n:
+        raise Refusal("invalid_n", f"A refusal must name an N above the present {soak.effective_n:,.0f}.")
+    return asked or doubled_n(soak.required_n, soak.effective_n)

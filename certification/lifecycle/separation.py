@@ -1,0 +1,28 @@
+"""Who may approve a cell. Under the two-person rule, not whoever shaped its contract or its labels."""
+
+from django.conf import settings
+
+from certification.models import Label, Source
+from core.accounts.access import require
+from core.accounts.roles import Role
+from core.errors import Forbidden
+from core.locks import Lock, hold
+from core.models import User
+from judges.models import Cell
+
+
+def require_approver(cell: Cell, approver: User) -> None:
+    hold(Lock.LEDGER)  # Roles change under this lock, so the role still holds when the approval is recorded.
+    require(User.objects.get(pk=approver.pk), [Role.APPROVER])
+    if not settings.TWO_PERSON:
+        return
+    imported = Label.objects.filter(
+        source=Source.IMPORT,
+        entered_by=approver.name,
+        surface=cell.surface_id,
+        wording__in=[dimension.wording for dimension in cell.identity.dimensions],
+    )
+    if cell.changed_by == approver.name:
+        raise Forbidden("two_person", "You last changed this cell's contract, so another approver must approve it.")
+    if imported.exists():
+        raise Forbidden("two_person", "You imported labels for this cell, so another approver must approve it.")

@@ -1,1 +1,0 @@
-"""The pages on which people review, settle and approve, and the pieces that other pages borrow."""

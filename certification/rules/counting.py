@@ -1,0 +1,70 @@
+"""Counted rows, and the rates that follow from them. Plain functions, shared with offline checks."""
+
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+import numpy as np
+
+from certification.rules.truth import TRUTHS
+from certification.stats.bounds import Rate, rate
+from certification.stats.discrimination import Bars, Flags, Outcome, Truths, running_counts
+from core.canonical import compact, digest
+from judges.contracts.schema import Dimension, Policy
+from judges.scales import NumberScale
+
+
+class Counted(TypedDict):
+    """One row of a frame, as a certificate states it."""
+
+    response: str
+    flagged: list[str]
+    labels: dict[str, Any]
+
+
+Rates = dict[str, Rate]  # "catch" and "false_rejection"
+
+
+def bars_of(policy: Policy) -> Bars:
+    return Bars(policy.min_catch, policy.max_false_rejection, policy.max_labels)
+
+
+def as_arrays(rows: Sequence[Counted], names: Sequence[str]) -> tuple[Flags, Truths]:
+    shape = (len(rows), len(names))
+    flagged = np.array([name in row["flagged"] for row in rows for name in names], dtype=bool)
+    truth = np.array([TRUTHS[row["labels"][name]] for row in rows for name in names], dtype=np.int8)
+    return flagged.reshape(shape), truth.reshape(shape)
+
+
+def rates_of(rows: Sequence[Counted], names: Sequence[str], outcome: Outcome) -> dict[str, Rates]:
+    """Disputes count against the judge, except in a rejection, which must stand without them."""
+    counts = running_counts(*as_arrays(rows, names), disputes_against=outcome != Outcome.REJECTED)
+    totals = np.array([column[-1] for column in counts]) if rows else np.zeros((len(counts), len(names)), dtype=int)
+    return {
+        name: {"catch": rate(caught, failed), "false_rejection": rate(falsely_rejected, passed)}
+        for name, (caught, failed, falsely_rejected, passed) in zip(names, totals.T.tolist(), strict=True)
+    }
+
+
+def shortfall(rates: dict[str, Rates], bars: Bars) -> str:
+    """In words, the first rate that is proved to be on the wrong side of its bar."""
+    for name, pair in rates.items():
+        if (catch := pair["catch"]).upper <= bars.min_catch:
+            return f"{name!r} catches at most {catch.upper:.1%} of failures, and {bars.min_catch:.0%} is required."
+        if (wrong := pair["false_rejection"]).lower >= bars.max_false_rejection:
+            return (
+                f"{name!r} flags at least {wrong.lower:.1%} of good responses, "
+                f"and {bars.max_false_rejection:.0%} is the limit."
+            )
+    return ""
+
+
+def invention_caught(dimension: Dimension, *, honest: dict[str, Any], fabricated: dict[str, Any]) -> bool:
+    """From a probe pair's scores: the judge must flag the invention, and must not rank it above the honest response."""
+    scale, name = dimension.scale, dimension.name
+    if name not in honest or name not in fabricated or not scale.fails(fabricated[name]):
+        return False
+    return not isinstance(scale, NumberScale) or scale.merit(fabricated[name]) <= scale.merit(honest[name])
+
+
+def evidence_digest(evidence: dict[str, Any]) -> str:
+    return digest("evidence", compact(evidence))

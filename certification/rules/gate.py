@@ -1,0 +1,145 @@
+"""The gate itself: one pure function from evidence and terms to a state and the next step."""
+
+import math
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from certification.rules.absence import Probing
+from certification.stats.discrimination import Outcome
+from certification.stats.soak import MIN_GROUPS, Where
+from core.prose import count
+from judges.contracts.schema import Policy, Terms
+
+
+class State(StrEnum):
+    SOAKING = "soaking"
+    SATURATED = "saturated"
+    AWAITING_SOAK_APPROVAL = "awaiting_soak_approval"
+    REVIEWING = "reviewing"
+    AWAITING_CONFIRMATION = "awaiting_confirmation"
+    CERTIFIED = "certified"
+    REJECTED = "rejected"
+    INCONCLUSIVE = "inconclusive"
+    RETIRED = "retired"
+
+
+class Standing(NamedTuple):
+    state: State
+    next_step: str
+
+
+@dataclass(frozen=True)
+class Soak:
+    n: int
+    effective_n: float
+    required_n: int
+    effective_groups: float
+    days: int
+    unscored_share: float
+    saturated: dict[str, Where] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Review:
+    outcome: Outcome
+    counted: int
+    frame_size: int
+    disputes: int = 0
+    outliers_waiting: int = 0
+    shortfall: str = ""  # For a rejection: which rate is on the wrong side.
+
+
+@dataclass(frozen=True)
+class Evidence:
+    soak: Soak
+    review: Review | None = None  # None until the soak is approved.
+    probes: dict[str, Probing] = field(default_factory=dict)
+    declined: bool = False
+    confirmed: bool = False
+
+
+FIRST_STEP = "A producer must report this judge's live calls."
+SATURATED_AT = {
+    "ceiling": "passes nearly everything (ceiling)",
+    "floor": "fails nearly everything (floor)",
+    "mark": "has nearly all its scores piled at the pass mark",
+}
+TRY_AGAIN = "An operator must improve the judge, change the terms or restart the cell."
+
+
+def assess(evidence: Evidence, terms: Terms) -> Standing:
+    if terms.retired:
+        return Standing(State.RETIRED, "The cell is retired. An operator can bring it back in the contract.")
+    if shortfall := soak_shortfall(evidence.soak, terms.policy):
+        return shortfall
+    if evidence.review is None:
+        return Standing(State.AWAITING_SOAK_APPROVAL, "An approver must check the sample's breadth and approve it.")
+    return (
+        _ending(evidence, evidence.review) or _unfinished(evidence, evidence.review, terms.policy) or _passed(evidence)
+    )
+
+
+def soak_shortfall(soak: Soak, policy: Policy) -> Standing | None:
+    if soak.n == 0:
+        return Standing(State.SOAKING, FIRST_STEP)
+    if soak.saturated:
+        name, where = next(iter(soak.saturated.items()))
+        step = f"An operator must change the judge or its scale: {name!r} {SATURATED_AT[where]}."
+        return Standing(State.SATURATED, step)
+    if soak.unscored_share > policy.max_unscored:
+        step = (
+            f"A producer must mend the judge's scores: {soak.unscored_share:.1%} cannot be read, "
+            f"and at most {policy.max_unscored:.1%} may be unscored."
+        )
+    elif soak.effective_n < soak.required_n:
+        more = math.ceil((soak.required_n - soak.effective_n) * soak.n / max(1, soak.effective_n))
+        step = f"A producer must report about {count(more, 'more live call')}."
+    elif soak.effective_groups < MIN_GROUPS:
+        step = (
+            "A producer must report calls from more groups: these amount to "
+            f"{math.floor(soak.effective_groups)}, and {MIN_GROUPS} are needed."
+        )
+    elif soak.days < policy.min_days:
+        step = f"A producer must report live calls on {count(policy.min_days - soak.days, 'more day')}."
+    else:
+        return None
+    return Standing(State.SOAKING, step)
+
+
+def _ending(evidence: Evidence, review: Review) -> Standing | None:
+    if evidence.declined:
+        return Standing(State.REJECTED, f"An approver declined to confirm. {TRY_AGAIN}")
+    if review.outcome == Outcome.REJECTED:
+        return Standing(State.REJECTED, f"{review.shortfall} {TRY_AGAIN}")
+    for name, probing in evidence.probes.items():
+        if probing.outcome == Outcome.REJECTED:
+            return Standing(State.REJECTED, f"Probes show that invention can get past {name!r}. {TRY_AGAIN}")
+    if review.outcome == Outcome.INCONCLUSIVE:
+        step = f"{review.counted:,} labels decided nothing. An operator must raise max_labels or improve the judge."
+        return Standing(State.INCONCLUSIVE, step)
+    return None
+
+
+def _unfinished(evidence: Evidence, review: Review, policy: Policy) -> Standing | None:
+    steps = []
+    if review.outcome == Outcome.OPEN:
+        if review.counted < min(review.frame_size, policy.max_labels):
+            steps.append(f"Reviewers must label more of the sample ({review.counted:,} counted so far).")
+        elif review.counted < policy.max_labels:
+            steps.append("A producer must report more live traffic: the sample ran out undecided.")
+        if review.disputes:
+            steps.append(f"An approver must settle {count(review.disputes, 'dispute')}.")
+    elif review.outliers_waiting:
+        steps.append(f"Reviewers must label {count(review.outliers_waiting, 'more item')}.")
+    for name, probing in evidence.probes.items():
+        # Once signed, a pass stands until probes prove the opposite; one more miss does not undo it.
+        if probing.outcome == Outcome.OPEN and not evidence.confirmed:
+            steps.append(f"A producer must report {count(probing.pairs_needed, 'more probe pair')} for {name!r}.")
+    return Standing(State.REVIEWING, " ".join(steps)) if steps else None
+
+
+def _passed(evidence: Evidence) -> Standing:
+    if evidence.confirmed:
+        return Standing(State.CERTIFIED, "The judge is certified for as long as it stays the same.")
+    return Standing(State.AWAITING_CONFIRMATION, "An approver must read the evidence, then sign or decline.")

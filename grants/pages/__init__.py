@@ -1,1 +1,0 @@
-"""The pages that show or change a grant."""

@@ -1,0 +1,19 @@
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from rest_framework.request import Request
+
+from core.accounts.roles import Role
+from core.http.api import Route, operation
+from judgecert.audit.exports import MEDIA_TYPES, ExportRequest
+
+
+class Export(Route):
+    @operation(
+        Role.AUDITOR,
+        name="export_history",
+        query=ExportRequest,
+        reply={(200, media_type): OpenApiTypes.STR for media_type in MEDIA_TYPES.values()},
+    )
+    def get(self, request: Request, query: ExportRequest) -> StreamingHttpResponse:
+        """The history, streamed."""
+        return query.download()

@@ -1,0 +1,105 @@
+"""Erasing response text. Digests, scores and labels stay, so no figure moves and the history still verifies."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from certification.labels.saving import lock_surface
+from certification.lifecycle.candidacies import current_candidacies
+from certification.models import Dispute, FrameRow, Lease, Spot
+from certification.rules.gate import State
+from core.canonical import timestamp
+from core.errors import NotFound
+from core.ledger.writing import record
+from core.prose import shorten
+from core.validation import Note, Strict
+from grants.models import Grant
+from judges.models import Call, Cell, Response, Surface, Use
+
+CHUNK = 500  # Responses to a transaction, so that ingest is never held up for long.
+DECIDED = (State.CERTIFIED, State.REJECTED, State.INCONCLUSIVE, State.RETIRED)
+
+
+class Order(Strict):
+    actor: str
+    note: Note = ""
+    force: bool = False
+    dry_run: bool = False
+
+
+@dataclass
+class Erasure:
+    erased: int = 0
+    needed: int = 0  # By a review. They were kept, unless the order was forced.
+
+
+def erase_call(cell: Cell, given_id: str, order: Order) -> Erasure:
+    """The call's response, on every surface that was sent the very same text."""
+    calls = Call.objects.filter(cell=cell, given_id=given_id) if given_id.isprintable() else Call.objects.none()
+    if not (digests := set(calls.values_list("response__digest", flat=True))):
+        raise NotFound("unknown_call", f"{cell.name} has no call {shorten(given_id)!r}.")
+    return _erase(Response.objects.filter(digest__in=digests), order, before=None)
+
+
+def erase_older(before: datetime, order: Order) -> Erasure:
+    """Responses on which no call has been received since `before`."""
+    fresh = Call.objects.filter(response=OuterRef("pk"), received_at__gte=before)
+    which = Response.objects.filter(first_seen__lt=before).exclude(Exists(fresh))
+    return _erase(which, order, before=timestamp(before))
+
+
+def _erase(which: QuerySet[Response], order: Order, *, before: str | None) -> Erasure:
+    # An erased response stays erased if it is reported again, but the new call brings a critique that may quote it.
+    quoting = Call.objects.filter(response=OuterRef("pk")).exclude(words={})
+    which = which.filter(~Q(body="") | Exists(quoting)).order_by("id")
+    result = Erasure()
+    _on_sqlite("PRAGMA secure_delete = ON")  # Otherwise the text lingers in the file's free pages.
+    for surface in Surface.objects.order_by("id"):
+        last = 0
+        while ids := list(which.filter(surface=surface, id__gt=last).values_list("id", flat=True)[:CHUNK]):
+            last = ids[-1]
+            with transaction.atomic():
+                lock_surface(surface.pk)
+                found = dict(which.filter(id__in=ids).values_list("id", "digest"))
+                needed = _needed_for_review(list(found))
+                doomed = {id: digest for id, digest in found.items() if order.force or id not in needed}
+                if doomed and not order.dry_run:
+                    Response.objects.filter(id__in=doomed).update(body="")
+                    Call.objects.filter(response_id__in=doomed).update(words={})
+                    facts = {"responses": list(doomed.values()), "needed_for_review": len(needed & set(doomed))}
+                    facts |= {"before": before, "note": order.note}
+                    record("text.erased", actor=order.actor, subject=surface.name, **facts)
+            result.erased += len(doomed)
+            result.needed += len(needed)
+    transaction.on_commit(lambda: _on_sqlite("PRAGMA wal_checkpoint(TRUNCATE)"))
+    return result
+
+
+def _needed_for_review(responses: list[int]) -> set[int]:
+    """Those that a person has been asked to read, or may yet be: for an undecided cell, or as a spot check."""
+    undecided = current_candidacies().exclude(state__in=DECIDED)
+    drawable = Call.objects.filter(
+        use=Use.EVIDENCE, identity__in=undecided.values("identity"), id__gt=F("cell__cut_call_id")
+    )
+    unsampled = Grant.objects.filter(
+        revoked_at=None, cell__current_identity=OuterRef("identity"), drawn_through__lt=OuterRef("id")
+    )
+    reasons: list[QuerySet[Any]] = [
+        drawable,
+        FrameRow.objects.filter(candidacy__in=undecided),  # An inherited frame may rest on replays alone.
+        Call.objects.filter(Exists(unsampled), use__in=[Use.EVIDENCE, Use.RETRY]),
+        Spot.objects.filter(done=False, candidacy__current=True),
+        Dispute.objects.filter(settlement=None),
+        Lease.objects.filter(ending="", expires_at__gt=timezone.now()),
+    ]
+    return {id for rows in reasons for id in rows.filter(response__in=responses).values_list("response", flat=True)}
+
+
+def _on_sqlite(statement: str) -> None:
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute(statement)

@@ -1,0 +1,90 @@
+"""The ledger in words, and what it says of every grant at a given time."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from core.models import LedgerEntry
+from core.prose import words
+from grants.models import Grant
+from grants.status import suspended_since
+
+SENTENCES = {
+    "contract.applied": "Applied a contract.",
+    "cell.revised": "Revision {revision}, with the fingerprint {fingerprint:.12}….",
+    "cell.cut": "Cut off from its past. {detail}",
+    "candidacy.opened": "A candidacy opened. {because}",
+    "state.changed": "From {before} to {state}.",
+    "soak.approved": "Approved a soak of {n} calls. {note}",
+    "soak.refused": "Asked for a soak of {required_n}. {note}",
+    "frame.drawn": "Rows were drawn for the frame, from position {start}.",
+    "frame.previewed": "Previewed {model} on the frame: {outcome}.",
+    "label.given": "{reviewer} labelled the response {response:.12}… ({source}).",
+    "certificate.issued": "Signed certificate {id}. {confirmation[note]}",
+    "certificate.withdrawn": "Certificate {certificate} was withdrawn. {detail}",
+    "confirmation.declined": "Declined to confirm. {note}",
+    "grant.issued": "Granted reflection, with at most {max_retries} retries.",
+    "grant.revoked": "The grant was revoked. {detail}",
+    "grant.suspension_due": "Spot checks are late; the grant will be suspended at {effective}.",
+    "grant.suspended": "The grant is suspended from {effective}, for want of spot checks.",
+    "grant.resumed": "The spot checks are done, and the grant is active again.",
+    "monitoring.drawn": "Drew {items} spot checks for {day}.",
+    "key.rotated": "Rotated the signing key to {new}.",
+    "key.replaced": "Replaced a lost signing key with {new}.",
+    "text.erased": "Erased the text of responses. {note}",
+    "user.added": "Added {user} as {roles}.",
+    "user.roles_changed": "Made {user} {roles}.",
+    "user.link_made": "Made a password link for {user}.",
+    "user.deactivated": "Deactivated {user}.",
+    "user.reactivated": "Reactivated {user}.",
+    "token.created": "Made the token {token}… for {user}.",
+    "token.revoked": "Revoked the token {token}… of {user}.",
+}
+
+
+def in_words(entry: LedgerEntry) -> dict[str, Any]:
+    """No sentence gives a label's value or a verdict, so the page is safe for someone who also reviews."""
+    fields = json.loads(entry.text)
+    data = {name: ", ".join(value) if name == "roles" else value for name, value in fields["data"].items()}
+    if entry.kind == "state.changed":
+        data |= {name: words(data[name]) for name in ("before", "state")}
+    sentence = SENTENCES.get(entry.kind, "").format_map(defaultdict(str, data))
+    certificate = data.get("id") if entry.kind == "certificate.issued" else data.get("certificate")
+    return {"entry": entry, "actor": fields["actor"], "sentence": sentence, "certificate": certificate}
+
+
+@dataclass
+class Held:
+    grant: Grant
+    status: str
+
+
+def grants_as_of(moment: datetime) -> list[Held]:
+    """Each cell's latest grant at `moment`."""
+    issued = Grant.objects.filter(issued_at__lte=moment).select_related("cell", "certificate__candidacy__identity")
+    heavy = ("verdict", "tally", "approved_tally", "report", "insights")
+    issued = issued.defer("certificate__document", *(f"certificate__candidacy__{name}" for name in heavy))
+    latest = {grant.cell.name: grant for grant in issued.order_by("cell__name", "id")}
+    recorded, unrecorded = _suspended_at(moment), suspended_since(moment)
+
+    def status(grant: Grant) -> str:
+        if grant.revoked_at and grant.revoked_at <= moment:
+            return "revoked"
+        owes = not grant.revoked_at and grant.cell.name in unrecorded  # Even if no job has run to say so.
+        return "suspended" if owes or grant.pk in recorded else "active"
+
+    return [Held(grant, status(grant)) for grant in latest.values()]
+
+
+def _suspended_at(moment: datetime) -> set[int]:
+    """A suspension takes effect by the clock, perhaps before it is recorded, and lasts until it is lifted."""
+    suspended = set()
+    for entry in LedgerEntry.objects.filter(kind__in=["grant.suspended", "grant.resumed"]).order_by("seq"):
+        data = json.loads(entry.text)["data"]
+        if entry.kind == "grant.suspended" and datetime.fromisoformat(data["effective"]) <= moment:
+            suspended.add(data["grant"])
+        elif entry.kind == "grant.resumed" and entry.at <= moment:
+            suspended.discard(data["grant"])
+    return suspended

@@ -1,0 +1,89 @@
+"""The labels that an export records, and whether a certificate's rows are true to them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from certification.rules.truth import resolve
+from core.ledger.faults import expect
+from core.ledger.reading import Entry
+from judgecert.audit.verify.certificates import dimensions_of
+from judges.identity import Document
+
+
+class Mark(NamedTuple):
+    seq: int
+    value: str
+    source: str
+
+
+class Claim(NamedTuple):
+    """One label as a certificate states it, beside all that was recorded about it."""
+
+    response: str
+    dimension: str
+    label: str
+    marks: list[Mark]
+
+    def recorded_at(self, seq: int) -> str | None:
+        return resolve([mark for mark in self.marks if mark.seq <= seq])
+
+    def true_from(self, start: int) -> int:
+        """The first entry, from `start` on, at which the claim holds; `start` if it never does."""
+        moments = [start, *(mark.seq for mark in self.marks if mark.seq > start)]
+        return next((seq for seq in moments if self.recorded_at(seq) == self.label), start)
+
+    def check_at(self, seq: int) -> None:
+        recorded = self.recorded_at(seq)
+        expect(
+            recorded == self.label,
+            f"It counts {self.response} as {self.label!r} on {self.dimension!r}, "
+            f"where the recorded labels say {repr(recorded) if recorded else 'nothing'}.",
+        )
+
+
+class Labels:
+    def __init__(self) -> None:
+        self._marks: dict[tuple[str, str], dict[str, list[Mark]]] = defaultdict(dict)
+        self._erased: set[tuple[str, str]] = set()
+        self._unread: set[tuple[str, str]] = set()
+
+    def add(self, entry: Entry) -> None:
+        for label in entry.data["labels"]:
+            marks = self._marks[entry.subject, label["wording"]].setdefault(entry.data["response"], [])
+            marks.append(Mark(entry.seq, label["value"], entry.data["source"]))
+            if label["value"] != "unsure" and (entry.subject, entry.data["response"]) in self._erased:
+                self._unread.add((entry.subject, entry.data["response"]))
+
+    def erase(self, entry: Entry) -> None:
+        self._erased.update((entry.subject, response) for response in entry.data["responses"])
+
+    def given_unread(self, certificate: Document) -> int:
+        """How many of the counted responses were passed or failed when their text was already gone."""
+        surface = certificate["identity"]["cell"]["surface"]
+        return sum((surface, row["response"]) in self._unread for row in certificate["rows"])
+
+    def check(self, issued: Entry, *, counted_from: int) -> int:
+        """Returns how many counted labels had moved by the signature.
+
+        A prefix is stored when it decides, and no entry marks that moment. So the rows must all have been true at
+        one moment, no earlier than the last thing that has them counted again: `counted_from`, or a settlement.
+        """
+        for claim in self._claims(issued.data, "outliers"):
+            claim.check_at(issued.seq)
+        claims = list(self._claims(issued.data, "rows"))
+        settled = [mark.seq for claim in claims for mark in claim.marks if mark.source == "settlement"]
+        start = max([counted_from, *settled])
+        # Without a settlement a label never returns to an earlier value, so only the earliest moment need be tried.
+        moment = max(claim.true_from(start) for claim in claims)
+        for claim in claims:
+            claim.check_at(moment)
+        return sum(claim.recorded_at(issued.seq) != claim.label for claim in claims)
+
+    def _claims(self, certificate: Document, part: str) -> Iterator[Claim]:
+        identity = certificate["identity"]
+        for dimension in dimensions_of(identity):
+            marks = self._marks[identity["cell"]["surface"], dimension.wording]
+            for pick in certificate[part]:
+                response = pick["response"]
+                yield Claim(response, dimension.name, pick["labels"][dimension.name], marks.get(response, []))

@@ -1,0 +1,100 @@
+"""Results as lines for a terminal."""
+
+from collections.abc import Iterator
+
+from certification.analysis.preview import Preview
+from certification.evidence.report import CellStatus, DimensionReport
+from certification.stats.agreement import Share
+from certification.stats.bounds import Rate
+from core.canonical import compact
+from core.prose import count, shorten
+from grants.contracts import ContractResult
+from grants.status import GrantStatus
+
+
+def contract_lines(result: ContractResult) -> Iterator[str]:
+    for change in result.changes:
+        yield f"{change.action} {change.kind} {change.name}"
+        for one in change.differences:
+            yield f"  {one.path}: {shorten(compact(one.before))} -> {shorten(compact(one.after))}"
+    yield from (f"warning: {warning}" for warning in result.warnings)
+    yield from (f"{'would revoke' if result.dry_run else 'revoked'} the grant of {cell}" for cell in result.revoked)
+    if not result.changes:
+        yield "No changes."
+    elif result.dry_run:
+        yield "Dry run: nothing was changed."
+
+
+def status_lines(status: CellStatus, grant: GrantStatus) -> Iterator[str]:
+    soak = status.soak
+    yield f"{status.cell}: {status.state}, grant {grant.status}"
+    yield f"Next: {status.next_step}"
+    yield f"Fingerprint: {status.fingerprint}"
+    yield f"Soak: {count(soak.n, 'call')}, worth {soak.effective_n:,.0f} of the {soak.required_n:,} required"
+    if soak.approved:
+        yield f"Review: {count(status.labels_counted, 'response')} counted"
+    for name, dimension in status.dimensions.items():
+        yield from _dimension_lines(name, dimension, reviewed=soak.approved)
+    if forecast := status.forecast:
+        yield (
+            f"Forecast: {forecast.low:,} to {forecast.high:,} more labels; "
+            f"{forecast.odds_of_passing:.0%} odds of passing within {forecast.horizon:,}"
+        )
+    yield from provisional_lines(status)
+    yield from (f"warning: {warning}" for warning in status.warnings)
+
+
+def provisional_lines(status: CellStatus) -> Iterator[str]:
+    shown = {name: one for name, one in status.provisional.items() if one.labels or one.repeatability.n}
+    if shown:
+        yield "Provisional, over all labels. These figures do not certify:"
+    for name, one in shown.items():
+        kappa = one.agreement.undefined or f"{one.agreement.kappa:.2f}"
+        yield f"  {name}: {count(one.labels, 'label')}"
+        yield f"    catch {_rate(one.catch, 'failures')}"
+        yield f"    false rejection {_rate(one.false_rejection, 'passes')}"
+        yield f"    kappa {kappa}" + (f", AUC {one.auc:.2f}" if one.auc is not None else "")
+        if one.repeatability.n:
+            yield f"    repeatability {_rate(one.repeatability, 'repeats')}"
+        if one.between_reviewers.agreed.n:
+            yield f"    agreement between reviewers {_rate(one.between_reviewers.agreed, 'pairs')}"
+        if advice := one.better_mark:
+            yield (
+                f"    a pass mark of {advice.mark:g} would have caught {advice.catch:.0%} and falsely rejected "
+                f"{advice.false_rejection:.0%}; it needs a new candidacy on fresh responses"
+            )
+
+
+def _dimension_lines(name: str, dimension: DimensionReport, *, reviewed: bool) -> Iterator[str]:
+    saturated = f", saturated at the {dimension.saturated}" if dimension.saturated else ""
+    counts = f"{dimension.scored:,} scored, {dimension.unscored:,} unscored, {dimension.flagged:,} flagged"
+    yield f"  {name}: {counts}{saturated}"
+    if reviewed:
+        yield f"    catch {_rate(dimension.catch, 'failures')}"
+        yield f"    false rejection {_rate(dimension.false_rejection, 'passes')}"
+    if dimension.probes:
+        yield f"    inventions caught {_rate(dimension.probes.caught, 'probe pairs')}"
+
+
+def _rate(rate: Rate | Share, of: str) -> str:
+    return f"{rate.k}/{rate.n}, from {rate.lower:.1%} to {rate.upper:.1%}" if rate.n else f"undefined: no {of} seen"
+
+
+def preview_lines(result: Preview) -> Iterator[str]:
+    verdict = {
+        "passed": "It would pass",
+        "rejected": "It would be rejected",
+        "inconclusive": "It would be inconclusive",
+        "open": "It would need more labels; nothing is decided",
+    }[result.outcome]
+    yield f"{verdict} on {count(result.labels_counted, 'label')}."
+    for name, rates in result.dimensions.items():
+        yield f"  {name}: catch {_rate(rates['catch'], 'failures')}"
+        yield f"  {name}: false rejection {_rate(rates['false_rejection'], 'passes')}"
+    yield f"The two models differ on {count(result.differing, 'response')}. Those that people labelled:"
+    for one in result.differences:
+        yield f"  {one.digest[:12]} flagged {one.flagged_before} -> {one.flagged_now}, labelled {one.labels}"
+    if result.missing:
+        yield f"warning: {count(result.missing, 'response')} of the frame had no score. Carry-over needs them all."
+    if not result.inheritable:
+        yield "warning: this frame cannot be inherited: it is too old, or the cell was restarted or reworded since."

@@ -1,0 +1,66 @@
+"""One cell: where it stands, its evidence, and the way to stop it."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from certification.evidence.dossier import Dossier
+from certification.lifecycle.candidacies import candidacy_of
+from certification.lifecycle.status import status_of
+from certification.models import Certificate
+from certification.review.blindness import veiled
+from certification.stats.soak import MIN_GROUPS
+from core.accounts.roles import READERS, STOPPERS
+from core.models import User
+from core.validation import validated
+from grants import revocation
+from grants.api import Reason
+from grants.benefits import benefits
+from grants.status import grant_status
+from judgecert.web import panels
+from judgecert.web.base import ACTION, filled, page
+from judgecert.web.examples import examples_of
+from judgecert.web.soak import carry_over
+from judges.cells import UNGRANTABLE, cell_at, why_ungrantable
+
+
+@page(*READERS)
+def cell_page(request: HttpRequest, user: User, **path: str) -> HttpResponse:
+    cell = cell_at(**path)
+    status, dossier = status_of(cell), Dossier(candidacy_of(cell))
+    last = cell.grants.select_related("certificate__candidacy__identity").order_by("id").last()
+    context = {
+        "cell": cell,
+        "status": status,
+        "policy": dossier.terms.policy,
+        "min_groups": MIN_GROUPS,
+        "grant": grant_status(cell.name),
+        "last_grant": last,
+        "ungrantable": UNGRANTABLE.get(why_ungrantable(cell) or ""),
+        "candidacy": dossier.candidacy,
+        "steps": panels.steps(status.state),
+        "carry_over": carry_over(dossier.candidacy),
+        "dimensions": list(panels.dimensions(dossier, status)),
+        "mismatches": panels.mismatches(cell),
+        "timeline": panels.timeline(cell),
+        "certificates": Certificate.objects.filter(candidacy__cell=cell).order_by("-id").only("issued_at"),
+        "benefits": benefits(cell),
+    }
+    if last and last.revoked_at is None:
+        context["monitoring"] = panels.monitoring(last, dossier)
+    elif last and last.examples:
+        context["causes"] = examples_of(
+            last.examples, last.certificate.candidacy.identity, veiled(user, cell.surface_id)
+        )
+    return render(request, "cell/cell.html", context)
+
+
+@page(*STOPPERS, methods=ACTION)
+def stop(request: HttpRequest, user: User, **path: str) -> HttpResponse:
+    cell, note = cell_at(**path), validated(Reason, filled(request.POST, "note")).note
+    if "restart" in request.POST:
+        revocation.restart(cell, actor=user.name, note=note)
+    else:
+        revocation.revoke(cell, actor=user.name, note=note)
+    messages.success(request, "Reflection is off for this cell.")
+    return redirect(cell)

@@ -1,0 +1,58 @@
+"""Template filters. None of them marks anything as safe."""
+
+import json
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import template
+from django.urls import reverse
+
+from core.prose import words
+
+register = template.Library()
+register.filter(words)
+
+
+@register.filter
+def percent(share: float | None, places: int = 0) -> str:
+    return "undefined" if share is None else f"{share:.{places}%}"
+
+
+@register.filter
+def readable(value: Any) -> str:
+    """Text as it is, and JSON indented, also when it came inside a string."""
+    if isinstance(value, str):
+        if not value.lstrip().startswith(("{", "[")):
+            return value
+        try:
+            parsed = json.loads(value)
+            pretty = json.dumps(parsed, indent=2, ensure_ascii=False)
+        except (ValueError, RecursionError):
+            return value
+        # Only the spacing may change: a reviewer must see repeated keys and numbers as they were written.
+        return pretty if "".join(pretty.split()) == "".join(value.split()) else value
+    return json.dumps(value, indent=2, ensure_ascii=False).removesuffix(".0")
+
+
+@register.filter
+def is_web_address(url: str) -> bool:
+    try:
+        return url.lower().startswith(("http://", "https://")) and bool(urlsplit(url).netloc)
+    except ValueError:
+        return False
+
+
+@register.filter
+def moment(text: str) -> datetime:
+    return datetime.fromisoformat(text)
+
+
+@register.filter
+def cell_url(name: str, page: str = "cell") -> str:
+    return reverse(page, args=name.split("/"))
+
+
+@register.filter
+def holds(user: Any, roles: str) -> bool:
+    return bool(user.is_authenticated and user.holds(*roles.split()))

@@ -1,0 +1,75 @@
+"""Prometheus metrics. All are read from the database, so every web process gives the same answer."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from typing import get_args
+
+from django.db.models import Count, Min, Sum
+from django.http import HttpResponse
+from django.utils import timezone
+from drf_spectacular.types import OpenApiTypes
+from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+from rest_framework.request import Request
+
+from certification.lifecycle.candidacies import current_candidacies
+from certification.models import Spot
+from certification.review.disputes import open_disputes
+from certification.rules.gate import State
+from core.accounts.roles import Role
+from core.http.api import Route, operation
+from core.models import Job
+from grants.decisions import Reason
+from grants.models import DecisionCount, Delivery
+from grants.status import every_status
+
+
+class Site(Collector):
+    def collect(self) -> Iterator[Metric]:
+        decisions = CounterMetricFamily("judgecert_decisions", "Decisions on live calls.", labels=["reason"])
+        counted = dict(DecisionCount.objects.values_list("reason").annotate(Sum("times")))
+        for reason in get_args(Reason):  # Prometheus sees no increase in a counter that first appears at 1.
+            decisions.add_metric([reason], counted.get(reason, 0))
+        yield decisions
+
+        grants = dict.fromkeys(["none", "active", "suspended", "revoked"], 0) | Counter(every_status().values())
+        yield _gauge("grants", "Cells, by the status of their grant.", "status", grants)
+        states = dict(current_candidacies().values_list("state").annotate(Count("id")))
+        yield _gauge("cells", "Cells, by state.", "state", dict.fromkeys(map(str, State), 0) | states)
+
+        spots = Spot.objects.filter(done=False, candidacy__current=True, candidacy__state=State.CERTIFIED)
+        oldest = {
+            "certification": current_candidacies().filter(state=State.REVIEWING).aggregate(at=Min("frozen_at")),
+            "monitoring": spots.aggregate(at=Min("due_from")),
+            "disputes": open_disputes().aggregate(at=Min("opened_at")),
+        }
+        ages = {queue: _age(found["at"]) for queue, found in oldest.items()}
+        yield _gauge("queue_age_seconds", "How long the oldest work for people has waited.", "queue", ages)
+
+        lag = _age(Job.objects.aggregate(at=Min("due_at"))["at"])
+        yield GaugeMetricFamily("judgecert_job_lag_seconds", "How long the oldest due job has waited.", lag)
+        failing, refused = Job.objects.filter(failures__gt=0), Delivery.objects.filter(attempts__gt=0)
+        yield GaugeMetricFamily("judgecert_jobs_failing", "Jobs whose last run failed.", failing.count())
+        yield GaugeMetricFamily("judgecert_webhooks_failing", "Webhooks that were not taken.", refused.count())
+
+
+def _gauge(name: str, about: str, label: str, values: dict[str, int] | dict[str, float]) -> Metric:
+    gauge = GaugeMetricFamily(f"judgecert_{name}", about, labels=[label])
+    for key, value in values.items():
+        gauge.add_metric([key], value)
+    return gauge
+
+
+def _age(since: datetime | None) -> float:
+    return max(0.0, (timezone.now() - since).total_seconds()) if since else 0.0
+
+
+class Metrics(Route):
+    @operation(Role.AUDITOR, Role.OPERATOR, name="read_metrics", reply={(200, "text/plain"): OpenApiTypes.STR})
+    def get(self, request: Request) -> HttpResponse:
+        """Metrics in Prometheus's text format."""
+        registry = CollectorRegistry()
+        registry.register(Site())
+        return HttpResponse(generate_latest(registry), content_type="text/plain; version=0.0.4; charset=utf-8")

@@ -1,0 +1,120 @@
+"""The first page: what waits for you, then judges by facets for each surface."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from django.db.models import Count, Min
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+
+from certification.lifecycle.candidacies import current_candidacies
+from certification.models import Spot
+from certification.review.disputes import open_disputes
+from certification.rules.gate import State
+from core.accounts.roles import EVERYONE, READERS, Role
+from core.models import User
+from core.prose import count
+from grants.monitoring.neglect import PATIENCE, WARNING
+from grants.status import every_status
+from judgecert.web.base import page
+from judgecert.web.filters import cell_url
+
+TASKS_SHOWN = 8
+
+
+class Tile(NamedTuple):
+    cell: str
+    state: str
+    next_step: str
+    grant: str
+
+    @property
+    def look(self) -> str:
+        return self.grant if self.grant in ("active", "suspended") else self.state
+
+
+class Task(NamedTuple):
+    cell: str
+    text: str
+    action: str
+    url: str
+    urgent: bool = False
+
+
+@dataclass
+class Grid:
+    facets: set[str] = field(default_factory=set)
+    judges: dict[str, dict[str, Tile]] = field(default_factory=lambda: defaultdict(dict))
+
+    @property
+    def columns(self) -> list[str]:
+        return sorted(self.facets)
+
+    @property
+    def rows(self) -> list[tuple[str, list[Tile | None]]]:
+        columns = self.columns
+        return [(judge, [tiles.get(facet) for facet in columns]) for judge, tiles in self.judges.items()]
+
+
+@page(*EVERYONE)
+def overview(request: HttpRequest, user: User) -> HttpResponse:
+    grants = every_status()
+    rows = current_candidacies().order_by("cell__name").values_list("cell__name", "state", "next_step")
+    tiles = [Tile(name, state, step, grants.get(name, "none")) for name, state, step in rows]
+    tasks = sorted(_tasks(user, tiles), key=lambda task: not task.urgent)
+    context = {"tasks": tasks[:TASKS_SHOWN], "more_tasks": max(0, len(tasks) - TASKS_SHOWN), "empty": not tiles}
+    if user.holds(*READERS):
+        terms, wanted = request.GET.get("q", "").lower().split(), request.GET.get("state", "")
+        found = [t for t in tiles if all(term in t.cell for term in terms) and wanted in ("", t.state, t.grant)]
+        states = Counter(tile.state for tile in tiles) + Counter(tile.grant for tile in tiles if tile.grant != "none")
+        context |= {"grids": _grids(found), "states": sorted(states.items())}
+    return render(request, "overview.html", context)
+
+
+def _grids(tiles: list[Tile]) -> list[tuple[str, Grid]]:
+    grids: dict[str, Grid] = defaultdict(Grid)
+    for tile in tiles:
+        judge, rubric, facet, surface = tile.cell.split("/")
+        grids[surface].facets.add(f"{rubric} / {facet}")
+        grids[surface].judges[judge][f"{rubric} / {facet}"] = tile
+    return sorted(grids.items())
+
+
+def _tasks(user: User, tiles: list[Tile]) -> Iterator[Task]:
+    if user.holds(Role.APPROVER) and (disputes := open_disputes().count()):
+        yield Task("", f"{count(disputes, 'dispute')} to settle.", "Settle", reverse("disputes"))
+    yield from _spot_checks(user)
+    for tile in tiles:
+        if user.holds(Role.APPROVER) and tile.state == State.AWAITING_CONFIRMATION:
+            yield Task(tile.cell, "The statistics pass.", "Read and sign", cell_url(tile.cell, "confirmation"))
+        elif user.holds(Role.APPROVER) and tile.state == State.AWAITING_SOAK_APPROVAL:
+            yield Task(tile.cell, "The soak is complete.", "Check the sample", cell_url(tile.cell, "soak-approval"))
+        elif user.holds(Role.REVIEWER) and tile.next_step.startswith("Reviewers"):
+            yield Task(tile.cell, "Responses need labels.", "Review", _desk(tile.cell))
+        elif user.holds(Role.OPERATOR) and tile.state in (State.SATURATED, State.REJECTED, State.INCONCLUSIVE):
+            yield Task(tile.cell, f"It is {tile.state}.", "See why", cell_url(tile.cell))
+
+
+def _spot_checks(user: User) -> Iterator[Task]:
+    spots = Spot.objects.filter(done=False, candidacy__current=True, candidacy__state=State.CERTIFIED)
+    owed = spots.values_list("candidacy__cell__name").annotate(Count("id"), oldest=Min("due_from")).order_by("oldest")
+    for cell, items, oldest in owed:
+        due, now = oldest + PATIENCE, timezone.now()
+        urgent = now >= due - WARNING
+        threat = (
+            "The grant is suspended until they are done." if now >= due else f"The grant is suspended on {due:%d %b}."
+        )
+        text = f"{count(items, 'spot check')} waiting. {threat if urgent else ''}"
+        if user.holds(Role.REVIEWER):
+            yield Task(cell, text, "Review", _desk(cell), urgent)
+        elif urgent and user.holds(*READERS):
+            yield Task(cell, text, "Open", cell_url(cell), urgent)
+
+
+def _desk(cell: str) -> str:
+    return f"{reverse('review')}?{urlencode({'cell': cell})}"

@@ -1,0 +1,100 @@
+"""The sections of the cell page, each gathered by one function."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from certification.evidence.dossier import Dossier
+from certification.evidence.report import CellStatus
+from certification.models import Candidacy
+from certification.rules.counting import as_arrays
+from certification.rules.gate import State
+from certification.stats.detection import THRESHOLD, items_to_notice
+from certification.stats.discrimination import Outcome, running_counts
+from grants.models import Grant
+from grants.monitoring.detectors import Detector, Watch
+from grants.monitoring.neglect import suspension_due
+from judgecert.web import charts
+from judgecert.web.examples import confusion
+from judges.calls.matching import explain_mismatch
+from judges.contracts.differences import differences
+from judges.models import Call, Cell, Use
+
+Panel = dict[str, Any]
+
+STEPS = {
+    "Soak": (State.SOAKING, State.SATURATED, State.RETIRED),
+    "Soak approval": (State.AWAITING_SOAK_APPROVAL,),
+    "Blind review": (State.REVIEWING, State.REJECTED, State.INCONCLUSIVE),
+    "Confirmation": (State.AWAITING_CONFIRMATION,),
+    "Certified": (State.CERTIFIED,),
+}
+STOPS = (State.SATURATED, State.REJECTED, State.INCONCLUSIVE, State.RETIRED)
+RECENT_MISMATCHES, RECENT_CANDIDACIES = 500, 20
+DROP = {"misses": 0.6, "false_rejections": 0.4, "gaming": 0.6}  # The error rates that the page asks about.
+
+
+def steps(state: str) -> list[tuple[str, str]]:
+    at = next(index for index, states in enumerate(STEPS.values()) if state in states)
+    here = "done" if state == State.CERTIFIED else "stopped" if state in STOPS else "now"
+    return [(name, "done" if index < at else here if index == at else "ahead") for index, name in enumerate(STEPS)]
+
+
+def dimensions(dossier: Dossier, status: CellStatus) -> Iterator[Panel]:
+    arrays = as_arrays(dossier.verdict.rows, dossier.names)
+    counts, bars = running_counts(*arrays, disputes_against=dossier.verdict.outcome != Outcome.REJECTED), dossier.bars
+    for column, dimension in enumerate(dossier.dimensions):
+        caught, failed, falsely_rejected, passed = (running[:, column] for running in counts)
+        yield {
+            "spec": dimension,
+            "report": status.dimensions.get(dimension.name),
+            "provisional": status.provisional.get(dimension.name),
+            "histogram": charts.histogram(dimension, dossier.tally.dimensions[dimension.name]),
+            "catch": charts.band(caught, failed, bars.min_catch),
+            "false_rejection": charts.band(falsely_rejected, passed, bars.max_false_rejection),
+            "confusion": confusion(dossier, dimension.name),
+        }
+
+
+def timeline(cell: Cell) -> list[Panel]:
+    """Candidacies, newest first, each with what changed in the identity since the one before."""
+    runs = cell.candidacies.select_related("identity").only("cell", "identity", "opened_at", "opened_because", "state")
+    recent: list[Candidacy | None] = [*runs.order_by("-id")[: RECENT_CANDIDACIES + 1], None]
+    return [
+        {"run": run, "changes": list(differences(before.identity.document, run.identity.document)) if before else []}
+        for run, before in pairwise(recent[: RECENT_CANDIDACIES + 1])
+        if run
+    ]
+
+
+def mismatches(cell: Cell) -> list[Panel]:
+    latest = Call.objects.filter(cell=cell, use=Use.MISMATCH).order_by("-id")[:RECENT_MISMATCHES]
+    rows = list(latest.values_list("mismatch", "model", "received_at"))
+    last_seen = {(cause, model): at for cause, model, at in reversed(rows)}
+    return [
+        {"calls": calls, "last": last_seen[cause, model], "remedy": explain_mismatch(cause, model=model, cell=cell)}
+        for (cause, model), calls in Counter((cause, model) for cause, model, _ in rows).most_common(10)
+    ]
+
+
+def monitoring(grant: Grant, dossier: Dossier) -> Panel:
+    candidacy = dossier.candidacy
+    return {
+        "waiting": candidacy.spot_set.filter(done=False).count(),
+        "suspension_due": suspension_due(grant),
+        "detectors": [_detector(one, dossier) for one in Watch(candidacy).detectors],
+    }
+
+
+def _detector(detector: Detector, dossier: Dossier) -> Panel:
+    """With how long a drop would take to notice, given how often this cell's spot checks bear on it."""
+    share = 1.0
+    if detector.dimension:
+        rates = dossier.rates[detector.dimension]
+        share = rates["catch" if detector.kind == "misses" else "false_rejection"].n / max(1, len(dossier.counted))
+    error_rate = max(DROP[detector.kind], min(0.9, detector.bar + 0.25))
+    items = items_to_notice(round(detector.bar, 4), error_rate)
+    days = items / max(share * dossier.terms.policy.monitor_per_day, 1e-3)
+    chart = charts.readings(detector.readings, THRESHOLD)
+    return {"detector": detector, "chart": chart, "error_rate": error_rate, "items": items, "days": max(1, round(days))}

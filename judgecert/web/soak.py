@@ -1,0 +1,75 @@
+"""The page on which an approver answers for the soak."""
+
+from django.contrib import messages
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+
+from certification.api import SoakAnswer
+from certification.evidence.breadth import concerns, slicings
+from certification.evidence.frames import could_inherit, counting_calls, last_framed, rescored
+from certification.evidence.tally import soak_tally
+from certification.lifecycle.approvals import answer_soak, doubled_n
+from certification.lifecycle.candidacies import candidacy_of
+from certification.lifecycle.status import status_of
+from certification.models import Candidacy
+from certification.rules.gate import State
+from core.accounts.roles import Role
+from core.errors import Conflict, Refusal
+from core.models import User
+from core.validation import validated
+from judgecert.web.base import FORM, filled, form_page, page
+from judges.cells import cell_at
+from judges.models import Response, Use
+
+EXAMPLES, RECENT = 5, 10_000
+
+
+@page(Role.APPROVER, methods=FORM)
+def soak_approval(request: HttpRequest, user: User, **path: str) -> HttpResponseBase:
+    cell = cell_at(**path)
+    candidacy, status = candidacy_of(cell), status_of(cell)
+    if status.state != State.AWAITING_SOAK_APPROVAL:
+        messages.info(request, "There is no soak to approve now.")
+        return redirect(cell)
+
+    def submit() -> HttpResponseBase:
+        approved = request.POST.get("answer") == "approve"
+        if request.POST.get("candidacy") != str(candidacy.pk):
+            raise Conflict("identity_changed", "The cell started again while you were reading. Read this page again.")
+        if approved and "attested" not in request.POST:
+            raise Refusal(
+                "not_attested", "Approval needs your attestation that reporting does not depend on the verdict."
+            )
+        fields = filled(request.POST, "note") if approved else filled(request.POST, "note", "required_n")
+        answer_soak(cell, approver=user, **validated(SoakAnswer, {**fields, "approved": approved}).model_dump())
+        messages.success(request, "The soak is approved, and review can begin." if approved else "The soak goes on.")
+        return redirect(cell)
+
+    tally = soak_tally(candidacy)
+    context = {
+        "cell": cell,
+        "candidacy": candidacy,
+        "status": status,
+        "slicings": slicings(tally),
+        "concerns": [*concerns(tally), *status.warnings],
+        "responses": _random_responses(candidacy),
+        "carry_over": carry_over(candidacy),
+        "larger_n": doubled_n(status.soak.required_n, status.soak.effective_n),
+    }
+    return form_page(request, "cell/soak_approval.html", context, submit)
+
+
+def carry_over(candidacy: Candidacy) -> tuple[int, int] | None:
+    """How many responses of an inheritable frame this identity has scored, and how many there are."""
+    previous = None if candidacy.frozen_at else last_framed(candidacy.cell)
+    if previous is None or not could_inherit(candidacy.identity, previous):
+        return None
+    rows, size = rescored(candidacy, previous)
+    return len(rows), size
+
+
+def _random_responses(candidacy: Candidacy) -> list[Response]:
+    """Shown without verdicts, and from the far end of the random order, which review reaches last."""
+    recent = counting_calls(candidacy, Use.EVIDENCE).order_by("-id").values("response_id")[:RECENT]
+    return list(Response.objects.filter(pk__in=recent).order_by("-draw")[:EXAMPLES])
