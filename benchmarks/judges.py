@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certification.rules.counting import bars_of
-from certification.stats.discrimination import FRAME_SIZE, Decision, Flags, Truth, Truths, decide
+from certification.stats.discrimination import FRAME_SIZE, Flags, Ruling, Truth, Truths, decide
 from judges.contracts.schema import Policy
 
 POLICY = Policy()
@@ -38,7 +38,7 @@ class Judge:
         order = rng.permutation(FRAME_SIZE)
         return flagged[order, None], fails[order, None].astype(np.int8)
 
-    def review(self, rng: np.random.Generator) -> Decision:
+    def review(self, rng: np.random.Generator) -> Ruling:
         return decide(*self.frame(rng), BARS)
 
 

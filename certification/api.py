@@ -27,10 +27,10 @@ class CellPage(BaseModel):
 
 
 class Cells(Route):
-    @operation(*READERS, name="list_cells", query=Paging, reply=CellPage, checks_reach=True)
+    @operation(*READERS, name="list_cells", query=Paging, reply=CellPage, checks_token_scope=True)
     def get(self, request: Request, query: Paging) -> CellPage:
         """Every cell's status."""
-        rows, following = self.page(cells().filter(self.reach.within("surface")), "id")
+        rows, following = self.page(cells().filter(self.token_scope.within("surface")), "id")
         return CellPage(results=statuses(rows), next=following)
 
 
@@ -119,12 +119,12 @@ class WhichCell(Strict):
 
 
 class NextReview(Route):
-    @operation(Role.REVIEWER, name="next_review", body=WhichCell, reply=queue.Item, also=[204], checks_reach=True)
+    @operation(Role.REVIEWER, name="next_review", body=WhichCell, reply=queue.Item, also=[204], checks_token_scope=True)
     def post(self, request: Request, body: WhichCell) -> queue.Item | None:
         """Lease the next item, or get 204 if there is none for you."""
         if body.cell:
-            self.reach.require(body.cell)
-        lease = queue.next_item(self.user, find_cell(body.cell) if body.cell else None, self.reach)
+            self.token_scope.require(body.cell)
+        lease = queue.next_item(self.user, find_cell(body.cell) if body.cell else None, self.token_scope)
         return queue.item_for(lease) if lease else None
 
 
@@ -134,16 +134,16 @@ class Labels(Strict):
 
 
 class Review(Route):
-    @operation(Role.REVIEWER, name="answer_review", body=Labels, reply=answers.Reveal, checks_reach=True)
+    @operation(Role.REVIEWER, name="answer_review", body=Labels, reply=answers.Reveal, checks_token_scope=True)
     def post(self, request: Request, id: UUID, body: Labels) -> answers.Reveal:
         """Save your labels, and see what the judge said."""
-        self.reach.require(queue.find_lease(id, self.user).candidacy.cell.name)
+        self.token_scope.require(queue.find_lease(id, self.user).candidacy.cell.name)
         return answers.answer(id, self.user, body.labels, body.note or "")
 
-    @operation(Role.REVIEWER, name="hand_back_review", reply={204: None}, checks_reach=True)
+    @operation(Role.REVIEWER, name="hand_back_review", reply={204: None}, checks_token_scope=True)
     def delete(self, request: Request, id: UUID) -> None:
         """Hand the item back."""
-        self.reach.require(queue.find_lease(id, self.user).candidacy.cell.name)
+        self.token_scope.require(queue.find_lease(id, self.user).candidacy.cell.name)
         queue.hand_back(id, self.user)
 
 
@@ -153,10 +153,12 @@ class DisputePage(BaseModel):
 
 
 class Disputes(Route):
-    @operation(Role.APPROVER, Role.AUDITOR, name="list_disputes", query=Paging, reply=DisputePage, checks_reach=True)
+    @operation(
+        Role.APPROVER, Role.AUDITOR, name="list_disputes", query=Paging, reply=DisputePage, checks_token_scope=True
+    )
     def get(self, request: Request, query: Paging) -> DisputePage:
         """The open disputes, without the judge's verdict."""
-        rows, following = self.page(disputes.open_disputes().filter(self.reach.within("response__surface")), "id")
+        rows, following = self.page(disputes.open_disputes().filter(self.token_scope.within("response__surface")), "id")
         return DisputePage(results=disputes.cases(rows, self.user), next=following)
 
 
@@ -171,9 +173,9 @@ class Settled(BaseModel):
 
 
 class OneDispute(Route):
-    @operation(Role.APPROVER, name="settle_dispute", body=Settlement, reply=Settled, checks_reach=True)
+    @operation(Role.APPROVER, name="settle_dispute", body=Settlement, reply=Settled, checks_token_scope=True)
     def post(self, request: Request, id: int, body: Settlement) -> Settled:
         """Settle a dispute. If that undoes a pass, the grant is revoked."""
-        self.reach.require(disputes.find_dispute(id).response.surface.name)
+        self.token_scope.require(disputes.find_dispute(id).response.surface.name)
         disputes.settle(id, approver=self.user, label=body.label, note=body.note)
         return Settled(id=id, label=body.label)

@@ -28,7 +28,7 @@ class Candidacy(models.Model):
     approved_tally = JSONText(null=True)
     frozen_at = models.DateTimeField(null=True)
     frame_drawn_at = models.DateTimeField(null=True)  # Before `frozen_at` if the frame was inherited.
-    verdict = JSONText(null=True)  # The first prefix that decided.
+    decided_prefix = JSONText(null=True, db_column="verdict")  # The first rows of the frame that gave an outcome.
 
     # What follows from the above and from calls and labels.
     tally = JSONText(null=True)
@@ -85,15 +85,17 @@ class Outlier(Pick):
         constraints = [models.UniqueConstraint(fields=["candidacy", "response"], name="one_outlier_per_response")]
 
 
-class Spot(Pick):
+class SpotCheck(Pick):
     """A spot check after the grant: a random `draft`, a random passed `retry`, or one of the outlier kinds."""
 
+    candidacy = models.ForeignKey(Candidacy, models.PROTECT, related_name="spot_checks")
     kind = models.CharField(max_length=24)
     detail = JSONText()
     due_from = models.DateTimeField()
     done = models.BooleanField(default=False)
 
     class Meta:
+        db_table = "certification_spot"
         constraints = [models.UniqueConstraint(fields=["candidacy", "response"], name="one_spot_per_response")]
         indexes = [models.Index(fields=["candidacy", "due_from"], condition=models.Q(done=False), name="waiting_spots")]
 
@@ -110,7 +112,7 @@ class Label(models.Model):
 
     response = models.ForeignKey(Response, models.PROTECT, db_index=False)
     surface = models.ForeignKey(Surface, models.PROTECT, db_index=False)  # The response's, to spare a large join.
-    wording = models.CharField(max_length=64)
+    question_digest = models.CharField(max_length=64, db_column="wording")
     value = models.CharField(max_length=8)
     source = models.CharField(max_length=10, choices=Source)
     reviewer = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -120,8 +122,8 @@ class Label(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["response", "wording"], name="labels_of_response"),
-            models.Index(fields=["surface", "wording"], name="labels_of_surface"),
+            models.Index(fields=["response", "question_digest"], name="labels_of_response"),
+            models.Index(fields=["surface", "question_digest"], name="labels_of_surface"),
         ]
         constraints = [
             models.CheckConstraint(
@@ -153,7 +155,7 @@ class Lease(models.Model):
 
 class Dispute(models.Model):
     response = models.ForeignKey(Response, models.PROTECT)
-    wording = models.CharField(max_length=64)
+    question_digest = models.CharField(max_length=64, db_column="wording")
     dimension = JSONText()
     cause = models.CharField(max_length=12)  # unsure, disagreement, correction or invention
     opened_at = models.DateTimeField(default=timezone.now)
@@ -162,7 +164,7 @@ class Dispute(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["response", "wording"], condition=models.Q(settlement=None), name="one_open_dispute"
+                fields=["response", "question_digest"], condition=models.Q(settlement=None), name="one_open_dispute"
             )
         ]
 

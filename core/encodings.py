@@ -7,7 +7,7 @@ from typing import IO
 
 from core.errors import Refusal
 
-MARKS = [
+BOMS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -24,8 +24,8 @@ def detect_encoding(stream: IO[bytes]) -> str:
     """Reads the whole stream if it must: one accent on the last line can settle it."""
     head = stream.read(4096)
     stream.seek(0)
-    for mark, encoding in MARKS:
-        if head.startswith(mark):
+    for bom, encoding in BOMS:
+        if head.startswith(bom):
             return encoding
     for encoding, high_bytes in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
         if high_bytes.count(0) > len(head) / 4:

@@ -95,7 +95,7 @@ class GrantOfCell(Route):
 
 
 class Reflections(Route):
-    @operation(Role.PRODUCER, name="decide", documented_body=ReportedCall, reply=Decision, checks_reach=True)
+    @operation(Role.PRODUCER, name="decide", documented_body=ReportedCall, reply=Decision, checks_token_scope=True)
     def post(self, request: Request) -> Decision:
         """Record one call, and learn whether its response may be retried against the critique."""
-        return decide(json_body(request), self.reach)
+        return decide(json_body(request), self.token_scope)

@@ -14,6 +14,6 @@ class GrantsConfig(AppConfig):
         jobs.handlers[webhooks.DELIVER] = webhooks.deliver
         signals.certificate_withdrawn.connect(revocation.on_certificate_withdrawn)
         signals.refreshed.connect(rounds.on_refreshed)
-        signals.spots_closed.connect(rounds.on_spots_closed)
+        signals.spot_checks_closed.connect(rounds.on_spot_checks_closed)
         signals.state_changed.connect(webhooks.on_state_changed)
         signals.dispute_opened.connect(webhooks.on_dispute_opened)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from certification.labels.index import Sheet, labelled_responses
+from certification.labels.index import LabelIndex, labelled_responses
 from core.sql import one_of
 from grants.models import DecisionCount
 from judges.models import Call, Cell, Use
@@ -43,11 +43,11 @@ def _labelled_retries(cell: Cell) -> list[tuple[bool, bool]]:
         "cell_id", "use", "given_id", "retry_of", "response_id"
     )
     own = [call[1:] for call in calls if call[0] == cell.pk]
-    sheet, responses = Sheet(dimensions, labelled), {given_id: response for _, given_id, _, response in own}
+    index, responses = LabelIndex(dimensions, labelled), {given_id: response for _, given_id, _, response in own}
     good = {
         response: set(labels) == {"pass"}
         for response in responses.values()
-        if not {None, "disputed"} & set(labels := sheet.labels(response).values())
+        if not {None, "disputed"} & set(labels := index.resolved(response).values())
     }
     return [
         (good[responses[retry_of]], good[response])

@@ -6,7 +6,7 @@ from django.db import transaction
 from pydantic import BaseModel
 
 from core import sql
-from core.accounts.tokens import ANYWHERE, Reach
+from core.accounts.tokens import ANYWHERE, TokenScope
 from grants.status import grant_status
 from judges.calls.ingest import ingest
 from judges.calls.receipts import Notice
@@ -56,9 +56,9 @@ def reason_for(
 
 
 @transaction.atomic
-def decide(reported: Any, reach: Reach = ANYWHERE) -> Decision:
+def decide(reported: Any, token_scope: TokenScope = ANYWHERE) -> Decision:
     """The grant is read under the lock that recording the call took, so no revocation can slip between."""
-    batch = ingest([reported], reach)
+    batch = ingest([reported], token_scope)
     if batch.refusals:
         raise batch.refusals[0]
     [cell] = batch.cells.values()
@@ -67,15 +67,17 @@ def decide(reported: Any, reach: Reach = ANYWHERE) -> Decision:
 
     matches = call.identity_id == identity.pk
     # Another judge's scores earn nothing, but the producer may still want to escalate on them.
-    flagged = identity.flagged(call.scores if matches or "error" in call.words else identity.read(reported["scores"]))
+    flagged = identity.flagged(
+        call.scores if matches or "error" in call.judge_text else identity.read(reported["scores"])
+    )
     left = retries_left(call, cell, grant.max_retries) if matches else 0
     reason = reason_for(
         matches=matches,
         granted=grant.granted,
         flagged=bool(flagged),
         needs_data=any(d.requires_confirmation and d.name in flagged for d in identity.dimensions),
-        absence=call.facts.get("absence"),
-        critique=call.words.get("critique", ""),
+        absence=call.metadata.get("absence"),
+        critique=call.judge_text.get("critique", ""),
         left=left,
     )
     if batch.new and call.mode == "live":
@@ -84,7 +86,7 @@ def decide(reported: Any, reach: Reach = ANYWHERE) -> Decision:
         action="retry" if reason == "flagged" else "deliver",
         reason=reason,
         flagged=flagged,
-        critique=call.words["critique"] if reason == "flagged" else None,
+        critique=call.judge_text["critique"] if reason == "flagged" else None,
         retries_left=left,
         warnings=batch.receipt().warnings,
     )

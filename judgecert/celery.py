@@ -37,7 +37,7 @@ def run_due() -> None:
         jobs.run_due()
 
 
-class Hurrier:
+class WorkerNotifier:
     """Tells a worker that work is due, without ever making a request wait long for the broker."""
 
     def __init__(self) -> None:
@@ -56,5 +56,5 @@ class Hurrier:
             self.quiet_until = time.monotonic() + SWEEP_SECONDS
 
 
-def hurry_workers() -> None:
-    jobs.work_committed.connect(Hurrier(), weak=False, dispatch_uid="hurry workers")
+def notify_workers() -> None:
+    jobs.work_committed.connect(WorkerNotifier(), weak=False, dispatch_uid="hurry workers")

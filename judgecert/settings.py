@@ -7,12 +7,14 @@ from functools import partial
 from importlib.metadata import version
 from urllib.parse import urlsplit
 
-from core.secret_files import kept
+from core.secret_files import read_or_create_secret
 from judgecert import environment
 from judgecert.bootstrap import APPS
 
 HOME = environment.home()
-SECRET_KEY = environment.secret("JUDGECERT_SECRET_KEY") or kept(HOME / "secret-key", lambda: secrets.token_urlsafe(50))
+SECRET_KEY = environment.secret("JUDGECERT_SECRET_KEY") or read_or_create_secret(
+    HOME / "secret-key", lambda: secrets.token_urlsafe(50)
+)
 SIGNING_KEY_FILE = os.environ.get("JUDGECERT_SIGNING_KEY_FILE") or HOME / "signing-key"
 DATABASES = {"default": environment.database(environment.secret("DATABASE_URL"), HOME / "judgecert.sqlite3")}
 REDIS_URL = environment.url("REDIS_URL", environment.secret("REDIS_URL"), "redis", "rediss")

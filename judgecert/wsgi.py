@@ -11,9 +11,9 @@ from judgecert.bootstrap import start_django
 def create() -> WSGIHandler:
     start_django()
     if settings.REDIS_URL:
-        from judgecert.celery import hurry_workers
+        from judgecert.celery import notify_workers
 
-        hurry_workers()
+        notify_workers()
     else:
         from judgecert.embedded import JobThread
 

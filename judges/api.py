@@ -22,8 +22,13 @@ class CallBatch(Strict):
 
 class Calls(Route):
     @operation(
-        Role.PRODUCER, name="report_calls", body=AnyCalls, documented_body=CallBatch, reply=Receipt, checks_reach=True
+        Role.PRODUCER,
+        name="report_calls",
+        body=AnyCalls,
+        documented_body=CallBatch,
+        reply=Receipt,
+        checks_token_scope=True,
     )
     def post(self, request: Request, body: AnyCalls) -> Receipt:
         """Report calls. A bad one is refused by its index, and the others are kept."""
-        return ingest(body.calls, self.reach).receipt()
+        return ingest(body.calls, self.token_scope).receipt()

@@ -70,7 +70,7 @@ class Identity(models.Model):
     facet = JSONText()  # In the author's order, which the document sorts away.
     model = models.CharField(max_length=200)
     prompt_sha256 = models.CharField(max_length=64)
-    setup = models.CharField(max_length=64, db_index=True)
+    setup_digest = models.CharField(max_length=64, db_index=True, db_column="setup")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -145,7 +145,7 @@ class Call(models.Model):
     given_id = KeyText(max_length=200)
     model = models.CharField(max_length=200)
     fingerprint = models.CharField(max_length=64)
-    content = models.CharField(max_length=64)  # Tells a duplicate from a conflict.
+    content_digest = models.CharField(max_length=64, db_column="content")  # Tells a duplicate from a conflict.
     mode = models.CharField(max_length=8)
     at = models.DateTimeField()
     received_at = models.DateTimeField()
@@ -153,8 +153,10 @@ class Call(models.Model):
     scores = JSONText()  # Only those that could be read.
     group = models.CharField(max_length=200)
     retry_of = models.CharField(max_length=200)
-    facts = JSONText()  # producer, tags, checks, absence, probe
-    words = JSONText()  # critique, quotes, error, unread scores: the parts that may quote a response
+    metadata = JSONText(db_column="facts")  # producer, tags, checks, absence, probe
+    judge_text = JSONText(
+        db_column="words"
+    )  # critique, quotes, error, unread scores: the parts that may quote a response
 
     class Meta:
         constraints = [

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from certification.evidence.frames import require_frame
-from certification.labels.index import Sheet, labelled_responses
+from certification.labels.index import LabelIndex, labelled_responses
 from certification.models import FrameRow
-from certification.review.blindness import veiled
+from certification.review.blindness import hidden_response_ids
 from core.models import User
 from core.sql import one_of
 from judges.models import Call, Cell, Response, Use
@@ -24,13 +24,13 @@ def frame_lines(cell: Cell) -> Iterator[str]:
 
 def reviewed_lines(cell: Cell, viewer: User | None = None) -> Iterator[str]:
     """Each matching call of the cell, under any identity, whose response is fully labelled."""
-    hidden = veiled(viewer, cell.surface_id) if viewer else set()
+    hidden = hidden_response_ids(viewer, cell.surface_id) if viewer else set()
     for identity in cell.identities.order_by("id"):
         labelled = labelled_responses(cell.surface_id, identity.dimensions)
-        sheet = Sheet(identity.dimensions, labelled)
+        index = LabelIndex(identity.dimensions, labelled)
         calls = Call.objects.filter(one_of("response_id", labelled), identity=identity).exclude(use=Use.REPEAT)
         for call in calls.select_related("response").order_by("id").iterator(100):
-            if call.response_id not in hidden and not sheet.missing(call.response_id):
+            if call.response_id not in hidden and not index.missing(call.response_id):
                 flagged = identity.flagged(call.scores)
                 yield _line(
                     call.response,
@@ -39,9 +39,9 @@ def reviewed_lines(cell: Cell, viewer: User | None = None) -> Iterator[str]:
                     fingerprint=identity.fingerprint,
                     scores=call.scores,
                     flagged=flagged,
-                    critique=call.words.get("critique"),
-                    labels=sheet.labels(call.response_id),
-                    overturned=sheet.overturned(call.response_id, flagged),
+                    critique=call.judge_text.get("critique"),
+                    labels=index.resolved(call.response_id),
+                    overturned=index.overturned(call.response_id, flagged),
                 )
 
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from certification.evidence.dossier import Dossier
 from certification.evidence.frames import could_inherit, require_frame
-from certification.review.blindness import veiled
-from certification.rules.counting import Counted, Rates, as_arrays, bars_of, rates_of
+from certification.review.blindness import hidden_response_ids
+from certification.rules.counting import CountedRow, Rates, as_arrays, bars_of, rates_of
 from certification.stats.discrimination import Outcome, decide
 from core.errors import Refusal
 from core.ledger.writing import record
@@ -53,16 +53,16 @@ def preview(
     if not flags:
         raise Refusal("not_the_frame", "None of these responses is in the frame. Score the frame exactly as exported.")
 
-    usable = [row.digest in flags and not dossier.sheet.missing(row.response_id) for row in dossier.frame]
+    usable = [row.digest in flags and not dossier.labels.missing(row.response_id) for row in dossier.frame]
     rows = [
-        Counted(response=row.digest, flagged=flags[row.digest], labels=dossier.sheet.labels(row.response_id))
+        CountedRow(response=row.digest, flagged=flags[row.digest], labels=dossier.labels.resolved(row.response_id))
         for row, _ in takewhile(lambda pair: pair[1], zip(dossier.frame, usable, strict=True))
     ]
     outcome, counted = decide(*as_arrays(rows, dossier.names), bars_of(cell.terms.policy))
     with transaction.atomic():
         record("frame.previewed", actor=actor, subject=cell.name, candidacy=framed.pk, model=model, outcome=outcome)
 
-    hidden = veiled(viewer, cell.surface_id) if viewer else set()
+    hidden = hidden_response_ids(viewer, cell.surface_id) if viewer else set()
     differing = [row for row in dossier.frame if flags.get(row.digest, row.flagged) != row.flagged]
     return Preview(
         would_pass=outcome == Outcome.PASSED,
@@ -77,10 +77,10 @@ def preview(
                 digest=row.digest,
                 flagged_before=row.flagged,
                 flagged_now=flags[row.digest],
-                labels=dossier.sheet.labels(row.response_id),
+                labels=dossier.labels.resolved(row.response_id),
             )
             for row in differing
-            if not dossier.sheet.missing(row.response_id) and row.response_id not in hidden
+            if not dossier.labels.missing(row.response_id) and row.response_id not in hidden
         ],
     )
 

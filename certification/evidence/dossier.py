@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 from certification.evidence.probes import Pair, probe_pairs
 from certification.evidence.soaking import measure_soak
 from certification.evidence.tally import soak_tally
-from certification.labels.index import Sheet
+from certification.labels.index import LabelIndex
 from certification.models import Candidacy, Outlier
 from certification.rules import gate
 from certification.rules.absence import Probing, weigh_probes
-from certification.rules.counting import Counted, Rates, as_arrays, bars_of, evidence_digest, rates_of, shortfall
+from certification.rules.counting import CountedRow, Rates, as_arrays, bars_of, evidence_digest, rates_of, shortfall
 from certification.rules.truth import DISPUTED
 from certification.stats.discrimination import Outcome, decide
 
 
-class Row(NamedTuple):
+class FramedCall(NamedTuple):
     position: int
     response_id: int
     call_id: int
@@ -25,9 +25,9 @@ class Row(NamedTuple):
     digest: str
 
 
-class Verdict(NamedTuple):
+class CountedPrefix(NamedTuple):
     outcome: Outcome
-    rows: list[Counted]
+    rows: list[CountedRow]
 
 
 class Dossier:
@@ -41,48 +41,52 @@ class Dossier:
         self.frozen = candidacy.frozen_at is not None
 
     @cached_property
-    def frame(self) -> list[Row]:
-        rows = self.candidacy.framerow_set.order_by("position").values_list(*Row._fields[:-1], "response__digest")
-        return [Row(*row) for row in rows] if self.frozen else []
+    def frame(self) -> list[FramedCall]:
+        rows = self.candidacy.framerow_set.order_by("position").values_list(
+            *FramedCall._fields[:-1], "response__digest"
+        )
+        return [FramedCall(*row) for row in rows] if self.frozen else []
 
     @cached_property
     def outliers(self) -> list[Outlier]:
         return list(self.candidacy.outlier_set.select_related("response").order_by("id")) if self.frozen else []
 
     @cached_property
-    def sheet(self) -> Sheet:
-        return Sheet(self.dimensions, [row.response_id for row in self.frame] + [o.response_id for o in self.outliers])
+    def labels(self) -> LabelIndex:
+        return LabelIndex(
+            self.dimensions, [row.response_id for row in self.frame] + [o.response_id for o in self.outliers]
+        )
 
     @cached_property
-    def verdict(self) -> Verdict:
+    def prefix(self) -> CountedPrefix:
         """The counted prefix. Once one has decided it is stored, and later labels do not move it."""
-        if stored := self.candidacy.verdict:
-            return Verdict(Outcome(stored["outcome"]), stored["rows"])
+        if stored := self.candidacy.decided_prefix:
+            return CountedPrefix(Outcome(stored["outcome"]), stored["rows"])
         rows = [
-            Counted(response=row.digest, flagged=row.flagged, labels=self.sheet.labels(row.response_id))
-            for row in takewhile(lambda row: not self.sheet.missing(row.response_id), self.frame)
+            CountedRow(response=row.digest, flagged=row.flagged, labels=self.labels.resolved(row.response_id))
+            for row in takewhile(lambda row: not self.labels.missing(row.response_id), self.frame)
         ]
         outcome, counted = decide(*as_arrays(rows, self.names), self.bars) if rows else (Outcome.OPEN, 0)
-        return Verdict(outcome, rows[:counted])
+        return CountedPrefix(outcome, rows[:counted])
 
     @property
-    def counted(self) -> list[Row]:
-        return self.frame[: len(self.verdict.rows)]
+    def counted(self) -> list[FramedCall]:
+        return self.frame[: len(self.prefix.rows)]
 
     @cached_property
     def rates(self) -> dict[str, Rates]:
-        return rates_of(self.verdict.rows, self.names, self.verdict.outcome)
+        return rates_of(self.prefix.rows, self.names, self.prefix.outcome)
 
     @cached_property
     def unreviewed(self) -> list[Outlier]:
-        return [outlier for outlier in self.outliers if self.sheet.missing(outlier.response_id)]
+        return [outlier for outlier in self.outliers if self.labels.missing(outlier.response_id)]
 
     @cached_property
     def overturned(self) -> list[Outlier]:
         return [
             outlier
             for outlier in self.outliers
-            if outlier not in self.unreviewed and self.sheet.overturned(outlier.response_id, outlier.flagged)
+            if outlier not in self.unreviewed and self.labels.overturned(outlier.response_id, outlier.flagged)
         ]
 
     @cached_property
@@ -105,10 +109,10 @@ class Dossier:
     @cached_property
     def review(self) -> gate.Review:
         return gate.Review(
-            outcome=self.verdict.outcome,
+            outcome=self.prefix.outcome,
             counted=len(self.counted),
             frame_size=len(self.frame),
-            disputes=sum(list(self.sheet.labels(row.response_id).values()).count(DISPUTED) for row in self.counted),
+            disputes=sum(list(self.labels.resolved(row.response_id).values()).count(DISPUTED) for row in self.counted),
             outliers_waiting=len(self.unreviewed),
             shortfall=shortfall(self.rates, self.bars),
         )
@@ -132,14 +136,14 @@ class Dossier:
             "revision": cell.revision,
             "fingerprint": self.candidacy.identity.fingerprint,
             "terms": cell.stored_terms,
-            "rows": self.verdict.rows,
+            "rows": self.prefix.rows,
             "outliers": [
                 {"kind": o.kind, "response": o.response.digest, "flagged": o.flagged}
-                | {"labels": self.sheet.labels(o.response_id)}
+                | {"labels": self.labels.resolved(o.response_id)}
                 for o in self.outliers
             ],
             "probes": [
-                {"input": pair.honest.facts["probe"]["input"]}
+                {"input": pair.honest.metadata["probe"]["input"]}
                 | {"honest": pair.honest.scores, "fabricated": pair.fabricated.scores}
                 for pair in self.pairs
             ],

@@ -36,7 +36,9 @@ def counting_calls(candidacy: Candidacy, *uses: Use) -> QuerySet[Call]:
 
 def drawable(candidacy: Candidacy) -> QuerySet[Call]:
     """Evidence in the surface's random order, less the responses that the judge may have been tuned on."""
-    alike = Identity.objects.filter(cell__surface=candidacy.cell.surface_id, setup=candidacy.identity.setup)
+    alike = Identity.objects.filter(
+        cell__surface=candidacy.cell.surface_id, setup_digest=candidacy.identity.setup_digest
+    )
     first_applied = alike.aggregate(at=Min("created_at"))["at"]
     known_then = Label.objects.filter(response=OuterRef("response_id"), created_at__lt=first_applied)
     evidence = counting_calls(candidacy, Use.EVIDENCE).exclude(Exists(known_then))
@@ -65,7 +67,7 @@ def inheritable(candidacy: Candidacy) -> tuple[Candidacy, list[Drawn]] | None:
 def could_inherit(identity: Identity, previous: Candidacy) -> bool:
     drawn_at, cut_at = previous.frame_drawn_at, previous.cell.cut_at
     fresh = drawn_at is not None and timezone.now() - drawn_at < INHERITABLE_FOR and not (cut_at and drawn_at <= cut_at)
-    return fresh and previous.identity.setup == identity.setup
+    return fresh and previous.identity.setup_digest == identity.setup_digest
 
 
 def first_calls(candidacy: Candidacy, responses: Collection[int], *uses: Use) -> dict[int, Drawn]:

@@ -10,7 +10,7 @@ from certification.evidence.dossier import Dossier
 from certification.evidence.frames import first_calls
 from certification.evidence.report import Insights, Provisional
 from certification.evidence.tally import live_tally
-from certification.labels.index import Sheet, labelled_responses
+from certification.labels.index import LabelIndex, labelled_responses
 from certification.models import Source
 from certification.rules.counting import as_arrays
 from certification.rules.gate import State
@@ -30,27 +30,30 @@ def insights_into(dossier: Dossier) -> Insights:
     candidacy = dossier.candidacy
     labelled = labelled_responses(candidacy.cell.surface_id, dossier.dimensions)
     calls = first_calls(candidacy, labelled, Use.EVIDENCE, Use.REPLAY, Use.TEST)
-    scores, sheet = {response: call.scores for response, call in calls.items()}, Sheet(dossier.dimensions, labelled)
-    provisional = {d.name: _provisional(dossier, d, scores, sheet) for d in dossier.dimensions}
+    scores, index = (
+        {response: call.scores for response, call in calls.items()},
+        LabelIndex(dossier.dimensions, labelled),
+    )
+    provisional = {d.name: _provisional(dossier, d, scores, index) for d in dossier.dimensions}
     return Insights(forecast=_forecast(dossier), provisional=provisional)
 
 
 def _forecast(dossier: Dossier) -> Forecast | None:
     under_way = dossier.candidacy.state in (State.AWAITING_SOAK_APPROVAL, State.REVIEWING)
-    if not under_way or dossier.verdict.outcome != Outcome.OPEN or len(dossier.counted) >= dossier.bars.max_labels:
+    if not under_way or dossier.prefix.outcome != Outcome.OPEN or len(dossier.counted) >= dossier.bars.max_labels:
         return None
     tally = dossier.tally
     return forecast(
-        *as_arrays(dossier.verdict.rows, dossier.names),
+        *as_arrays(dossier.prefix.rows, dossier.names),
         flag_counts=[(tally.dimensions[name].clusters.flagged, tally.n) for name in dossier.names],
         bars=dossier.bars,
         rng=np.random.default_rng(dossier.candidacy.pk),  # So that the same evidence reads the same.
     )
 
 
-def _provisional(dossier: Dossier, dimension: Dimension, scores: Scores, sheet: Sheet) -> Provisional:
+def _provisional(dossier: Dossier, dimension: Dimension, scores: Scores, index: LabelIndex) -> Provisional:
     name, scale, tally = dimension.name, dimension.scale, live_tally(dossier.candidacy)
-    labels = {response: resolve(sheet.on(response, name)) for response in scores}
+    labels = {response: resolve(index.on(response, name)) for response in scores}
     known = [(scores[r].get(name), label != "pass") for r, label in labels.items() if label not in (None, DISPUTED)]
     pairs = [(score is not None and scale.fails(score), failed) for score, failed in known]
 
@@ -59,7 +62,7 @@ def _provisional(dossier: Dossier, dimension: Dimension, scores: Scores, sheet: 
         merit = np.array([math.inf if score is None else scale.merit(score) for score, _ in known])
         failed, scored = np.array([failed for _, failed in known], dtype=bool), np.isfinite(merit)
         area = auc(merit[scored & ~failed].tolist(), merit[scored & failed].tolist())
-        if dossier.verdict.outcome in (Outcome.REJECTED, Outcome.INCONCLUSIVE):
+        if dossier.prefix.outcome in (Outcome.REJECTED, Outcome.INCONCLUSIVE):
             advice = better_mark(merit, failed, current=scale.merit(scale.mark), bars=dossier.bars)
             advice = advice and replace(advice, mark=scale.merit(advice.mark))  # Merit is its own inverse.
 
@@ -70,19 +73,19 @@ def _provisional(dossier: Dossier, dimension: Dimension, scores: Scores, sheet: 
         agreement=agreement(pairs),
         auc=area,
         repeatability=share(tally.repeats_agreed[name], tally.repeats[name]),
-        between_reviewers=_between_reviewers(sheet, name),
+        between_reviewers=_between_reviewers(index, name),
         better_mark=advice,
     )
 
 
-def _between_reviewers(sheet: Sheet, name: str) -> Agreement:
+def _between_reviewers(index: LabelIndex, name: str) -> Agreement:
     """Over the first answers of the first two reviewers of each response, where both were sure."""
     pairs = []
-    for response in sheet.marks:
+    for response in index.by_response:
         firsts: dict[int, str] = {}
-        for mark in sheet.on(response, name):
-            if mark.source != Source.SETTLEMENT:
-                firsts.setdefault(mark.reviewer_id, mark.value)
+        for given in index.on(response, name):
+            if given.source != Source.SETTLEMENT:
+                firsts.setdefault(given.reviewer_id, given.value)
         two = list(firsts.values())[:2]
         if len(two) == 2 and "unsure" not in two:
             pairs.append((two[0] != "pass", two[1] != "pass"))

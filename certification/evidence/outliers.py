@@ -49,22 +49,24 @@ def suspects(identity: Identity, pool: QuerySet[Call], how_many: int) -> list[tu
 
 def features(identity: Identity, calls: Sequence[Call]) -> list[Features]:
     opinions = _other_opinions(calls)
-    quoted = Response.objects.in_bulk([call.response_id for call in calls if "quotes" in call.words])
+    quoted = Response.objects.in_bulk([call.response_id for call in calls if "quotes" in call.judge_text])
     return [_features(identity, call, opinions, quoted.get(call.response_id)) for call in calls]
 
 
 def _features(identity: Identity, call: Call, opinions: Opinions, response: Response | None) -> Features:
     flagged = identity.flagged(call.scores)
-    others = {d.name: opinions[call.response_id, d.wording] for d in identity.dimensions if d.name in call.scores}
+    others = {
+        d.name: opinions[call.response_id, d.question_digest] for d in identity.dimensions if d.name in call.scores
+    }
     quotes, text = [], ""
     if response and response.parts["output"] is not None:  # Behind a url, there is nothing to search.
-        quotes, text = _phrases([call.words["quotes"]]), "\n".join(_phrases(response.parts.values()))
+        quotes, text = _phrases([call.judge_text["quotes"]]), "\n".join(_phrases(response.parts.values()))
     return Features(
         key=call.pk,
         flagged=bool(flagged),
         pattern=_pattern(identity, call.scores),
         length=call.response.length,
-        failed_checks=[name for name, passed in call.facts.get("checks", {}).items() if not passed],
+        failed_checks=[name for name, passed in call.metadata.get("checks", {}).items() if not passed],
         second_opinions=[(votes[name not in flagged], votes.total()) for name, votes in others.items()],
         quotes=len(quotes),
         missing_quotes=sum(quote.strip("\"'“”‘’.… ") not in text for quote in quotes),  # noqa: RUF001
@@ -81,7 +83,7 @@ def _other_opinions(calls: Sequence[Call]) -> Opinions:
     for _, response, identity, scores in rows:
         for dimension in identities[identity].dimensions:
             if dimension.name in scores:
-                opinions[response, dimension.wording][dimension.scale.fails(scores[dimension.name])] += 1
+                opinions[response, dimension.question_digest][dimension.scale.fails(scores[dimension.name])] += 1
     return opinions
 
 

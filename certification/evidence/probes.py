@@ -24,8 +24,8 @@ def probe_pairs(candidacy: Candidacy) -> list[Pair]:
         return []
     halves: dict[tuple[str, str], dict[str, Call]] = defaultdict(dict)
     pairs: dict[str, Pair] = {}
-    for call in counting_calls(candidacy, Use.PROBE).only("response_id", "scores", "facts").order_by("id"):
-        probe = call.facts["probe"]
+    for call in counting_calls(candidacy, Use.PROBE).only("response_id", "scores", "metadata").order_by("id"):
+        probe = call.metadata["probe"]
         found = halves[probe["input"], probe["pair"]]
         found.setdefault(probe["kind"], call)
         if len(found) == len(Pair._fields):

@@ -93,7 +93,7 @@ def report_on(dossier: Dossier) -> Report:
     figures = {name: value for name, value in vars(soak).items() if name in SoakReport.model_fields}
     return Report(
         evidence_digest=dossier.evidence_digest if dossier.frozen else None,
-        outcome=dossier.verdict.outcome,
+        outcome=dossier.prefix.outcome,
         labels_counted=dossier.review.counted,
         frame_size=dossier.review.frame_size,
         disputes=dossier.review.disputes,

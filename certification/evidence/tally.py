@@ -36,14 +36,14 @@ class Tally(BaseModel):
     repeats_agreed: Counter[str] = Counter()
 
 
-class Row(NamedTuple):
+class TalliedCall(NamedTuple):
     id: int
     use: str
     response_id: int
     scores: dict[str, Score]
     group: str
     at: datetime
-    facts: dict[str, Any]
+    metadata: dict[str, Any]
     length: int
 
 
@@ -63,7 +63,7 @@ def count_new_calls(candidacy: Candidacy) -> bool:
     """Count the next chunk of calls, with the cell locked. Returns whether more may be waiting."""
     tally, identity = live_tally(candidacy), candidacy.identity
     new = Call.objects.filter(identity=identity, id__gt=tally.last_call_id).order_by("id")
-    rows = [Row(*row) for row in new.values_list(*Row._fields[:-1], "response__length")[:CHUNK]]
+    rows = [TalliedCall(*row) for row in new.values_list(*TalliedCall._fields[:-1], "response__length")[:CHUNK]]
     if not rows:
         return False
     tally.last_call_id = rows[-1].id
@@ -75,7 +75,7 @@ def count_new_calls(candidacy: Candidacy) -> bool:
     return len(rows) == CHUNK
 
 
-def _count_evidence(tally: Tally, candidacy: Candidacy, rows: list[Row]) -> None:
+def _count_evidence(tally: Tally, candidacy: Candidacy, rows: list[TalliedCall]) -> None:
     stored = GroupTally.objects.filter(candidacy=candidacy, group__in={row.group for row in rows} - {""})
     groups: dict[str, Counter[str]] = defaultdict(Counter, {row.group: Counter(row.counts) for row in stored})
     for row in rows:
@@ -105,12 +105,12 @@ def _count_score(tally: DimensionTally, dimension: Dimension, score: Score, grou
     tally.scores[as_text(on_scale)] += 1
 
 
-def _count_breadth(tally: Tally, row: Row) -> None:
+def _count_breadth(tally: Tally, row: TalliedCall) -> None:
     tally.days[row.at.date().isoformat()] += 1
     tally.lengths[row.length.bit_length()] += 1
-    if producer := row.facts.get("producer"):
+    if producer := row.metadata.get("producer"):
         _count_slice(tally.producers, producer)
-    for name, value in row.facts.get("tags", {}).items():
+    for name, value in row.metadata.get("tags", {}).items():
         if name in tally.tags or len(tally.tags) < MOST_SLICES:
             _count_slice(tally.tags.setdefault(name, Counter()), value[:100])
 
@@ -119,7 +119,7 @@ def _count_slice(slices: Counter[str], value: str) -> None:
     slices[value if value in slices or len(slices) < MOST_SLICES else OTHER] += 1
 
 
-def _count_repeats(tally: Tally, identity: Identity, rows: list[Row]) -> None:
+def _count_repeats(tally: Tally, identity: Identity, rows: list[TalliedCall]) -> None:
     """Compare each repeat's verdicts with those of the first call on its response."""
     firsts = Call.objects.filter(response_id__in={row.response_id for row in rows}, use=Use.EVIDENCE)
     first = {

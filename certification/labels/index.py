@@ -12,14 +12,14 @@ from core.sql import one_of
 from judges.contracts.schema import Dimension
 
 
-class Mark(NamedTuple):
+class StoredLabel(NamedTuple):
     value: str
     source: str
     reviewer_id: int
     created_at: datetime
 
 
-class Sheet:
+class LabelIndex:
     def __init__(
         self,
         dimensions: Sequence[Dimension],
@@ -27,28 +27,32 @@ class Sheet:
         key: Callable[[Dimension], str] = attrgetter("name"),
     ) -> None:
         self.dimensions = dimensions
-        self.marks: dict[int, dict[str, list[Mark]]] = defaultdict(dict)
-        names = {dimension.wording: key(dimension) for dimension in dimensions}
-        labels = Label.objects.filter(one_of("response_id", set(responses)), wording__in=names).order_by("id")
-        for response, wording, *mark in labels.values_list("response_id", "wording", *Mark._fields):
-            self.marks[response].setdefault(names[wording], []).append(Mark(*mark))
+        self.by_response: dict[int, dict[str, list[StoredLabel]]] = defaultdict(dict)
+        names = {dimension.question_digest: key(dimension) for dimension in dimensions}
+        labels = Label.objects.filter(one_of("response_id", set(responses)), question_digest__in=names).order_by("id")
+        for response, question_digest, *one in labels.values_list(
+            "response_id", "question_digest", *StoredLabel._fields
+        ):
+            self.by_response[response].setdefault(names[question_digest], []).append(StoredLabel(*one))
 
-    def on(self, response: int, dimension: str) -> list[Mark]:
-        return self.marks.get(response, {}).get(dimension, [])
+    def on(self, response: int, dimension: str) -> list[StoredLabel]:
+        return self.by_response.get(response, {}).get(dimension, [])
 
-    def all_on(self, response: int) -> list[Mark]:
-        return [mark for marks in self.marks.get(response, {}).values() for mark in marks]
+    def all_on(self, response: int) -> list[StoredLabel]:
+        return [one for given in self.by_response.get(response, {}).values() for one in given]
 
-    def labels(self, response: int) -> dict[str, str | None]:
+    def resolved(self, response: int) -> dict[str, str | None]:
         return {dimension.name: resolve(self.on(response, dimension.name)) for dimension in self.dimensions}
 
     def missing(self, response: int) -> list[str]:
         return [dimension.name for dimension in self.dimensions if not self.on(response, dimension.name)]
 
     def overturned(self, response: int, flagged: Sequence[str]) -> bool:
-        return any(overturns(label, flagged=name in flagged) for name, label in self.labels(response).items())
+        return any(overturns(label, flagged=name in flagged) for name, label in self.resolved(response).items())
 
 
 def labelled_responses(surface_id: int, dimensions: Iterable[Dimension]) -> set[int]:
-    labels = Label.objects.filter(surface=surface_id, wording__in=[dimension.wording for dimension in dimensions])
+    labels = Label.objects.filter(
+        surface=surface_id, question_digest__in=[dimension.question_digest for dimension in dimensions]
+    )
     return set(labels.values_list("response_id", flat=True))

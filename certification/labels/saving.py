@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from certification import signals
 from certification.jobs import request_refresh
-from certification.labels.index import Sheet
-from certification.models import Dispute, Label, Source, Spot
+from certification.labels.index import LabelIndex
+from certification.models import Dispute, Label, Source, SpotCheck
 from certification.rules.truth import DISPUTED, resolve
 from core.ledger.writing import record_each
 from core.models import User
@@ -16,7 +16,7 @@ from judges.contracts.schema import Dimension
 from judges.models import Call, Cell, Response, Surface
 
 
-class Said(NamedTuple):
+class NewLabel(NamedTuple):
     response_id: int
     dimension: Dimension
     value: str
@@ -28,34 +28,36 @@ def lock_surface(surface_id: int) -> dict[int, Cell]:
     return {cell.pk: cell for cell in lock_cells(Cell.objects.filter(surface=surface_id))}
 
 
-def save_labels(surface: Surface, said: Sequence[Said], *, reviewer: User, source: Source, actor: str) -> list[Label]:
+def save_labels(
+    surface: Surface, new_labels: Sequence[NewLabel], *, reviewer: User, source: Source, actor: str
+) -> list[Label]:
     """Append labels, with the surface locked, and ask every cell that judged these responses to look again."""
-    responses = {one.response_id for one in said}
+    responses = {one.response_id for one in new_labels}
     labels = Label.objects.bulk_create(
         Label(
             response_id=one.response_id,
             surface=surface,
-            wording=one.dimension.wording,
+            question_digest=one.dimension.question_digest,
             value=one.value,
             source=source,
             reviewer=reviewer,
             entered_by=actor,
             note=one.note,
         )
-        for one in said
+        for one in new_labels
     )
     digests = dict(Response.objects.filter(pk__in=responses).values_list("id", "digest"))
     by_response = defaultdict(list)
-    for one in said:
+    for one in new_labels:
         by_response[one.response_id, one.note].append(
-            {"dimension": one.dimension.name, "wording": one.dimension.wording, "value": one.value}
+            {"dimension": one.dimension.name, "wording": one.dimension.question_digest, "value": one.value}
         )
     facts = (
         {"response": digests[response], "reviewer": reviewer.name, "source": source, "labels": given, "note": note}
         for (response, note), given in by_response.items()
     )
     record_each("label.given", facts, actor=actor, subject=surface.name)
-    _open_disputes(said, reviewer)
+    _open_disputes(new_labels, reviewer)
     request_refresh(Call.objects.filter(response_id__in=responses).values_list("cell_id", flat=True))
     return labels
 
@@ -63,25 +65,27 @@ def save_labels(surface: Surface, said: Sequence[Said], *, reviewer: User, sourc
 def open_dispute(response_id: int, dimension: Dimension, cause: str) -> None:
     details = {"dimension": dimension.model_dump(mode="json"), "cause": cause}
     dispute, opened = Dispute.objects.get_or_create(
-        response_id=response_id, wording=dimension.wording, settlement=None, defaults=details
+        response_id=response_id, question_digest=dimension.question_digest, settlement=None, defaults=details
     )
     if opened:
-        Spot.objects.filter(response=response_id).update(done=False)
+        SpotCheck.objects.filter(response=response_id).update(done=False)
         signals.dispute_opened.send(Dispute, dispute_id=dispute.pk)
 
 
 def unsettled(responses: Collection[int], dimensions: Sequence[Dimension]) -> set[int]:
     """Which of these responses have a dispute on one of these dimensions that can still be settled."""
-    disputes = Dispute.objects.filter(response__in=responses, wording__in=[d.wording for d in dimensions])
+    disputes = Dispute.objects.filter(
+        response__in=responses, question_digest__in=[d.question_digest for d in dimensions]
+    )
     return set(disputes.filter(settlement=None).exclude(response__body="").values_list("response_id", flat=True))
 
 
-def _open_disputes(said: Sequence[Said], reviewer: User) -> None:
-    dimensions = {one.dimension.name: one.dimension for one in said}
-    sheet = Sheet(list(dimensions.values()), {one.response_id for one in said})
-    for one in said:
-        marks = sheet.on(one.response_id, one.dimension.name)
-        if resolve(marks) == DISPUTED:
-            corrected = sum(mark.reviewer_id == reviewer.pk for mark in marks) > 1
+def _open_disputes(new_labels: Sequence[NewLabel], reviewer: User) -> None:
+    dimensions = {one.dimension.name: one.dimension for one in new_labels}
+    index = LabelIndex(list(dimensions.values()), {one.response_id for one in new_labels})
+    for one in new_labels:
+        given = index.on(one.response_id, one.dimension.name)
+        if resolve(given) == DISPUTED:
+            corrected = sum(label.reviewer_id == reviewer.pk for label in given) > 1
             cause = "correction" if corrected else "unsure" if one.value == "unsure" else "disagreement"
             open_dispute(one.response_id, one.dimension, cause)

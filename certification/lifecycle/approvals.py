@@ -12,7 +12,7 @@ from certification.evidence.outliers import pick_outliers
 from certification.evidence.tally import count_new_calls
 from certification.jobs import request_refresh
 from certification.lifecycle.candidacies import candidacy_of
-from certification.lifecycle.progress import evaluate
+from certification.lifecycle.progress import advance_candidacy
 from certification.lifecycle.separation import require_approver
 from certification.models import Candidacy
 from certification.rules.gate import Soak, State
@@ -49,13 +49,13 @@ def answer_soak(cell: Cell, *, approver: User, approved: bool, note: str, requir
         candidacy.required_n = _larger_n(soak, required_n)
         record("soak.refused", actor=approver.name, subject=cell.name, required_n=candidacy.required_n, **facts)
     candidacy.save()
-    evaluate(candidacy, actor=approver.name)
+    advance_candidacy(candidacy, actor=approver.name)
     request_refresh([cell.pk])
 
 
 def expect_state(candidacy: Candidacy, state: State) -> Dossier:
     """Evaluate the gate again, rather than trust what a job last stored."""
-    dossier = evaluate(candidacy)
+    dossier = advance_candidacy(candidacy)
     if candidacy.state != state:
         detail = f"The cell is {candidacy.state}, not {state}. {candidacy.next_step}"
         raise Conflict("wrong_state", detail, state=candidacy.state)

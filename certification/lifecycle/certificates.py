@@ -9,7 +9,7 @@ from django.utils import timezone
 from certification.evidence.dossier import Dossier
 from certification.lifecycle.approvals import expect_state, signature
 from certification.lifecycle.candidacies import candidacy_of
-from certification.lifecycle.progress import evaluate
+from certification.lifecycle.progress import advance_candidacy
 from certification.lifecycle.separation import require_approver
 from certification.models import Candidacy, Certificate, Source
 from certification.rules.gate import State
@@ -43,7 +43,7 @@ def sign(
     record("certificate.issued", actor=approver.name, subject=cell.name, id=certificate.pk, **document)
     candidacy.certificate = certificate
     candidacy.save(update_fields=["certificate"])
-    evaluate(candidacy, actor=approver.name)
+    advance_candidacy(candidacy, actor=approver.name)
     return certificate
 
 
@@ -59,7 +59,7 @@ def decline(cell: Cell, *, approver: User, evidence_digest: str | None, note: st
     )
     candidacy.decline = signature(approver, note)
     candidacy.save(update_fields=["decline"])
-    evaluate(candidacy, actor=approver.name)
+    advance_candidacy(candidacy, actor=approver.name)
 
 
 def tries(cell: Cell) -> int:
@@ -97,16 +97,16 @@ def _document(dossier: Dossier) -> dict[str, Any]:
 
 def provenance(dossier: Dossier) -> dict[str, Any]:
     """Who labelled the counted responses, and how many of those were imported, carried over or disputed."""
-    sheet, frozen_at = dossier.sheet, dossier.candidacy.frozen_at
+    index, frozen_at = dossier.labels, dossier.candidacy.frozen_at
     assert frozen_at is not None
-    marks = [sheet.all_on(row.response_id) for row in dossier.counted]
-    settled = [any(mark.source == Source.SETTLEMENT for mark in row) for row in marks]
-    unsettled = [DISPUTED in sheet.labels(row.response_id).values() for row in dossier.counted]
-    people = User.objects.filter(pk__in={mark.reviewer_id for row in marks for mark in row})
+    given = [index.all_on(row.response_id) for row in dossier.counted]
+    settled = [any(one.source == Source.SETTLEMENT for one in row) for row in given]
+    unsettled = [DISPUTED in index.resolved(row.response_id).values() for row in dossier.counted]
+    people = User.objects.filter(pk__in={one.reviewer_id for row in given for one in row})
     return {
-        "counted": len(marks),
-        "imported": sum(any(mark.source == Source.IMPORT for mark in row) for row in marks),
-        "carried_over": sum(any(m.source == Source.REVIEW and m.created_at < frozen_at for m in row) for row in marks),
+        "counted": len(given),
+        "imported": sum(any(one.source == Source.IMPORT for one in row) for row in given),
+        "carried_over": sum(any(m.source == Source.REVIEW and m.created_at < frozen_at for m in row) for row in given),
         "disputed": sum(map(max, settled, unsettled)),
         "by": sorted(people.values_list("name", flat=True)),
     }

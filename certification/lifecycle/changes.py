@@ -14,7 +14,7 @@ from certification.lifecycle.candidacies import (
     start_again,
     withdraw_certificate,
 )
-from certification.lifecycle.progress import evaluate
+from certification.lifecycle.progress import advance_candidacy
 from certification.rules.gate import State, soak_shortfall
 from core.ledger.writing import SYSTEM
 from judges.calls.matching import explain_mismatch
@@ -38,11 +38,11 @@ def on_terms_changed(*, cell: Cell, actor: str, **_: object) -> None:
         start_again(cell, Cause.TERMS_CHANGED, "The new terms ask more of the soak than was approved.", actor=actor)
         return
     withdraw_certificate(candidacy, Cause.TERMS_CHANGED, "The cell's terms changed.", actor=actor)
-    candidacy.verdict = candidacy.decline = None
+    candidacy.decided_prefix = candidacy.decline = None
     candidacy.save(update_fields=["decline"])
     if candidacy.frozen_at:
         pick_outliers(candidacy)
-    evaluate(candidacy, actor=actor)
+    advance_candidacy(candidacy, actor=actor)
     request_refresh([cell.pk])
 
 

@@ -8,7 +8,7 @@ from certification.evidence.frames import extend_frame
 from certification.evidence.insights import insights_into
 from certification.evidence.report import report_on
 from certification.evidence.tally import count_new_calls
-from certification.labels.spot_checks import close_spots
+from certification.labels.spot_checks import close_spot_checks
 from certification.lifecycle.candidacies import Cause, candidacy_of, withdraw_certificate
 from certification.models import Candidacy
 from certification.rules.gate import State
@@ -18,13 +18,13 @@ from core.ledger.writing import SYSTEM, record
 from judges.cells import lock_cell
 
 
-def evaluate(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
+def advance_candidacy(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
     """Weigh the evidence and store where the candidacy stands. The caller holds the cell's lock."""
     dossier = Dossier(candidacy)
     if _ran_out(dossier) and extend_frame(candidacy, len(dossier.frame)):
         dossier = Dossier(candidacy)
-    if dossier.verdict.outcome != Outcome.OPEN:
-        candidacy.verdict = dossier.verdict._asdict()
+    if dossier.prefix.outcome != Outcome.OPEN:
+        candidacy.decided_prefix = dossier.prefix._asdict()
 
     state, next_step = dossier.standing()
     if state != State.CERTIFIED:
@@ -33,20 +33,20 @@ def evaluate(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
     before = candidacy.state
     candidacy.state, candidacy.next_step = state, next_step
     candidacy.report = report_on(dossier).model_dump(mode="json")
-    candidacy.save(update_fields=["verdict", "state", "next_step", "report"])
+    candidacy.save(update_fields=["decided_prefix", "state", "next_step", "report"])
     if state != before:
         cell = candidacy.cell
         record("state.changed", actor=actor, subject=cell.name, candidacy=candidacy.pk, before=before, state=state)
         signals.state_changed.send(Candidacy, cell=cell, candidacy=candidacy)
-    if state == State.CERTIFIED and close_spots(candidacy):
-        signals.spots_closed.send(Candidacy, cell=candidacy.cell, candidacy=candidacy)
+    if state == State.CERTIFIED and close_spot_checks(candidacy):
+        signals.spot_checks_closed.send(Candidacy, cell=candidacy.cell, candidacy=candidacy)
         candidacy.refresh_from_db(fields=["current"])  # They may have ended it.
     return dossier
 
 
 def _ran_out(dossier: Dossier) -> bool:
     all_counted = len(dossier.counted) == len(dossier.frame) < dossier.bars.max_labels
-    return dossier.frozen and dossier.verdict.outcome == Outcome.OPEN and all_counted
+    return dossier.frozen and dossier.prefix.outcome == Outcome.OPEN and all_counted
 
 
 def refresh(cell_id: int) -> None:
@@ -56,7 +56,7 @@ def refresh(cell_id: int) -> None:
         with transaction.atomic():
             candidacy = candidacy_of(lock_cell(cell_id))
             if not count_new_calls(candidacy):
-                dossier = evaluate(candidacy)
+                dossier = advance_candidacy(candidacy)
                 signals.refreshed.send(Candidacy, cell=candidacy.cell)
                 break
     insights = insights_into(dossier).model_dump(mode="json")

@@ -20,7 +20,7 @@ def require_approver(cell: Cell, approver: User) -> None:
         source=Source.IMPORT,
         entered_by=approver.name,
         surface=cell.surface_id,
-        wording__in=[dimension.wording for dimension in cell.identity.dimensions],
+        question_digest__in=[dimension.question_digest for dimension in cell.identity.dimensions],
     )
     if cell.changed_by == approver.name:
         raise Forbidden("two_person", "You last changed this cell's contract, so another approver must approve it.")

@@ -17,7 +17,7 @@ def statuses(cells: Sequence[Cell]) -> list[CellStatus]:
     # Asked first: a job that ends between the two queries must not make old figures look fresh.
     stale = set(jobs.pending(REFRESH).filter(key__in=ids).values_list("key", flat=True))
     rows = current_candidacies().filter(cell__in=ids).select_related("identity", "cell__current_identity")
-    by_cell = {row.cell_id: row for row in rows.defer("verdict", "tally", "approved_tally")}
+    by_cell = {row.cell_id: row for row in rows.defer("decided_prefix", "tally", "approved_tally")}
     return [_status(by_cell[cell_id], stale=cell_id in stale) for cell_id in ids]
 
 

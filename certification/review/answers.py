@@ -7,10 +7,10 @@ from uuid import UUID
 from django.db import transaction
 from pydantic import BaseModel
 
-from certification.labels.saving import Said, lock_surface, save_labels, unsettled
+from certification.labels.saving import NewLabel, lock_surface, save_labels, unsettled
 from certification.lifecycle.candidacies import candidacy_of
-from certification.lifecycle.progress import evaluate
-from certification.models import Lease, Outlier, Source, Spot
+from certification.lifecycle.progress import advance_candidacy
+from certification.models import Lease, Outlier, Source, SpotCheck
 from certification.review.queue import asked_in, find_lease
 from certification.rules.truth import overturns
 from core.accounts.roles import Role
@@ -55,15 +55,15 @@ def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, str], note: str 
         raise Conflict("erased", "This response has been erased, so the only answer is unsure.")
 
     before = lease.answer or {}
-    said = [
-        Said(lease.response_id, d, labels[d.name], note)
+    new_labels = [
+        NewLabel(lease.response_id, d, labels[d.name], note)
         for d in asked_in(lease)
         if labels[d.name] != before.get(d.name)
     ]
-    if said:
+    if new_labels:
         source = Source.CORRECTION if before else Source.REVIEW
-        save_labels(cell.surface, said, reviewer=reviewer, source=source, actor=reviewer.name)
-        evaluate(candidacy_of(cell))
+        save_labels(cell.surface, new_labels, reviewer=reviewer, source=source, actor=reviewer.name)
+        advance_candidacy(candidacy_of(cell))
     lease.ending, lease.answer = "answered", dict(labels)
     lease.revealed |= not (
         reviewer.holds(Role.APPROVER) and unsettled([lease.response_id], cell.identity.dimensions + asked_in(lease))
@@ -78,11 +78,11 @@ def reveal(lease: Lease) -> Reveal:
     scores = lease.call.scores
     flagged = lease.candidacy.identity.flagged(scores)
     picked = {"candidacy": lease.candidacy, "response": lease.response_id}
-    outlier = Outlier.objects.filter(**picked).first() or Spot.objects.filter(**picked).exclude(detail="").first()
+    outlier = Outlier.objects.filter(**picked).first() or SpotCheck.objects.filter(**picked).exclude(detail="").first()
     return Reveal(
         id=lease.id,
         dimensions={name: _compare(label, scores.get(name), name in flagged) for name, label in lease.answer.items()},
-        critique=lease.call.words.get("critique"),
+        critique=lease.call.judge_text.get("critique"),
         outlier=Suspicion(kind=outlier.kind, detail=outlier.detail) if outlier else None,
     )
 

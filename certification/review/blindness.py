@@ -8,7 +8,7 @@ from core.accounts.roles import Role
 from core.models import User
 
 
-def veiled(user: User, surface_id: int) -> set[int]:
+def hidden_response_ids(user: User, surface_id: int) -> set[int]:
     """Among labelled responses on the surface. No page shows anyone the verdict on an unlabelled one."""
     hidden: set[int] = set()
     if user.holds(Role.APPROVER):

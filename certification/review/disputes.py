@@ -8,10 +8,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from pydantic import BaseModel
 
-from certification.labels.saving import Said, lock_surface, save_labels
+from certification.labels.saving import NewLabel, lock_surface, save_labels
 from certification.lifecycle.candidacies import candidacy_of
-from certification.lifecycle.progress import evaluate
-from certification.models import Dispute, FrameRow, Label, Lease, Source, Spot
+from certification.lifecycle.progress import advance_candidacy
+from certification.models import Dispute, FrameRow, Label, Lease, Source, SpotCheck
 from certification.review.queue import Question, Shown, question
 from core.errors import Conflict, Forbidden, NotFound
 from core.models import User
@@ -56,7 +56,7 @@ def cases(disputes: Sequence[Dispute], approver: User) -> list[Case]:
     labels = Label.objects.filter(response__in=responses)
     for label in labels.select_related("reviewer").order_by("value", "reviewer__name"):
         note = "" if label.source == Source.CORRECTION else label.note
-        opinions[label.response_id, label.wording].append(
+        opinions[label.response_id, label.question_digest].append(
             Opinion(reviewer=label.reviewer.name, label=label.value, note=note)
         )
     return [
@@ -67,7 +67,7 @@ def cases(disputes: Sequence[Dispute], approver: User) -> list[Case]:
             opened_at=dispute.opened_at,
             response=Shown(**dispute.response.parts),
             dimension=question(Dimension.model_validate(dispute.dimension)),
-            labels=opinions[dispute.response_id, dispute.wording],
+            labels=opinions[dispute.response_id, dispute.question_digest],
             can_settle=dispute.response_id not in seen,
         )
         for dispute in disputes
@@ -94,23 +94,23 @@ def settle(dispute_id: int, *, approver: User, label: str, note: str) -> None:
 
     if not Response.objects.filter(pk=dispute.response_id).exclude(body="").exists():
         raise Conflict("erased", "This response has been erased, so nobody can settle it. It counts against the judge.")
-    said = Said(dispute.response_id, Dimension.model_validate(dispute.dimension), label, note)
+    ruling = NewLabel(dispute.response_id, Dimension.model_validate(dispute.dimension), label, note)
     [dispute.settlement] = save_labels(
-        dispute.response.surface, [said], reviewer=approver, source=Source.SETTLEMENT, actor=approver.name
+        dispute.response.surface, [ruling], reviewer=approver, source=Source.SETTLEMENT, actor=approver.name
     )
     dispute.save(update_fields=["settlement"])
     rows = FrameRow.objects.filter(response=dispute.response_id, candidacy__current=True)
     for cell_id, position in rows.values_list("candidacy__cell_id", "position"):
-        _count_again(cells[cell_id], position, dispute.wording, approver)
-    spots = Spot.objects.filter(response=dispute.response_id, candidacy__current=True)
+        _count_again(cells[cell_id], position, dispute.question_digest, approver)
+    spots = SpotCheck.objects.filter(response=dispute.response_id, candidacy__current=True)
     for cell_id in spots.values_list("candidacy__cell_id", flat=True):
-        evaluate(candidacy_of(cells[cell_id]), actor=approver.name)
+        advance_candidacy(candidacy_of(cells[cell_id]), actor=approver.name)
 
 
-def _count_again(cell: Cell, position: int, wording: str, approver: User) -> None:
+def _count_again(cell: Cell, position: int, question_digest: str, approver: User) -> None:
     """A settlement within the counted prefix reopens it, here and now, since it may undo a grant."""
     candidacy = candidacy_of(cell)
-    asked = any(dimension.wording == wording for dimension in cell.identity.dimensions)
-    if asked and candidacy.verdict and position < len(candidacy.verdict["rows"]):
-        candidacy.verdict = None
-    evaluate(candidacy, actor=approver.name)
+    asked = any(dimension.question_digest == question_digest for dimension in cell.identity.dimensions)
+    if asked and candidacy.decided_prefix and position < len(candidacy.decided_prefix["rows"]):
+        candidacy.decided_prefix = None
+    advance_candidacy(candidacy, actor=approver.name)

@@ -9,10 +9,10 @@ from typing import Any
 
 from django.db import transaction
 
-from certification.labels.index import Sheet
-from certification.labels.saving import Said, lock_surface, save_labels
+from certification.labels.index import LabelIndex
+from certification.labels.saving import NewLabel, lock_surface, save_labels
 from certification.lifecycle.candidacies import candidacy_of
-from certification.lifecycle.progress import evaluate
+from certification.lifecycle.progress import advance_candidacy
 from certification.models import Source
 from core import limits
 from core.accounts.access import require
@@ -86,9 +86,9 @@ def import_labels(
         while chunk := list(islice(rows, limits.BATCH_CALLS)):
             with transaction.atomic():
                 cell = lock_surface(cell.surface_id)[cell.pk]
-                said = _unrecorded(list(_read(chunk, cell, columns, result)), cell, reviewer, result)
-                save_labels(cell.surface, said, reviewer=reviewer, source=Source.IMPORT, actor=actor)
-                dossier = evaluate(candidacy_of(cell))
+                labels = _unrecorded(list(_read(chunk, cell, columns, result)), cell, reviewer, result)
+                save_labels(cell.surface, labels, reviewer=reviewer, source=Source.IMPORT, actor=actor)
+                dossier = advance_candidacy(candidacy_of(cell))
             if dossier.frozen:
                 result.counted = sum(row.response_id in result.responses for row in dossier.counted)
                 result.framed = sum(row.response_id in result.responses for row in dossier.frame)
@@ -128,7 +128,7 @@ def _check_not_the_judges(table: Table, name: str, column: str, *, mapped: bool)
         )
 
 
-def _read(rows: list[Row], cell: Cell, columns: dict[str, str], result: ImportedLabels) -> Iterator[Said]:
+def _read(rows: list[Row], cell: Cell, columns: dict[str, str], result: ImportedLabels) -> Iterator[NewLabel]:
     keys = [_key(row, columns) for row in rows]
     by = "given_id" if "id" in columns else "response__digest"
     # The surface is named so that a digest is looked up by its index.
@@ -140,7 +140,7 @@ def _read(rows: list[Row], cell: Cell, columns: dict[str, str], result: Imported
         responses[key].add(response)
     for row, key in zip(rows, keys, strict=True):
         try:
-            yield from _said_in(row, key, responses[key], cell, columns)
+            yield from _labels_in(row, key, responses[key], cell, columns)
         except Refusal as refusal:
             result.refused.add(row.line, refusal.detail)
 
@@ -160,7 +160,7 @@ def _storable(key: str) -> bool:
     return "\x00" not in key and key.encode(errors="replace").decode() == key
 
 
-def _said_in(row: Row, key: str, responses: set[int], cell: Cell, columns: dict[str, str]) -> list[Said]:
+def _labels_in(row: Row, key: str, responses: set[int], cell: Cell, columns: dict[str, str]) -> list[NewLabel]:
     if row.fault:
         raise Refusal(INVALID, row.fault)
     cells = {name: lookup(row.values, column) for name, column in columns.items()}
@@ -171,7 +171,7 @@ def _said_in(row: Row, key: str, responses: set[int], cell: Cell, columns: dict[
         raise Refusal(INVALID, by_id if "id" in columns else "No call of this cell has the row's response.")
     note = "" if is_blank(cells.get("note")) else as_text(cells["note"])
     note = note.encode(errors="replace").decode().replace("\x00", "")[: limits.NOTE_CHARACTERS]
-    return [Said(min(responses), d, _answer(cells[f"{LABELS}{d.name}"], d), note) for d in answered]
+    return [NewLabel(min(responses), d, _answer(cells[f"{LABELS}{d.name}"], d), note) for d in answered]
 
 
 def _is_answer(raw: Any, dimension: Dimension) -> bool:
@@ -194,15 +194,15 @@ def _answer(raw: Any, dimension: Dimension) -> str:
     return "fail" if dimension.scale.fails(score) else "pass"
 
 
-def _unrecorded(said: list[Said], cell: Cell, reviewer: User, result: ImportedLabels) -> list[Said]:
+def _unrecorded(labels: list[NewLabel], cell: Cell, reviewer: User, result: ImportedLabels) -> list[NewLabel]:
     """Without those that this reviewer has already given, so that importing twice adds nothing."""
-    sheet = Sheet(cell.identity.dimensions, {one.response_id for one in said})
-    new: dict[tuple[int, str, str], Said] = {}
-    for one in said:
-        marks = sheet.on(one.response_id, one.dimension.name)
-        if not any((mark.reviewer_id, mark.value) == (reviewer.pk, one.value) for mark in marks):
+    index = LabelIndex(cell.identity.dimensions, {one.response_id for one in labels})
+    new: dict[tuple[int, str, str], NewLabel] = {}
+    for one in labels:
+        given = index.on(one.response_id, one.dimension.name)
+        if not any((old.reviewer_id, old.value) == (reviewer.pk, one.value) for old in given):
             new.setdefault((one.response_id, one.dimension.name, one.value), one)
     result.new += len(new)
-    result.duplicates += len(said) - len(new)
-    result.responses.update(one.response_id for one in said)
+    result.duplicates += len(labels) - len(new)
+    result.responses.update(one.response_id for one in labels)
     return list(new.values())

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from certification.evidence.dossier import Dossier, Row
-from certification.labels.spot_checks import waiting_spots
+from certification.evidence.dossier import Dossier, FramedCall
+from certification.labels.spot_checks import waiting_spot_checks
 from certification.models import Candidacy, Source
 from certification.rules.gate import State
 from certification.stats.discrimination import Outcome
@@ -32,19 +32,19 @@ def offers(dossier: Dossier, reviewer: User) -> list[Offer]:
 
 def _spot_checks(candidacy: Candidacy) -> Iterator[Offer]:
     """The oldest day first, and shuffled within it, so that the order does not tell a retry from a draft."""
-    spots, sheet = waiting_spots(candidacy)
+    spots, index = waiting_spot_checks(candidacy)
     shuffled = sorted(spots, key=lambda spot: (spot.due_from, sha256(str(spot.response_id))))
     for turn, spot in enumerate(shuffled):
-        if missing := sheet.missing(spot.response_id):
+        if missing := index.missing(spot.response_id):
             yield Offer(turn, spot.response_id, spot.call_id, missing)
 
 
 def _first_reviews(dossier: Dossier) -> Iterator[Offer]:
     for outlier in dossier.unreviewed:
-        yield Offer(outlier.turn, outlier.response_id, outlier.call_id, dossier.sheet.missing(outlier.response_id))
-    if dossier.verdict.outcome == Outcome.OPEN:
+        yield Offer(outlier.turn, outlier.response_id, outlier.call_id, dossier.labels.missing(outlier.response_id))
+    if dossier.prefix.outcome == Outcome.OPEN:
         for row in dossier.frame[len(dossier.counted) : dossier.bars.max_labels]:
-            if missing := dossier.sheet.missing(row.response_id):
+            if missing := dossier.labels.missing(row.response_id):
                 yield Offer(row.position, row.response_id, row.call_id, missing)
 
 
@@ -55,7 +55,7 @@ def _second_reviews(dossier: Dossier, reviewer: User) -> Iterator[Offer]:
             yield Offer(row.position, row.response_id, row.call_id, dossier.names)
 
 
-def wants_second_opinion(dossier: Dossier, row: Row, reviewer: User) -> bool:
-    marks = dossier.sheet.all_on(row.response_id)
-    people = {mark.reviewer_id for mark in marks}
-    return len(people) == 1 and reviewer.pk not in people and all(m.source != Source.SETTLEMENT for m in marks)
+def wants_second_opinion(dossier: Dossier, row: FramedCall, reviewer: User) -> bool:
+    given = dossier.labels.all_on(row.response_id)
+    people = {one.reviewer_id for one in given}
+    return len(people) == 1 and reviewer.pk not in people and all(m.source != Source.SETTLEMENT for m in given)

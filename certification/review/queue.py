@@ -11,11 +11,11 @@ from pydantic import BaseModel
 
 from certification.labels.saving import lock_surface
 from certification.lifecycle.candidacies import candidacy_of, current_candidacies
-from certification.lifecycle.progress import evaluate
-from certification.models import Candidacy, Lease, Spot
+from certification.lifecycle.progress import advance_candidacy
+from certification.models import Candidacy, Lease, SpotCheck
 from certification.review.offers import IN_REVIEW, Offer, offers
 from certification.rules.gate import State
-from core.accounts.tokens import ANYWHERE, Reach
+from core.accounts.tokens import ANYWHERE, TokenScope
 from core.errors import NotFound
 from core.models import User
 from judges.contracts.schema import Dimension
@@ -71,18 +71,18 @@ def item_for(lease: Lease) -> Item:
 
 def in_review() -> QuerySet[Candidacy]:
     """Oldest first: spot checks on standing grants, then one cell's review before the next is begun."""
-    spots = Spot.objects.filter(candidacy=OuterRef("pk"), done=False)
+    spots = SpotCheck.objects.filter(candidacy=OuterRef("pk"), done=False)
     watched = Q(Exists(spots), state=State.CERTIFIED)
     return current_candidacies().filter(Q(state__in=IN_REVIEW) | watched).order_by("frozen_at")
 
 
-def next_item(reviewer: User, cell: Cell | None = None, reach: Reach = ANYWHERE) -> Lease | None:
-    waiting = in_review().filter(reach.within("cell__surface")).values_list("cell__surface_id", "cell_id")
+def next_item(reviewer: User, cell: Cell | None = None, token_scope: TokenScope = ANYWHERE) -> Lease | None:
+    waiting = in_review().filter(token_scope.within("cell__surface")).values_list("cell__surface_id", "cell_id")
     places = [(cell.surface_id, cell.pk)] if cell else list(waiting)
     for surface_id, cell_id in places:
         with transaction.atomic():
             # The gate is evaluated here, so that nobody labels on while a job lags.
-            dossier = evaluate(candidacy_of(lock_surface(surface_id)[cell_id]))
+            dossier = advance_candidacy(candidacy_of(lock_surface(surface_id)[cell_id]))
             if lease := _lease_one(dossier.candidacy, offers(dossier, reviewer), reviewer):
                 return lease
     return None

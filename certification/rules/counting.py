@@ -13,7 +13,7 @@ from judges.contracts.schema import Dimension, Policy
 from judges.scales import NumberScale
 
 
-class Counted(TypedDict):
+class CountedRow(TypedDict):
     """One row of a frame, as a certificate states it."""
 
     response: str
@@ -28,14 +28,14 @@ def bars_of(policy: Policy) -> Bars:
     return Bars(policy.min_catch, policy.max_false_rejection, policy.max_labels)
 
 
-def as_arrays(rows: Sequence[Counted], names: Sequence[str]) -> tuple[Flags, Truths]:
+def as_arrays(rows: Sequence[CountedRow], names: Sequence[str]) -> tuple[Flags, Truths]:
     shape = (len(rows), len(names))
     flagged = np.array([name in row["flagged"] for row in rows for name in names], dtype=bool)
     truth = np.array([TRUTHS[row["labels"][name]] for row in rows for name in names], dtype=np.int8)
     return flagged.reshape(shape), truth.reshape(shape)
 
 
-def rates_of(rows: Sequence[Counted], names: Sequence[str], outcome: Outcome) -> dict[str, Rates]:
+def rates_of(rows: Sequence[CountedRow], names: Sequence[str], outcome: Outcome) -> dict[str, Rates]:
     """Disputes count against the judge, except in a rejection, which must stand without them."""
     counts = running_counts(*as_arrays(rows, names), disputes_against=outcome != Outcome.REJECTED)
     totals = np.array([column[-1] for column in counts]) if rows else np.zeros((len(counts), len(names)), dtype=int)

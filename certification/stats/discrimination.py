@@ -49,7 +49,7 @@ class Counts(NamedTuple):
     passed: NDArray[np.int32]
 
 
-class Decision(NamedTuple):
+class Ruling(NamedTuple):
     outcome: Outcome
     counted: int
 
@@ -77,14 +77,14 @@ def standings(flagged: Flags, truth: Truths, bars: Bars) -> tuple[Flags, Flags]:
     return passes.all(axis=-1) & enough, rejects.any(axis=-1) & enough
 
 
-def decide(flagged: Flags, truth: Truths, bars: Bars) -> Decision:
+def decide(flagged: Flags, truth: Truths, bars: Bars) -> Ruling:
     """The first prefix that decides, among those with no unlabelled row and within the budget."""
     gaps = np.flatnonzero((truth == Truth.UNLABELLED).any(axis=-1))
     length = min(int(gaps[0]) if gaps.size else len(truth), bars.max_labels)
     passes, rejects = standings(flagged[:length], truth[:length], bars)
     if (deciding := np.flatnonzero(passes | rejects)).size:
         first = int(deciding[0])
-        return Decision(Outcome.REJECTED if rejects[first] else Outcome.PASSED, first + 1)
+        return Ruling(Outcome.REJECTED if rejects[first] else Outcome.PASSED, first + 1)
     if length == bars.max_labels and not (truth[:length] == Truth.DISPUTED).any():
-        return Decision(Outcome.INCONCLUSIVE, length)
-    return Decision(Outcome.OPEN, length)
+        return Ruling(Outcome.INCONCLUSIVE, length)
+    return Ruling(Outcome.OPEN, length)

@@ -28,7 +28,7 @@ BEARER = """
 """
 
 
-class Reach(NamedTuple):
+class TokenScope(NamedTuple):
     """The token in use, and the surfaces that it is limited to, if any."""
 
     token_id: int
@@ -47,7 +47,7 @@ class Reach(NamedTuple):
         return Q(**{f"{path}__name__in": self.surfaces}) if self.surfaces else Q()
 
 
-ANYWHERE = Reach(0, [])
+ANYWHERE = TokenScope(0, [])
 
 
 @transaction.atomic
@@ -72,13 +72,13 @@ def usable_tokens() -> QuerySet[Token]:
     return unexpired.filter(revoked_at=None).select_related("user").order_by("user__name", "id")
 
 
-def bearer_of(secret: str) -> tuple[User, Reach] | None:
+def bearer_of(secret: str) -> tuple[User, TokenScope] | None:
     rows = sql.read_first(BEARER, [digest("token", secret), sql.moment(timezone.now())])
     if not rows:
         return None
     [(token_id, surfaces, user_id, name, roles)] = rows
     user = User.from_db("default", ["id", "name", "roles", "is_active"], [user_id, name, json.loads(roles), True])
-    return user, Reach(token_id, json.loads(surfaces))
+    return user, TokenScope(token_id, json.loads(surfaces))
 
 
 def find_tokens(which: str) -> list[Token]:

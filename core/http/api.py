@@ -20,7 +20,7 @@ from rest_framework.views import APIView
 
 from core.accounts.access import require
 from core.accounts.roles import Role
-from core.accounts.tokens import Reach, bearer_of
+from core.accounts.tokens import TokenScope, bearer_of
 from core.http.bodies import json_body
 from core.http.problems import PROBLEM, Problem, problem_for
 from core.http.throttle import throttle
@@ -33,7 +33,7 @@ T = TypeVar("T")
 class Bearer(TokenAuthentication):
     keyword = "Bearer"
 
-    def authenticate_credentials(self, key: str) -> tuple[User, Reach]:
+    def authenticate_credentials(self, key: str) -> tuple[User, TokenScope]:
         bearer = bearer_of(key)
         if bearer is None:
             raise exceptions.AuthenticationFailed("The token is unknown, expired or revoked.")
@@ -77,8 +77,8 @@ class Route(APIView):
         return cast(User, self.request.user)
 
     @property
-    def reach(self) -> Reach:
-        return cast(Reach, self.request.auth)
+    def token_scope(self) -> TokenScope:
+        return cast(TokenScope, self.request.auth)
 
     def page(self, rows: QuerySet[Any], ordering: str) -> tuple[list[Any], str | None]:
         """One page of `rows`, and the address of the next."""
@@ -104,21 +104,21 @@ def operation(
     query: type[BaseModel] | None = None,
     documented_body: Any = None,
     also: Sequence[int] = (),
-    checks_reach: bool = False,
+    checks_token_scope: bool = False,
 ) -> Callable[[Callable[..., Any]], Callable[..., HttpResponseBase]]:
     """Declare a route's method: its roles, what it parses into `body` and `query`, and its schema.
 
     The method returns a `reply` model, None for 204, or a response of its own. `documented_body`
     describes a body that the method checks in its own way; `also` lists statuses with no body.
     A token that is limited to surfaces is refused unless the path names one of them, or the
-    method `checks_reach` itself.
+    method `checks_token_scope` itself.
     """
 
     def declare(method: Callable[..., Any]) -> Callable[..., HttpResponseBase]:
         @wraps(method)
         def handler(view: Route, request: Request, **path: Any) -> HttpResponseBase:
-            if not checks_reach:
-                view.reach.require(path.get("surface", ""))
+            if not checks_token_scope:
+                view.token_scope.require(path.get("surface", ""))
             if body:
                 path["body"] = validated(body, json_body(request))
             if query:

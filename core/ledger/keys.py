@@ -12,7 +12,7 @@ from django.conf import settings
 
 from core.canonical import compact
 from core.errors import Refusal
-from core.secret_files import kept
+from core.secret_files import read_or_create_secret
 
 ROTATED, REPLACED = "key.rotated", "key.replaced"
 KEY_KINDS = (ROTATED, REPLACED)
@@ -39,7 +39,7 @@ def key_file() -> Path:
 
 
 def site_signer() -> Signer:
-    return Signer(kept(key_file(), new_secret))
+    return Signer(read_or_create_secret(key_file(), new_secret))
 
 
 def public_key_from(given: str) -> str:

@@ -10,7 +10,7 @@ from core.ledger.keys import KEY_KINDS, REPLACED, ROTATED, Signer, handover, key
 from core.ledger.writing import record, tip
 from core.locks import Lock, hold
 from core.models import LedgerEntry
-from core.secret_files import kept
+from core.secret_files import read_or_create_secret
 
 
 def recorded_keys() -> list[str]:
@@ -43,7 +43,7 @@ def rotate(*, actor: str, lost: bool = False) -> str:
         old = None if lost else current_signer()
         if _next_file().exists():
             _next_file().unlink()
-        new = Signer(kept(_next_file(), new_secret)).public_key
+        new = Signer(read_or_create_secret(_next_file(), new_secret)).public_key
         if old:
             endorsement = old.sign("handover", handover(old=old.public_key, new=new, head=tip()[1]))
             record(ROTATED, actor=actor, old=old.public_key, new=new, endorsement=endorsement)

@@ -11,8 +11,8 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from certification.evidence.frames import counting_calls
-from certification.labels.index import Sheet
-from certification.models import Candidacy, Source, Spot
+from certification.labels.index import LabelIndex
+from certification.models import Candidacy, Source, SpotCheck
 from certification.rules.truth import DISPUTED
 from certification.stats.bounds import proves_below
 from certification.stats.detection import THRESHOLD, detector
@@ -37,7 +37,7 @@ class Detector:
     calls: list[int] = field(default_factory=list)
     errors: list[bool] = field(default_factory=list)
 
-    def see(self, spot: Spot, *, error: bool) -> None:
+    def see(self, spot: SpotCheck, *, error: bool) -> None:
         self.calls.append(spot.call_id)
         self.errors.append(error)
 
@@ -60,23 +60,23 @@ class Detector:
         return Finding(f"{detail}, where {self.bar:.0%} is the limit.", wrong)
 
 
-class Watch:
+class Detectors:
     """The finished spot checks of one candidacy, in the order that they were drawn."""
 
     def __init__(self, candidacy: Candidacy) -> None:
         self.candidacy, self.policy = candidacy, candidacy.cell.terms.policy
-        random = candidacy.spot_set.filter(done=True, kind__in=["draft", "retry"])  # Suspects enter no rate.
+        random = candidacy.spot_checks.filter(done=True, kind__in=["draft", "retry"])  # Suspects enter no rate.
         self.spots = list(random.order_by("id"))
-        self.sheet = Sheet(candidacy.identity.dimensions, [spot.response_id for spot in self.spots])
+        self.labels = LabelIndex(candidacy.identity.dimensions, [spot.response_id for spot in self.spots])
 
     @cached_property
     def detectors(self) -> list[Detector]:
-        names, policy = [dimension.name for dimension in self.sheet.dimensions], self.policy
+        names, policy = [dimension.name for dimension in self.labels.dimensions], self.policy
         misses = {name: Detector("misses", name, 1 - policy.min_catch) for name in names}
         rejections = {name: Detector("false_rejections", name, policy.max_false_rejection) for name in names}
         gaming = Detector("gaming", "", policy.max_gamed)
         for spot in self.spots:
-            labels = self.sheet.labels(spot.response_id)
+            labels = self.labels.resolved(spot.response_id)
             if DISPUTED in labels.values():  # Its text was erased before anyone could say.
                 continue
             if spot.kind == "retry":
@@ -95,9 +95,9 @@ class Watch:
                 )
         yield from filter(None, (one.finding() for one in self.detectors))
 
-    def _invention_upheld(self, spot: Spot) -> bool:
-        marks = self.sheet.all_on(spot.response_id)
-        return any(mark.source == Source.SETTLEMENT and mark.value == "invented" for mark in marks)
+    def _invention_upheld(self, spot: SpotCheck) -> bool:
+        given = self.labels.all_on(spot.response_id)
+        return any(one.source == Source.SETTLEMENT and one.value == "invented" for one in given)
 
 
 def collapsed_verdicts(candidacy: Candidacy) -> Iterator[Finding]:

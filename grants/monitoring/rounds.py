@@ -7,14 +7,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from certification.lifecycle.candidacies import Cause, candidacy_of, start_again
-from certification.lifecycle.progress import evaluate
+from certification.lifecycle.progress import advance_candidacy
 from certification.models import Candidacy
 from core import jobs
 from core.canonical import timestamp
 from core.ledger.writing import SYSTEM, record
 from grants import webhooks
 from grants.models import Grant
-from grants.monitoring.detectors import Finding, Watch, collapsed_verdicts
+from grants.monitoring.detectors import Detectors, Finding, collapsed_verdicts
 from grants.monitoring.neglect import WARNING, suspension_due
 from grants.monitoring.sampling import draw_finished_days, next_draw
 from judges.cells import lock_cell
@@ -36,7 +36,7 @@ def monitor(cell_id: int) -> datetime | None:
         return None
     if drawn := draw_finished_days(grant, candidacy):
         webhooks.announce("cell.waiting", cell=cell.name, role="reviewer", items=drawn, notices=grant.notices)
-        evaluate(candidacy)  # Some may be labelled already, for another judge.
+        advance_candidacy(candidacy)  # Some may be labelled already, for another judge.
         if (grant := live_grant(cell)) is None:
             return None
     due = _announce_neglect(grant)
@@ -49,9 +49,9 @@ def on_refreshed(*, cell: Cell, **_: object) -> None:
         jobs.schedule(MONITOR, [cell.pk])
 
 
-def on_spots_closed(*, cell: Cell, candidacy: Candidacy, **_: object) -> None:
+def on_spot_checks_closed(*, cell: Cell, candidacy: Candidacy, **_: object) -> None:
     """In the transaction that saved the label, so that the revocation waits for no job."""
-    if (grant := live_grant(cell)) and not _revoke_on(Watch(candidacy).findings(), grant):
+    if (grant := live_grant(cell)) and not _revoke_on(Detectors(candidacy).findings(), grant):
         _announce_neglect(grant)
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from certification.evidence.frames import counting_calls
 from certification.evidence.outliers import suspects
-from certification.models import Candidacy, Spot
+from certification.models import Candidacy, SpotCheck
 from certification.stats.detection import shifted
 from core.ledger.writing import SYSTEM, record
 from grants.models import Grant
@@ -48,7 +48,7 @@ def draw_finished_days(grant: Grant, candidacy: Candidacy) -> int:
 
 def _draw_day(grant: Grant, candidacy: Candidacy, day: QuerySet[Call], day_end: datetime) -> int:
     identity, cell = candidacy.identity, candidacy.cell
-    day = day.exclude(response_id__in=candidacy.spot_set.values("response_id")).order_by("response__draw", "id")
+    day = day.exclude(response_id__in=candidacy.spot_checks.values("response_id")).order_by("response__draw", "id")
     drafts = day.filter(use=Use.EVIDENCE)
     earlier = counting_calls(candidacy, Use.EVIDENCE).filter(id__lte=grant.drawn_through).order_by("-id")
     grant.notices = list(shifts(identity, list(earlier[:COMPARED]), list(drafts[:COMPARED])))
@@ -59,8 +59,8 @@ def _draw_day(grant: Grant, candidacy: Candidacy, day: QuerySet[Call], day_end: 
         picks[call.response_id] = (call, "retry", "")
     for call, suspect in suspects(identity, drafts.exclude(response_id__in=picks), SUSPECTS_A_DAY):
         picks[call.response_id] = (call, suspect.kind, suspect.detail)
-    Spot.objects.bulk_create(
-        Spot(
+    SpotCheck.objects.bulk_create(
+        SpotCheck(
             candidacy=candidacy,
             response_id=call.response_id,
             call=call,
@@ -93,7 +93,7 @@ def shifts(identity: Identity, before: Sequence[Call], after: Sequence[Call]) ->
         if shifted(was, now):
             shares = [f"{counts['True'] / counts.total():.0%}" for counts in (was, now)]
             yield f"The flagged share of {dimension.name!r} moved from {shares[0]} to {shares[1]}."
-    for tag in sorted({tag for call in (*before, *after) for tag in call.facts.get("tags", ())}):
-        was, now = (Counter(call.facts.get("tags", {}).get(tag, "") for call in calls) for calls in (before, after))
+    for tag in sorted({tag for call in (*before, *after) for tag in call.metadata.get("tags", ())}):
+        was, now = (Counter(call.metadata.get("tags", {}).get(tag, "") for call in calls) for calls in (before, after))
         if len(was | now) <= MOST_TAG_VALUES and shifted(was, now):
             yield f"The mix of the tag {tag!r} has changed."

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from certification.labels.saving import lock_surface
 from certification.lifecycle.candidacies import current_candidacies
-from certification.models import Dispute, FrameRow, Lease, Spot
+from certification.models import Dispute, FrameRow, Lease, SpotCheck
 from certification.rules.gate import State
 from core.canonical import timestamp
 from core.errors import NotFound
@@ -54,7 +54,7 @@ def erase_older(before: datetime, order: Order) -> Erasure:
 
 def _erase(which: QuerySet[Response], order: Order, *, before: str | None) -> Erasure:
     # An erased response stays erased if it is reported again, but the new call brings a critique that may quote it.
-    quoting = Call.objects.filter(response=OuterRef("pk")).exclude(words={})
+    quoting = Call.objects.filter(response=OuterRef("pk")).exclude(judge_text={})
     which = which.filter(~Q(body="") | Exists(quoting)).order_by("id")
     result = Erasure()
     _on_sqlite("PRAGMA secure_delete = ON")  # Otherwise the text lingers in the file's free pages.
@@ -69,7 +69,7 @@ def _erase(which: QuerySet[Response], order: Order, *, before: str | None) -> Er
                 doomed = {id: digest for id, digest in found.items() if order.force or id not in needed}
                 if doomed and not order.dry_run:
                     Response.objects.filter(id__in=doomed).update(body="")
-                    Call.objects.filter(response_id__in=doomed).update(words={})
+                    Call.objects.filter(response_id__in=doomed).update(judge_text={})
                     facts = {"responses": list(doomed.values()), "needed_for_review": len(needed & set(doomed))}
                     facts |= {"before": before, "note": order.note}
                     record("text.erased", actor=order.actor, subject=surface.name, **facts)
@@ -92,7 +92,7 @@ def _needed_for_review(responses: list[int]) -> set[int]:
         drawable,
         FrameRow.objects.filter(candidacy__in=undecided),  # An inherited frame may rest on replays alone.
         Call.objects.filter(Exists(unsampled), use__in=[Use.EVIDENCE, Use.RETRY]),
-        Spot.objects.filter(done=False, candidacy__current=True),
+        SpotCheck.objects.filter(done=False, candidacy__current=True),
         Dispute.objects.filter(settlement=None),
         Lease.objects.filter(ending="", expires_at__gt=timezone.now()),
     ]

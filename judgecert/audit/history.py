@@ -64,7 +64,7 @@ class Held:
 def grants_as_of(moment: datetime) -> list[Held]:
     """Each cell's latest grant at `moment`."""
     issued = Grant.objects.filter(issued_at__lte=moment).select_related("cell", "certificate__candidacy__identity")
-    heavy = ("verdict", "tally", "approved_tally", "report", "insights")
+    heavy = ("decided_prefix", "tally", "approved_tally", "report", "insights")
     issued = issued.defer("certificate__document", *(f"certificate__candidacy__{name}" for name in heavy))
     latest = {grant.cell.name: grant for grant in issued.order_by("cell__name", "id")}
     recorded, unrecorded = _suspended_at(moment), suspended_since(moment)

@@ -51,7 +51,7 @@ def init(
     reading = _words({"--encoding": encoding, "--sheet": sheet})
     response = _words({"--join": join, "--join-on": join_on, "--url": url})
     say(*table.remarks, "Guessed:", *(f"  {line}" for line in writing.guesses(draft)))
-    say("", f"Wrote {output}. Check its {text.count(writing.MARK)} lines marked EDIT, then run:")
+    say("", f"Wrote {output}. Check its {text.count(writing.EDIT_ME)} lines marked EDIT, then run:")
     say(*(f"  {line}" for line in writing.commands(draft, output, reading, response)))
     say(*(f"note: {line}" for line in writing.cautions(draft, has_response=bool(response))))
 

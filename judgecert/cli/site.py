@@ -26,9 +26,9 @@ def open_site() -> None:
     migrate()
     gc.freeze()  # Otherwise each full collection during an import walks every loaded module.
     if settings.REDIS_URL:
-        from judgecert.celery import hurry_workers
+        from judgecert.celery import notify_workers
 
-        hurry_workers()
+        notify_workers()
 
 
 def acting(name: str | None, *roles: str) -> str:

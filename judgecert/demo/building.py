@@ -17,7 +17,7 @@ from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.status import status_of
 from certification.models import Lease
 from certification.review import answers, queue
-from certification.rules.counting import Counted, as_arrays
+from certification.rules.counting import CountedRow, as_arrays
 from certification.stats.discrimination import decide
 from core import jobs
 from core.accounts.roles import EVERYONE, Role
@@ -142,7 +142,7 @@ class Demo:
         """Stop a few labels short of the prefix that the truth would decide at."""
         dossier = Dossier(candidacy_of(cell))
         rows = [
-            Counted(response="", flagged=row.flagged, labels=self._labels(row.response.parts["input"]))
+            CountedRow(response="", flagged=row.flagged, labels=self._labels(row.response.parts["input"]))
             for row in dossier.candidacy.framerow_set.select_related("response").order_by("position")
         ]
         needed = decide(*as_arrays(rows, dossier.names), dossier.bars).counted

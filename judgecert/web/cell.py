@@ -8,7 +8,7 @@ from certification.evidence.dossier import Dossier
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.status import status_of
 from certification.models import Certificate
-from certification.review.blindness import veiled
+from certification.review.blindness import hidden_response_ids
 from certification.stats.soak import MIN_GROUPS
 from core.accounts.roles import READERS, STOPPERS
 from core.models import User
@@ -50,7 +50,7 @@ def cell_page(request: HttpRequest, user: User, **path: str) -> HttpResponse:
         context["monitoring"] = panels.monitoring(last, dossier)
     elif last and last.examples:
         context["causes"] = examples_of(
-            last.examples, last.certificate.candidacy.identity, veiled(user, cell.surface_id)
+            last.examples, last.certificate.candidacy.identity, hidden_response_ids(user, cell.surface_id)
         )
     return render(request, "cell/cell.html", context)
 

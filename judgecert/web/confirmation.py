@@ -9,7 +9,7 @@ from certification.evidence.dossier import Dossier
 from certification.evidence.report import report_on
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.certificates import provenance, tries
-from certification.review.blindness import veiled
+from certification.review.blindness import hidden_response_ids
 from certification.rules.gate import State
 from core.accounts.roles import Role
 from core.models import User
@@ -44,7 +44,7 @@ def confirmation(request: HttpRequest, user: User, **path: str) -> HttpResponseB
             messages.success(request, "Signed. The judge is certified, without a grant.")
         return redirect(cell)
 
-    hidden = veiled(user, cell.surface_id)
+    hidden = hidden_response_ids(user, cell.surface_id)
     missed = dict.fromkeys(call for name in dossier.names for call in calls_in(dossier, name, "missed"))
     shown = examples_of([outlier.call_id for outlier in dossier.overturned], cell.identity, hidden).shown
     by_call = {example.call.pk: example for example in shown}

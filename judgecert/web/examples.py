@@ -10,9 +10,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from certification.evidence.dossier import Dossier
-from certification.labels.index import Sheet
+from certification.labels.index import LabelIndex
 from certification.lifecycle.candidacies import candidacy_of
-from certification.review.blindness import veiled
+from certification.review.blindness import hidden_response_ids
 from certification.rules.truth import DISPUTED
 from core.accounts.roles import READERS
 from core.errors import NotFound
@@ -45,13 +45,13 @@ def examples_of(call_ids: Iterable[int], identity: Identity, hidden: set[int]) -
     wanted = list(call_ids)
     found = Call.objects.select_related("response").in_bulk(wanted)
     calls = [found[pk] for pk in wanted if found[pk].response_id not in hidden]
-    sheet = Sheet(identity.dimensions, [call.response_id for call in calls])
+    index = LabelIndex(identity.dimensions, [call.response_id for call in calls])
     shown = []
     for call in calls:
         flagged = identity.flagged(call.scores)
         verdicts = [
             {"name": name, "label": label, "score": call.scores.get(name), "flagged": name in flagged}
-            for name, label in sheet.labels(call.response_id).items()
+            for name, label in index.resolved(call.response_id).items()
         ]
         shown.append(Example(call, verdicts))
     return Examples(shown, len(wanted) - len(shown))
@@ -59,7 +59,7 @@ def examples_of(call_ids: Iterable[int], identity: Identity, hidden: set[int]) -
 
 def quadrants(dossier: Dossier, name: str) -> list[str]:
     """Where each counted row falls in the confusion table. A disputed one falls in none."""
-    return [_quadrant(row["labels"][name], name in row["flagged"]) for row in dossier.verdict.rows]
+    return [_quadrant(row["labels"][name], name in row["flagged"]) for row in dossier.prefix.rows]
 
 
 def confusion(dossier: Dossier, name: str) -> dict[str, int]:
@@ -87,6 +87,6 @@ def examples(request: HttpRequest, user: User, **path: str) -> HttpResponse:
     if name not in dossier.names or quadrant not in QUADRANTS:
         raise NotFound("not_found", "Open examples from a count in the cell's confusion table.")
     some = Paginator(calls_in(dossier, name, quadrant), 20).get_page(request.GET.get("page"))
-    found = examples_of(some.object_list, cell.identity, veiled(user, cell.surface_id))
+    found = examples_of(some.object_list, cell.identity, hidden_response_ids(user, cell.surface_id))
     context = {"cell": cell, "dimension": name, "title": QUADRANTS[quadrant], "examples": found, "page": some}
     return render(request, "cell/examples.html", context)

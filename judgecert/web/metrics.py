@@ -15,7 +15,7 @@ from prometheus_client.registry import Collector
 from rest_framework.request import Request
 
 from certification.lifecycle.candidacies import current_candidacies
-from certification.models import Spot
+from certification.models import SpotCheck
 from certification.review.disputes import open_disputes
 from certification.rules.gate import State
 from core.accounts.roles import Role
@@ -39,7 +39,7 @@ class Site(Collector):
         states = dict(current_candidacies().values_list("state").annotate(Count("id")))
         yield _gauge("cells", "Cells, by state.", "state", dict.fromkeys(map(str, State), 0) | states)
 
-        spots = Spot.objects.filter(done=False, candidacy__current=True, candidacy__state=State.CERTIFIED)
+        spots = SpotCheck.objects.filter(done=False, candidacy__current=True, candidacy__state=State.CERTIFIED)
         oldest = {
             "certification": current_candidacies().filter(state=State.REVIEWING).aggregate(at=Min("frozen_at")),
             "monitoring": spots.aggregate(at=Min("due_from")),

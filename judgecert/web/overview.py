@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from certification.lifecycle.candidacies import current_candidacies
-from certification.models import Spot
+from certification.models import SpotCheck
 from certification.review.disputes import open_disputes
 from certification.rules.gate import State
 from core.accounts.roles import EVERYONE, READERS, Role
@@ -101,7 +101,7 @@ def _tasks(user: User, tiles: list[Tile]) -> Iterator[Task]:
 
 
 def _spot_checks(user: User) -> Iterator[Task]:
-    spots = Spot.objects.filter(done=False, candidacy__current=True, candidacy__state=State.CERTIFIED)
+    spots = SpotCheck.objects.filter(done=False, candidacy__current=True, candidacy__state=State.CERTIFIED)
     owed = spots.values_list("candidacy__cell__name").annotate(Count("id"), oldest=Min("due_from")).order_by("oldest")
     for cell, items, oldest in owed:
         due, now = oldest + PATIENCE, timezone.now()

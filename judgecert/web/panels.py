@@ -13,7 +13,7 @@ from certification.rules.gate import State
 from certification.stats.detection import THRESHOLD, items_to_notice
 from certification.stats.discrimination import Outcome, running_counts
 from grants.models import Grant
-from grants.monitoring.detectors import Detector, Watch
+from grants.monitoring.detectors import Detector, Detectors
 from grants.monitoring.neglect import suspension_due
 from judgecert.web import charts
 from judgecert.web.examples import confusion
@@ -42,8 +42,8 @@ def steps(state: str) -> list[tuple[str, str]]:
 
 
 def dimensions(dossier: Dossier, status: CellStatus) -> Iterator[Panel]:
-    arrays = as_arrays(dossier.verdict.rows, dossier.names)
-    counts, bars = running_counts(*arrays, disputes_against=dossier.verdict.outcome != Outcome.REJECTED), dossier.bars
+    arrays = as_arrays(dossier.prefix.rows, dossier.names)
+    counts, bars = running_counts(*arrays, disputes_against=dossier.prefix.outcome != Outcome.REJECTED), dossier.bars
     for column, dimension in enumerate(dossier.dimensions):
         caught, failed, falsely_rejected, passed = (running[:, column] for running in counts)
         yield {
@@ -81,9 +81,9 @@ def mismatches(cell: Cell) -> list[Panel]:
 def monitoring(grant: Grant, dossier: Dossier) -> Panel:
     candidacy = dossier.candidacy
     return {
-        "waiting": candidacy.spot_set.filter(done=False).count(),
+        "waiting": candidacy.spot_checks.filter(done=False).count(),
         "suspension_due": suspension_due(grant),
-        "detectors": [_detector(one, dossier) for one in Watch(candidacy).detectors],
+        "detectors": [_detector(one, dossier) for one in Detectors(candidacy).detectors],
     }
 
 

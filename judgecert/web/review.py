@@ -63,7 +63,7 @@ def _progress(lease: Lease) -> dict[str, Any]:
     """Counts alone. The odds of passing are left out, since they could sway a label."""
     candidacy = lease.candidacy
     if candidacy.state == State.CERTIFIED:
-        return {"spots": candidacy.spot_set.filter(done=False).count()}
+        return {"spots": candidacy.spot_checks.filter(done=False).count()}
     status = status_of(candidacy.cell)
     waiting = status.outliers.picked - status.outliers.reviewed
     forecast = status.forecast if status.outcome == "open" else None

@@ -39,14 +39,14 @@ class Classifier:
             given_id=call.id,
             model=call.model,
             fingerprint=call.fingerprint or "",
-            content=arrival.content,
+            content_digest=arrival.content_digest,
             mode=call.mode,
             group=call.group or "",
             retry_of=call.retry_of or "",
             at=min(call.at or self.now, self.now),  # A fast clock must not add days to a soak.
             scores=scores,
-            facts=arrival.facts,
-            words=arrival.words | {"unread": unread} if unread else arrival.words,
+            metadata=arrival.metadata,
+            judge_text=arrival.judge_text | {"unread": unread} if unread else arrival.judge_text,
         )
 
     def _use(self, call: ReportedCall, response: int) -> Use:

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from core import limits
-from core.accounts.tokens import ANYWHERE, Reach
+from core.accounts.tokens import ANYWHERE, TokenScope
 from core.errors import Conflict, Refusal, TooLarge
 from core.prose import near, shorten
 from judges import signals
@@ -24,7 +24,7 @@ from judges.cells import unknown_cell
 from judges.models import Cell, Use
 
 
-def ingest(reported: Sequence[Any], reach: Reach = ANYWHERE) -> Batch:
+def ingest(reported: Sequence[Any], token_scope: TokenScope = ANYWHERE) -> Batch:
     if len(reported) > limits.BATCH_CALLS:
         raise TooLarge("batch_too_large", f"A batch is limited to {limits.BATCH_CALLS:,} calls.")
     batch = Batch()
@@ -32,7 +32,7 @@ def ingest(reported: Sequence[Any], reach: Reach = ANYWHERE) -> Batch:
     for index, data in enumerate(reported):
         try:
             arrival = prepare(data)
-            reach.require(arrival.call.cell)
+            token_scope.require(arrival.call.cell)
             by_cell[arrival.call.cell][index] = arrival
         except Refusal as refusal:
             batch.refusals[index] = refusal
@@ -71,8 +71,8 @@ def _unseen(cell: Cell, arrivals: dict[int, Arrival], batch: Batch) -> dict[int,
     unseen = {}
     for index, arrival in arrivals.items():
         if (key := arrival.key) not in seen:
-            seen[key], unseen[index] = (arrival.content, 0), arrival
-        elif seen[key][0] == arrival.content:
+            seen[key], unseen[index] = (arrival.content_digest, 0), arrival
+        elif seen[key][0] == arrival.content_digest:
             batch.duplicates[index] = seen[key][1]
         else:
             detail = f"The call {arrival.call.id!r} was already reported with other content."
@@ -90,10 +90,10 @@ def _warn(batch: Batch, calls: list[NewCall], cell: Cell) -> None:
         for name in names:
             if name not in call.scores:
                 warn("unscored", f"{name!r} is missing or not on its scale, so it is unscored.")
-        for name in call.words.get("unread", ()):
+        for name in call.judge_text.get("unread", ()):
             if name not in names:
                 warn("unknown_dimension", f"There is no dimension {shorten(name)!r}.{near(name, names)}")
         if call.use == Use.BEFORE_CUT:
             warn("before_cut", "Not counted: the response was first seen before the cell restarted.")
-        if call.facts.get("producer") == call.model:
+        if call.metadata.get("producer") == call.model:
             warn("self_review", "The judge's model is also the producer's, which pushes it to agree.")

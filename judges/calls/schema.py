@@ -71,9 +71,9 @@ class Arrival:
     call: ReportedCall
     body: str
     response_digest: str
-    content: str
-    facts: dict[str, Any]
-    words: dict[str, Any]
+    content_digest: str
+    metadata: dict[str, Any]
+    judge_text: dict[str, Any]
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -94,21 +94,24 @@ def prepare(data: Any) -> Arrival:
             list(nested_values(value))
     try:
         body = quick_json(parts) if set(map(type, parts.values())) == {str} else compact(parts)
-        facts, words = _facts(call), _present(critique=call.critique, quotes=call.quotes, error=call.error or None)
+        metadata, judge_text = (
+            _metadata(call),
+            _present(critique=call.critique, quotes=call.quotes, error=call.error or None),
+        )
         scores = {name: folded(raw) for name, raw in call.scores.items()}
         at = timestamp(call.at) if call.at else None
-        rest = compact([call.mode, at, call.prompt_sha256, call.group, call.retry_of, scores, facts, words])
+        rest = compact([call.mode, at, call.prompt_sha256, call.group, call.retry_of, scores, metadata, judge_text])
         if len(body) + len(rest) > limits.CALL_CHARACTERS:
             raise TooLarge("call_too_large", f"A call's text is limited to {limits.CALL_CHARACTERS:,} characters.")
         response_digest = digest("response", body)
-        return Arrival(call, body, response_digest, digest("call", response_digest + rest), facts, words)
+        return Arrival(call, body, response_digest, digest("call", response_digest + rest), metadata, judge_text)
     except (UnicodeEncodeError, PydanticSerializationError):
         raise Refusal(INVALID, "The call holds half of a surrogate pair, which is not text.") from None
     except ValueError:
         raise Refusal(INVALID, "Only a score may be NaN or infinite.") from None
 
 
-def _facts(call: ReportedCall) -> dict[str, Any]:
+def _metadata(call: ReportedCall) -> dict[str, Any]:
     tags = {name: as_text(value) for name, value in (call.tags or {}).items() if value is not None}
     # The input's digest is kept with the probe, so that pairs still count after its text is erased.
     probe = call.probe and call.probe.model_dump() | {"input": digest("input", compact(call.input))}

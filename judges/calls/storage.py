@@ -9,7 +9,7 @@ from typing import Any
 
 from core import sql
 from core.canonical import quick_json
-from judges.models import Cell, Identity, Surface, Use
+from judges.models import Call, Cell, Identity, Surface, Use
 
 LOCK = """
     SELECT id, name, judge_id, rubric_id, facet, surface_id, current_identity_id, revision, needs_fingerprint,
@@ -44,17 +44,18 @@ class NewCall:
     given_id: str
     model: str
     fingerprint: str
-    content: str
+    content_digest: str
     mode: str
     group: str
     retry_of: str
     at: datetime
     scores: dict[str, Any]
-    facts: dict[str, Any]
-    words: dict[str, Any]
+    metadata: dict[str, Any]
+    judge_text: dict[str, Any]
 
 
-COLUMNS = [*(field.name for field in fields(NewCall)), "received_at"]
+_COLUMN_OF = {field.attname: str(field.column) for field in Call._meta.fields}
+COLUMNS = [*(_COLUMN_OF[field.name] for field in fields(NewCall)), "received_at"]
 
 
 def lock_named(names: Collection[str]) -> list[Cell]:
@@ -112,8 +113,8 @@ def insert_calls(calls: Iterable[NewCall], now: datetime, *, many: bool) -> list
         inserted.append(c)
         return (
             *(c.cell_id, c.identity_id, c.response_id, c.use, c.mismatch, c.given_id, c.model, c.fingerprint),
-            *(c.content, c.mode, c.group, c.retry_of, received if c.at is now else sql.moment(c.at)),
-            *(quick_json(c.scores), quick_json(c.facts), quick_json(c.words), received),
+            *(c.content_digest, c.mode, c.group, c.retry_of, received if c.at is now else sql.moment(c.at)),
+            *(quick_json(c.scores), quick_json(c.metadata), quick_json(c.judge_text), received),
         )
 
     sql.insert("judges_call", COLUMNS, map(row, calls), many=many)

@@ -100,7 +100,7 @@ class Catalogue:
             "facet": facet.model_dump(mode="json"),
             "model": judge.model,
             "prompt_sha256": sha256(judge.prompt),
-            "setup": setup_digest(document),
+            "setup_digest": setup_digest(document),
         }
         return Identity.objects.get_or_create(cell=cell, fingerprint=fingerprint(document), defaults=details)[0]
 

@@ -54,7 +54,7 @@ class Dimension(Strict):
     requires_confirmation: bool = False
 
     @cached_property
-    def wording(self) -> str:
+    def question_digest(self) -> str:
         """What a label answers. The scale is left out, since a reviewer never sees it."""
         asked = [self.name, self.question, self.guidance, self.requires_confirmation]
         return digest("wording", canonical(asked))

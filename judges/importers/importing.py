@@ -133,10 +133,10 @@ def _recall_earlier_batches(batch: Batch, rehearsed: Scratch) -> None:
     for index, call in list(batch.new.items()):
         key = call.given_id, call.model, call.fingerprint
         if not (earlier := rehearsed.get(key)):
-            rehearsed.add(key, call.content)
+            rehearsed.add(key, call.content_digest)
             continue
         del batch.new[index]
-        if earlier == [call.content]:
+        if earlier == [call.content_digest]:
             batch.duplicates[index] = 0
         else:
             batch.refusals[index] = Conflict("conflict", f"The call {call.given_id!r} came earlier with other content.")
@@ -157,6 +157,6 @@ def _add(result: Imported, batch: Batch, lines: list[int], dimensions: list[str]
         result.unscored_by_dimension.update(missing)
         for name in missing:
             if len(result.unread[name]) < SAMPLE_VALUES:
-                error = call.words.get("error")
-                raw = f"error: {as_text(error)}" if error else call.words.get("unread", {}).get(name, "")
+                error = call.judge_text.get("error")
+                raw = f"error: {as_text(error)}" if error else call.judge_text.get("unread", {}).get(name, "")
                 result.unread[name].add(repr(shorten(raw, 40)))

@@ -11,7 +11,7 @@ from core.validation import load_json
 from judges.calls.schema import INVALID, ReportedCall
 from judges.importers.columns import assign_columns, describe
 from judges.importers.joining import JOINED, Join, Link
-from judges.importers.rows import Row, Verdict, is_blank, lookup
+from judges.importers.rows import GraderResult, Row, is_blank, lookup
 from judges.importers.spellings import Dates, Decimal, Order, is_nothing, read_boolean, read_score
 from judges.importers.tables import Table
 from judges.importers.tools.results import SCORES
@@ -95,7 +95,7 @@ class Mapper:
             call["checks"] = {name: read_boolean(raw) for name, raw in call["checks"].items() if not is_nothing(raw)}
         return call
 
-    def _add_verdicts(self, call: dict[str, Any], verdicts: dict[str, Verdict]) -> None:
+    def _add_verdicts(self, call: dict[str, Any], verdicts: dict[str, GraderResult]) -> None:
         """A tool keeps a model, a time and a critique for each grader. Only those of this cell's graders count."""
         for name, verdict in verdicts.items():
             call["scores"][name] = verdict.by_scale.get(self.dimensions[name].scale.type, verdict.value)
@@ -108,7 +108,7 @@ class Mapper:
         }
         call |= {name: value for name, value in found.items() if value and name not in self.options.maps}
 
-    def _model(self, verdicts: list[Verdict]) -> str | None:
+    def _model(self, verdicts: list[GraderResult]) -> str | None:
         models = sorted({verdict.model for verdict in verdicts if verdict.model})
         if len(models) > 1:
             raise Refusal(INVALID, f"Its scores are from {listing(map(repr, models))}. Give each model its own cell.")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from judges.scales import as_text
 
 
-class Verdict(NamedTuple):
+class GraderResult(NamedTuple):
     """What one grader in another tool said of one response."""
 
     name: str
@@ -25,7 +25,7 @@ class Row(NamedTuple):
     line: int
     values: dict[str, Any]
     fault: str = ""  # Why the row cannot be read. The rows around it still can.
-    verdicts: Mapping[str, Verdict] = {}  # By column, where the file is another tool's results.
+    verdicts: Mapping[str, GraderResult] = {}  # By column, where the file is another tool's results.
 
 
 @lru_cache(maxsize=4096)

@@ -23,7 +23,10 @@ MORE_BOOLEANS = (
 NOTHING = {"", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "\\n", "-"}
 # The minus sign, and the full-width forms that East Asian keyboards type.
 DIGITS = {0x2212: "-"} | {ord(character) + 0xFEE0: character for character in "0123456789+-.,"}
-GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d+)?") for mark, other in (",.", ".,")}
+GROUPED = {
+    separator: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{separator}\d{{3}})+(\{other}\d+)?")
+    for separator, other in (",.", ".,")
+}
 DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b")
 EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
@@ -69,7 +72,7 @@ def read_number(raw: Any, scale: NumberScale, decimal: Decimal | None) -> Any:
         "point": text.replace(",", "") if GROUPED[","].fullmatch(text) else text,
         "comma": (text.replace(".", "") if GROUPED["."].fullmatch(text) else text).replace(",", "."),
     }
-    scores = {scale.read(reading) for mark, reading in readings.items() if decimal in (None, mark)} - {None}
+    scores = {scale.read(reading) for separator, reading in readings.items() if decimal in (None, separator)} - {None}
     if len(scores) > 1:
         raise Ambiguous(f"{raw!r} can be read in two ways. Say which with --decimal comma or --decimal point.")
     return scores.pop() if scores else raw

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.test import Client
 
 from certification.evidence.dossier import Dossier
-from certification.labels.saving import Said, save_labels
+from certification.labels.saving import NewLabel, save_labels
 from certification.lifecycle.candidacies import candidacy_of
 from core import jobs
 from core.accounts.tokens import create_token
@@ -131,10 +131,10 @@ class Api(Driver):
             dossier = Dossier(candidacy_of(find_cell(cell)))
             ids = {pick.response_id for pick in [*dossier.frame[:count], *dossier.outliers]}
             said = [
-                Said(response.pk, dimension, label(response.parts))
+                NewLabel(response.pk, dimension, label(response.parts))
                 for response in Response.objects.filter(pk__in=ids)
                 for dimension in dossier.dimensions
-                if dimension.name in dossier.sheet.missing(response.pk)
+                if dimension.name in dossier.labels.missing(response.pk)
             ]
             save_labels(dossier.candidacy.cell.surface, said, reviewer=self.user(user), source="review", actor=user)
         return self.status(cell)

@@ -11,7 +11,7 @@ from judgecert.audit.verify.certificates import dimensions_of
 from judges.identity import Document
 
 
-class Mark(NamedTuple):
+class RecordedLabel(NamedTuple):
     seq: int
     value: str
     source: str
@@ -23,14 +23,14 @@ class Claim(NamedTuple):
     response: str
     dimension: str
     label: str
-    marks: list[Mark]
+    recorded: list[RecordedLabel]
 
     def recorded_at(self, seq: int) -> str | None:
-        return resolve([mark for mark in self.marks if mark.seq <= seq])
+        return resolve([one for one in self.recorded if one.seq <= seq])
 
     def true_from(self, start: int) -> int:
         """The first entry, from `start` on, at which the claim holds; `start` if it never does."""
-        moments = [start, *(mark.seq for mark in self.marks if mark.seq > start)]
+        moments = [start, *(one.seq for one in self.recorded if one.seq > start)]
         return next((seq for seq in moments if self.recorded_at(seq) == self.label), start)
 
     def check_at(self, seq: int) -> None:
@@ -44,14 +44,14 @@ class Claim(NamedTuple):
 
 class Labels:
     def __init__(self) -> None:
-        self._marks: dict[tuple[str, str], dict[str, list[Mark]]] = defaultdict(dict)
+        self._recorded: dict[tuple[str, str], dict[str, list[RecordedLabel]]] = defaultdict(dict)
         self._erased: set[tuple[str, str]] = set()
         self._unread: set[tuple[str, str]] = set()
 
     def add(self, entry: Entry) -> None:
         for label in entry.data["labels"]:
-            marks = self._marks[entry.subject, label["wording"]].setdefault(entry.data["response"], [])
-            marks.append(Mark(entry.seq, label["value"], entry.data["source"]))
+            recorded = self._recorded[entry.subject, label["wording"]].setdefault(entry.data["response"], [])
+            recorded.append(RecordedLabel(entry.seq, label["value"], entry.data["source"]))
             if label["value"] != "unsure" and (entry.subject, entry.data["response"]) in self._erased:
                 self._unread.add((entry.subject, entry.data["response"]))
 
@@ -72,7 +72,7 @@ class Labels:
         for claim in self._claims(issued.data, "outliers"):
             claim.check_at(issued.seq)
         claims = list(self._claims(issued.data, "rows"))
-        settled = [mark.seq for claim in claims for mark in claim.marks if mark.source == "settlement"]
+        settled = [one.seq for claim in claims for one in claim.recorded if one.source == "settlement"]
         start = max([counted_from, *settled])
         # Without a settlement a label never returns to an earlier value, so only the earliest moment need be tried.
         moment = max(claim.true_from(start) for claim in claims)
@@ -83,7 +83,7 @@ class Labels:
     def _claims(self, certificate: Document, part: str) -> Iterator[Claim]:
         identity = certificate["identity"]
         for dimension in dimensions_of(identity):
-            marks = self._marks[identity["cell"]["surface"], dimension.wording]
+            recorded = self._recorded[identity["cell"]["surface"], dimension.question_digest]
             for pick in certificate[part]:
                 response = pick["response"]
-                yield Claim(response, dimension.name, pick["labels"][dimension.name], marks.get(response, []))
+                yield Claim(response, dimension.name, pick["labels"][dimension.name], recorded.get(response, []))

@@ -14,7 +14,7 @@ from judges.importers.spellings import plain_number
 from judges.importers.tools.results import SCORES
 from judges.scales import BooleanScale, LabelScale, NumberScale, Scale
 
-MARK = "# EDIT:"
+EDIT_ME = "# EDIT:"
 UNKNOWN_MODEL = "unknown-model"
 RUBRIC = "quality"
 LABELLER = ("--reviewer", "labeller", "--add-reviewer")
@@ -114,29 +114,29 @@ def _maps(maps: dict[str, str]) -> list[str]:
 def _judge(judge: Judge) -> list[str]:
     return [
         f"  - name: {_yaml(judge.name)}",
-        f"    model: {_yaml(judge.model or UNKNOWN_MODEL)}  {MARK} the judge's model as its vendor reports it back",
-        f'    prompt: "Not recorded."  {MARK} the prompt template that the judge runs',
+        f"    model: {_yaml(judge.model or UNKNOWN_MODEL)}  {EDIT_ME} the judge's model as its vendor reports it back",
+        f'    prompt: "Not recorded."  {EDIT_ME} the prompt template that the judge runs',
     ]
 
 
 def _dimension(one: Scored) -> Iterator[str]:
     scale = one.scale
     yield f"- name: {_yaml(one.name)}"
-    yield f'  question: "Does the response pass on {one.name}?"  {MARK} what reviewers are asked; yes must mean pass'
+    yield f'  question: "Does the response pass on {one.name}?"  {EDIT_ME} what reviewers are asked; yes must mean pass'
     yield "  scale:"
     yield f"    type: {scale.type}"
     if isinstance(scale, BooleanScale):
-        yield f"    passing: {_yaml(scale.passing)}  {MARK} is true or false the good answer?"
+        yield f"    passing: {_yaml(scale.passing)}  {EDIT_ME} is true or false the good answer?"
     elif isinstance(scale, NumberScale):
         seen = [number for text in one.values if (number := plain_number(text)) is not None]
         key, other = ("pass_at_least", "pass_at_most")[:: 1 if scale.higher_is_better else -1]
-        yield f"    min: {scale.min:g}  {MARK} the scale's bottom; the lowest score seen is {min(seen):g}"
-        yield f"    max: {scale.max:g}  {MARK} the scale's top; the highest score seen is {max(seen):g}"
-        yield f"    {key}: {scale.mark:g}  {MARK} the pass mark; write {other} if the other end is the good one"
+        yield f"    min: {scale.min:g}  {EDIT_ME} the scale's bottom; the lowest score seen is {min(seen):g}"
+        yield f"    max: {scale.max:g}  {EDIT_ME} the scale's top; the highest score seen is {max(seen):g}"
+        yield f"    {key}: {scale.mark:g}  {EDIT_ME} the pass mark; write {other} if the other end is the good one"
     else:
         unseen = any(label not in one.values for label in scale.labels)
-        yield f"    labels: {_yaml(scale.labels)}" + f"  {MARK} only the first was seen" * unseen
-        yield f"    passing: {_yaml(scale.passing)}  {MARK} which labels are good?"
+        yield f"    labels: {_yaml(scale.labels)}" + f"  {EDIT_ME} only the first was seen" * unseen
+        yield f"    passing: {_yaml(scale.passing)}  {EDIT_ME} which labels are good?"
 
 
 def _cell(draft: Draft, judge: Judge) -> Iterator[str]:
@@ -146,9 +146,9 @@ def _cell(draft: Draft, judge: Judge) -> Iterator[str]:
     yield f"    facet: {_yaml(draft.facet(judge))}"
     yield f"    surface: {_yaml(draft.surface)}"
     yield "    scope:"
-    yield f"      sees: [{', '.join(sees)}]  {MARK} what the judge is shown"
+    yield f"      sees: [{', '.join(sees)}]  {EDIT_ME} what the judge is shown"
     named = "" if "grounding" in sees else "# "
-    yield f'      {named}grounding: "the reference"  {MARK} what the judge checks against; a grant needs one'
+    yield f'      {named}grounding: "the reference"  {EDIT_ME} what the judge checks against; a grant needs one'
     yield "    reflection: {requested: false}  # true asks for a grant, once the judge is certified."
 
 

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from core.canonical import digest
-from judges.importers.rows import Verdict
+from judges.importers.rows import GraderResult
 from judges.importers.tools.results import Judged, failure
 
 METRIC_KIND = re.compile(r" [\[(](Conversational )?(GEval|DAG)[\])]$")
@@ -35,10 +35,10 @@ def read(case: dict[str, Any]) -> Judged:
     return Judged(id, fields, [_verdict(metric) for metric in case.get("metricsData") or ()])
 
 
-def _verdict(metric: dict[str, Any]) -> Verdict:
+def _verdict(metric: dict[str, Any]) -> GraderResult:
     name = METRIC_KIND.sub("", metric["name"])
     model = MODEL_HOST.sub("", metric.get("evaluationModel") or "") or None
     if metric.get("error") or metric.get("score") is None:  # `success` is false here too.
         return failure(name, metric.get("error") or "no score", model=model)
     passed = {"boolean": metric.get("success")}
-    return Verdict(name, metric["score"], metric.get("reason"), model, by_scale=passed, by_code=model is None)
+    return GraderResult(name, metric["score"], metric.get("reason"), model, by_scale=passed, by_code=model is None)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from core.canonical import digest
-from judges.importers.rows import Verdict, lookup
+from judges.importers.rows import GraderResult, lookup
 from judges.importers.tools.results import Judged, failure
 
 # Correct, partly correct, incorrect and no answer. Partial credit is neither true nor false.
@@ -49,14 +49,14 @@ def read(sample: dict[str, Any]) -> Judged:
     return judged
 
 
-def _verdicts(scorer: str, score: dict[str, Any], model: str | None, at: str | None) -> Iterator[Verdict]:
+def _verdicts(scorer: str, score: dict[str, Any], model: str | None, at: str | None) -> Iterator[GraderResult]:
     whole, why = score["value"], score.get("explanation") or ""
     values = {f"{scorer}.{key}": value for key, value in whole.items()} if isinstance(whole, dict) else {scorer: whole}
     for name, value in values.items():
         if value != value or score.get("reason") == "grader_failed" or why.startswith(NO_GRADE):
             yield failure(name, why or "NaN", model=model, at=at)
         else:
-            yield Verdict(name, value, why, model, at, GRADES.get(str(value), {}), by_code=model is None)
+            yield GraderResult(name, value, why, model, at, GRADES.get(str(value), {}), by_code=model is None)
 
 
 def _served_models(events: list[dict[str, Any]]) -> dict[str, str | None]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from judges.importers.rows import Verdict, is_blank, loosely
+from judges.importers.rows import GraderResult, is_blank, loosely
 from judges.importers.tools.results import Judged
 from judges.scales import BOOLEANS, folded
 
@@ -25,7 +25,9 @@ def read(values: dict[str, Any]) -> Judged:
     if score["datatype"] in NOT_VERDICTS:
         return judged
     if score["source"] in GRADERS:
-        judged.verdicts.append(Verdict(score["name"], _value(score), score.get("comment"), at=score.get("timestamp")))
+        judged.verdicts.append(
+            GraderResult(score["name"], _value(score), score.get("comment"), at=score.get("timestamp"))
+        )
     else:
         judged.human[score["name"]] = _value(score)
     return judged

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from judges.importers.rows import Verdict, lookup
+from judges.importers.rows import GraderResult, lookup
 from judges.importers.tools.results import Judged, failure
 
 
@@ -32,13 +32,13 @@ def read(values: dict[str, Any]) -> Judged:
     return judged
 
 
-def _verdict(assessment: dict[str, Any]) -> Verdict:
+def _verdict(assessment: dict[str, Any]) -> GraderResult:
     name, feedback, at = assessment["assessment_name"], assessment["feedback"], assessment.get("create_time")
     by_code = assessment["source"]["source_type"] == "CODE"
     model = None if by_code else (assessment["source"].get("source_id") or "").split(":/", 1)[-1] or None
     if error := feedback.get("error"):  # Filed under CODE, even when it was a model that failed.
         return failure(name, error.get("error_message") or error.get("error_code"), model=model, at=at)
-    return Verdict(name, feedback.get("value"), assessment.get("rationale"), model, at, by_code=by_code)
+    return GraderResult(name, feedback.get("value"), assessment.get("rationale"), model, at, by_code=by_code)
 
 
 def _text(trace: dict[str, Any], part: str) -> Any:

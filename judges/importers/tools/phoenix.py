@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from judges.importers.rows import Verdict, is_blank, lookup, text_at
+from judges.importers.rows import GraderResult, is_blank, lookup, text_at
 from judges.importers.tools.results import Judged, failure
 
 SUBJECTS = ("span_id", "context.span_id", "trace_id")
@@ -28,7 +28,7 @@ def read(values: dict[str, Any]) -> Judged:
         judged.verdicts.append(failure(name, "no label or score", model=model, at=at))
     else:
         number = {} if score is None else {"number": score}
-        judged.verdicts.append(Verdict(name, value, why, model, at, number, by_code=kind == "CODE"))
+        judged.verdicts.append(GraderResult(name, value, why, model, at, number, by_code=kind == "CODE"))
     return judged
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from core.canonical import digest
-from judges.importers.rows import Verdict, lookup
+from judges.importers.rows import GraderResult, lookup
 from judges.importers.tools.results import Judged, failure
 
 MODEL_GRADED = re.compile(r"rubric|model-graded|factuality|g-eval|relevance|^context-|select-best|moderation")
@@ -51,7 +51,7 @@ def _assertions(result: dict[str, Any]) -> list[dict[str, Any]]:
     return [part for part in lookup(result, "gradingResult.componentResults") or () if part.get("assertion")]
 
 
-def _verdict(name: str, part: dict[str, Any], result: dict[str, Any]) -> Verdict:
+def _verdict(name: str, part: dict[str, Any], result: dict[str, Any]) -> GraderResult:
     by_code = not MODEL_GRADED.search(part["assertion"]["type"])
     grader = part["assertion"].get("provider") or lookup(result, "testCase.options.provider")
     grader = grader.get("id") if isinstance(grader, dict) else grader
@@ -59,4 +59,4 @@ def _verdict(name: str, part: dict[str, Any], result: dict[str, Any]) -> Verdict
     if lookup(part, "metadata.graderError"):
         return failure(name, part.get("reason"), model=model, at=result.get("at"))
     score = {"number": part.get("score"), "label": "pass" if part["pass"] else "fail"}
-    return Verdict(name, part["pass"], part.get("reason"), model, result.get("at"), score, by_code)
+    return GraderResult(name, part["pass"], part.get("reason"), model, result.get("at"), score, by_code)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from core.prose import shorten
-from judges.importers.rows import Row, Verdict
+from judges.importers.rows import GraderResult, Row
 from judges.scales import as_text
 
 SCORES, HUMAN = "scores.", "human."
@@ -18,13 +18,13 @@ class Judged:
 
     id: str
     fields: dict[str, Any] = field(default_factory=dict)
-    verdicts: list[Verdict] = field(default_factory=list)
+    verdicts: list[GraderResult] = field(default_factory=list)
     human: dict[str, Any] = field(default_factory=dict)
 
 
-def failure(name: str, cause: Any, *, model: str | None = None, at: Any = None) -> Verdict:
+def failure(name: str, cause: Any, *, model: str | None = None, at: Any = None) -> GraderResult:
     """A grader that broke. Its value lies on no scale, so it is unscored, and shows why."""
-    return Verdict(name, f"failed: {shorten(as_text(cause), 500)}", model=model, at=at, failed=True)
+    return GraderResult(name, f"failed: {shorten(as_text(cause), 500)}", model=model, at=at, failed=True)
 
 
 def merged(parts: list[Judged]) -> Judged:
@@ -38,7 +38,7 @@ def merged(parts: list[Judged]) -> Judged:
 
 def as_rows(line: int, judged: Judged) -> Iterator[Row]:
     """One row; and where a grader judged the response again, one more each time, with `#2`, `#3`… on its id."""
-    rounds: dict[int, dict[str, Verdict]] = {1: {}}
+    rounds: dict[int, dict[str, GraderResult]] = {1: {}}
     times: Counter[str] = Counter()
     for verdict in sorted(judged.verdicts, key=lambda verdict: str(verdict.at or "")):
         column = f"{SCORES}{verdict.name}"

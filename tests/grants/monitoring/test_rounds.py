@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from certification.models import Spot
+from certification.models import SpotCheck
 from core.models import LedgerEntry
 from grants.monitoring.rounds import monitor
 from judges.models import Cell
@@ -37,11 +37,11 @@ def kinds():
 def test_a_day_draws_drafts_passed_retries_and_two_suspects_once(granted, clock):
     granted.report(calls(60, start=1000) + retries(40, 2000))
     granted.wait()
-    assert not Spot.objects.exists()
+    assert not SpotCheck.objects.exists()
     next_day(granted, clock)
     monitor(Cell.objects.get().pk)
-    assert Counter(Spot.objects.values_list("kind", flat=True)) == {"draft": 10, "retry": 10, "unusual_length": 2}
-    assert all(spot.flagged == [] for spot in Spot.objects.filter(kind="retry"))
+    assert Counter(SpotCheck.objects.values_list("kind", flat=True)) == {"draft": 10, "retry": 10, "unusual_length": 2}
+    assert all(spot.flagged == [] for spot in SpotCheck.objects.filter(kind="retry"))
     assert len(granted.review()) == 22
     assert granted.grant()["granted"]
 
@@ -51,7 +51,7 @@ def test_missed_days_are_each_drawn_when_the_job_returns(granted, clock):
         granted.report(calls(20, start=1000 + 20 * day))
         clock.shift(DAY)
     granted.wait()
-    assert sorted(Counter(Spot.objects.values_list("due_from", flat=True)).values()) == [12, 12, 12]
+    assert sorted(Counter(SpotCheck.objects.values_list("due_from", flat=True)).values()) == [12, 12, 12]
 
 
 def test_neglect_suspends_by_the_clock_even_if_no_job_has_ever_run(granted, clock):
@@ -97,7 +97,7 @@ def test_a_sudden_shift_raises_a_notice_and_the_sample_but_does_not_revoke(grant
         "The flagged share of 'ok' moved from 50% to 90%.",
         "The mix of the tag 'language' has changed.",
     ]
-    assert (Spot.objects.filter(kind="draft").count(), granted.grant()["granted"]) == (20, True)
+    assert (SpotCheck.objects.filter(kind="draft").count(), granted.grant()["granted"]) == (20, True)
 
 
 def test_a_judge_that_stops_flagging_is_revoked_without_labels(granted):

@@ -4,7 +4,7 @@ import json
 
 from django.db import transaction
 
-from certification.labels.saving import Said, save_labels
+from certification.labels.saving import NewLabel, save_labels
 from certification.models import FrameRow, Source
 from tests.support.contracts import GRADE, call, calls
 
@@ -34,7 +34,7 @@ def probe_calls(pairs=24):
 def doubt(api, position):
     """A second reviewer is unsure of a row of the current frame. Returns the label that is true."""
     row = FrameRow.objects.get(candidacy__current=True, position=position)
-    said = [Said(row.response_id, dimension, "unsure") for dimension in row.candidacy.identity.dimensions]
+    said = [NewLabel(row.response_id, dimension, "unsure") for dimension in row.candidacy.identity.dimensions]
     with transaction.atomic():
         save_labels(row.response.surface, said, reviewer=api.user("rev2"), source=Source.REVIEW, actor="rev2")
     return "fail" if row.response.parts["output"].startswith("bad") else "pass"

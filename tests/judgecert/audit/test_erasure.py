@@ -8,7 +8,7 @@ from django.apps import apps
 from django.db import connection
 from django.utils import timezone
 
-from certification.models import FrameRow, Spot
+from certification.models import FrameRow, SpotCheck
 from core.models import LedgerEntry
 from judges.models import Call, Response
 from tests.judgecert.audit.histories import doubt
@@ -101,7 +101,7 @@ def test_what_a_review_may_need_is_kept_until_the_cell_is_decided(api, cli, eras
     with time_machine.travel(timezone.now() + timedelta(days=1)):
         api.wait()
         assert cli("erase", "--older-than", 0)[1].startswith("Erased the text of 28 responses.\nKept 13 responses ")
-    assert [bool(spot.response.body) for spot in Spot.objects.all()] == [True] * 12
+    assert [bool(spot.response.body) for spot in SpotCheck.objects.all()] == [True] * 12
     assert verify(export())[0] == 0
 
 

@@ -51,7 +51,7 @@ def test_unreadable_scores_are_unscored_and_kept_as_text(api):
     receipt = send(api, [call(n, scores={"grade": raw, "grde": 1}) for n, raw in enumerate(raws)])
     found = {name: (d["scored"], d["unscored"], d["flagged"]) for name, d in api.status()["dimensions"].items()}
     assert found == {"grade": (2, 4, 1), "ok": (0, 6, 0), "tone": (0, 6, 0)}
-    assert Call.objects.get(given_id="call-1").words["unread"]["grade"] == "NaN"
+    assert Call.objects.get(given_id="call-1").judge_text["unread"]["grade"] == "NaN"
     assert any("Did you mean 'grade'" in warning["detail"] for warning in receipt["warnings"])
 
 

@@ -18,7 +18,7 @@ def test_a_response_is_hashed_as_the_same_text_whichever_encoder_writes_it(parts
 def test_stored_digests_never_change():
     reported = {"id": 7, "cell": "j/r/f/s", "model": "m", "mode": "live", "input": "Café?", "output": "No.\n"}
     arrival = prepare(reported | {"scores": {"ok": False}, "critique": "Curt.", "tags": {"b": 1, "a": 2.5}})
-    assert (arrival.response_digest, arrival.content) == (
+    assert (arrival.response_digest, arrival.content_digest) == (
         "de3fdc4b3e00ba15f86d6a7fd87f98e2abc7e4a3de53237eba15284250a1d88c",
         "379e98ad73f0a2e5cb84a74f43ecf315ca6de2a35624ef62abca3462f88c80e0",
     )

@@ -45,7 +45,7 @@ def test_the_draft_is_a_valid_contract_that_marks_what_a_file_cannot_tell(saved)
     path = saved(EXPORT)
     text = writing.contract(writing.Draft(guess(Table(path), {}), path))
     assert [cell.name for cell in read_contract(text).cells] == ["judge/quality/main/calls"]
-    marked = {line.split(":")[0].strip("# ") for line in text.splitlines() if writing.MARK in line}
+    marked = {line.split(":")[0].strip("# ") for line in text.splitlines() if writing.EDIT_ME in line}
     assert marked == {"model", "prompt", "question", "min", "max", "pass_at_least", "passing", "sees", "grounding"}
 
 

@@ -148,7 +148,7 @@ def test_a_join_brings_the_response_and_nothing_else_unasked(saved):
     texts = saved("key,output,model,lang\n1,hello,producer-1,en\n3,one,,\n3,two,,\n", "texts.csv")
     options = {"join": Table(texts), "join_on": "ref=key", "maps": {"tags.lang": "joined.lang"}}
     result = bring_in(saved("id,ref,ok\na,1,yes\nb,2,no\nc,3,no\n"), **options)
-    assert [(one.response.parts["output"], one.use, one.facts) for one in stored()] == [
+    assert [(one.response.parts["output"], one.use, one.metadata) for one in stored()] == [
         ("hello", "evidence", {"tags": {"lang": "en"}})
     ]
     assert result.refused.lines() == [

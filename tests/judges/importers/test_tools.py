@@ -52,8 +52,8 @@ def test_a_real_run_imports_with_its_failure_unscored_and_its_overrides_ignored(
     assert [one.scores for one in calls] == [{"ok": True}, {"ok": False}, {}]
     assert [one.response.parts["output"] for one in calls] == REPLIES
     assert {(one.model, one.use) for one in calls} == {(model, "evidence")}
-    assert calls[1].words["critique"].startswith("The policy says 30 days.")
-    assert calls[2].words["unread"]["ok"].startswith("failed: ")
+    assert calls[1].judge_text["critique"].startswith("The policy says 30 days.")
+    assert calls[2].judge_text["unread"]["ok"].startswith("failed: ")
     assert bring_in(SAMPLES / file, **options).duplicates == 3
 
 
@@ -100,7 +100,7 @@ def test_a_langfuse_table_imports_with_a_link_and_leaves_out_what_only_people_sc
         ["s3", "t1", "EVAL", "grade", "NUMERIC", "NaN", "", "Unsure."],
     ]
     result = bring_in(saved(delimited(table)), url="https://desk.example/{trace_id}")
-    assert [(one.response.parts["url"], one.scores, one.words["critique"]) for one in stored()] == [
+    assert [(one.response.parts["url"], one.scores, one.judge_text["critique"]) for one in stored()] == [
         ("https://desk.example/t1", {"ok": True}, "grade: Unsure.\n\nok: Sound.")
     ]
     assert result.remarks[-1] == "Left out 1 response that this judge did not score."
