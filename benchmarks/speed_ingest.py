@@ -40,7 +40,7 @@ def measure(mlflow_python: str | None) -> Iterator[Result]:
     batches = ([traffic.call(cell) for _ in range(SIZE)] for _ in range(BATCHES))
     rates = [(_rate(traffic.store, calls), _rate(_write_plainly, calls)) for calls in batches]
     ours, plain = map(median, zip(*rates, strict=True))
-    name, target = ("`COPY`", 1 / 6) if connection.vendor == "postgresql" else ("`executemany`", 1 / 10)
+    name, target = ("`COPY`", 1 / 8) if connection.vendor == "postgresql" else ("`executemany`", 1 / 10)
     detail = f"{ours:,.0f} against {plain:,.0f} calls a second"
     yield Result(f"Ingest against {name} ({connection.display_name})", ours / plain, ".3f", target, detail=detail)
     if mlflow_python:

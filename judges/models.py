@@ -96,15 +96,11 @@ class Identity(models.Model):
 
 RESPONSE_PARTS = ("input", "context", "output", "grounding", "url")
 
-# For keys that ingest copies from the locked cell's row, where the database has already checked them. Other rows'
-# keys stop their targets from being deleted, and checking each call again would take a sixth of ingest's time.
-FROM_THE_CELL: dict[str, Any] = {"db_index": False, "db_constraint": False}
-
 
 class Response(models.Model):
     """What a producer said and what it was given. All judges on a surface share it."""
 
-    surface = models.ForeignKey(Surface, models.PROTECT, **FROM_THE_CELL)
+    surface = models.ForeignKey(Surface, models.PROTECT, db_index=False)
     digest = KeyText(max_length=64)
     body = models.TextField()  # The JSON that was hashed; empty once erased.
     length = models.IntegerField()
@@ -136,8 +132,8 @@ class Use(models.TextChoices):
 class Call(models.Model):
     """Calls are written under their cell's lock, so within a cell their ids follow commit order."""
 
-    cell = models.ForeignKey(Cell, models.PROTECT, **FROM_THE_CELL)
-    identity = models.ForeignKey(Identity, models.PROTECT, null=True, **FROM_THE_CELL)
+    cell = models.ForeignKey(Cell, models.PROTECT, db_index=False)
+    identity = models.ForeignKey(Identity, models.PROTECT, null=True, db_index=False)
     response = models.ForeignKey(Response, models.PROTECT)
     use = models.CharField(max_length=12, choices=Use)
     mismatch = models.CharField(max_length=24, default="")
