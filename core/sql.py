@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, OperationalError, connections
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.utils import CursorWrapper
 from django.db.models import BooleanField
 from django.db.models.expressions import RawSQL
 
@@ -17,32 +18,27 @@ def on_postgresql() -> bool:
 
 
 def run(statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-    """Straight on the driver's connection. Django's cursor never prepares, and planning costs more than running."""
+    """Run one statement and return its rows. Django logs and counts it like any other."""
+    # A plan for many values is best made knowing how large the table is by now.
+    with _cursor(prepare="ANY(" not in statement) as cursor:
+        cursor.execute(statement, values)
+        has_rows = cursor.rownumber is not None if on_postgresql() else True
+        return cursor.fetchall() if has_rows else []
+
+
+def _cursor(*, prepare: bool) -> CursorWrapper:
+    """Open a cursor. Django's own never prepares, and PostgreSQL plans these statements slower than it runs them."""
     connection = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor != "postgresql":
+        return connection.cursor()
+    from core.postgresql import PreparingCursor
+
     connection.close_if_health_check_failed()
     connection.ensure_connection()
-    connection.validate_no_broken_transaction()
+    wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
     with connection.wrap_database_errors:
-        if connection.vendor == "sqlite":
-            return list(connection.connection.execute(statement.replace("%s", "?"), values).fetchall())
-        from psycopg import Cursor
-
-        with Cursor(connection.connection) as cursor:
-            # A plan for many values is best made knowing how large the table is by now.
-            cursor.execute(statement, values, prepare="ANY(" not in statement)
-            return cursor.fetchall() if cursor.rownumber is not None else []
-
-
-def read_first(query: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
-    """A request's first query. It stands in for Django's check of a kept connection, which saves a round trip."""
-    connection = connections[DEFAULT_DB_ALIAS]
-    if connection.connection is not None and not connection.in_atomic_block:
-        connection.health_check_done = True
-        try:
-            return run(query, values)
-        except OperationalError:
-            connection.close()
-    return run(query, values)
+        cursor: Any = PreparingCursor(connection.connection, prepare=prepare)
+    return wrap(cursor)
 
 
 def moment(when: datetime) -> str:

@@ -73,7 +73,7 @@ def usable_tokens() -> QuerySet[Token]:
 
 
 def bearer_of(secret: str) -> tuple[User, TokenScope] | None:
-    rows = sql.read_first(BEARER, [digest("token", secret), sql.moment(timezone.now())])
+    rows = sql.run(BEARER, [digest("token", secret), sql.moment(timezone.now())])
     if not rows:
         return None
     [(token_id, surfaces, user_id, name, roles)] = rows

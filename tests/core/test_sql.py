@@ -1,7 +1,40 @@
 import pytest
-from django.db import connection
+from django.db import close_old_connections, connection
+from django.test.utils import CaptureQueriesContext
 
 from core import sql
+from grants.status import grant_status
+from tests.support.contracts import CELL
+
+
+def test_django_counts_one_query_for_each_grant_read(api):
+    api.apply()
+    with CaptureQueriesContext(connection) as captured:
+        for _ in range(100):
+            grant_status(CELL)
+    assert len(captured) == 100
+
+
+def test_djangos_execute_wrappers_see_plain_sql(db):
+    seen = []
+
+    def watch(execute, statement, *rest):
+        seen.append(statement)
+        return execute(statement, *rest)
+
+    with connection.execute_wrapper(watch):
+        assert sql.run("SELECT 1 + %s", [2]) == [(3,)]
+    assert seen == ["SELECT 1 + %s"]
+
+
+@pytest.mark.services
+def test_a_statement_is_prepared_unless_it_takes_a_list(db):
+    test, values = sql.among([41, 42])
+    for _ in range(10):
+        sql.run("SELECT 41 + %s", [1])
+        sql.run(f"SELECT 41 {test}", [values])
+    prepared = sql.run("SELECT statement FROM pg_prepared_statements WHERE statement LIKE %s", ["SELECT 41%"])
+    assert prepared == [("SELECT 41 + $1",)]
 
 
 @pytest.mark.services
@@ -12,5 +45,6 @@ def test_a_requests_first_query_outlives_a_connection_that_died_while_idle():
     with other.cursor() as cursor:
         cursor.execute("SELECT pg_terminate_backend(%s, 5000)", [before])
     other.close()
-    [(after,)] = sql.read_first("SELECT pg_backend_pid()", [])
+    close_old_connections()  # As Django does when a request starts.
+    [(after,)] = sql.run("SELECT pg_backend_pid()")
     assert after != before
