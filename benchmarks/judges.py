@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certification.rules.counting import bars_of
-from certification.stats.discrimination import FRAME_SIZE, Flags, Ruling, Truth, Truths, decide
+from certification.rules.methods import NEWEST
+from certification.stats.discrimination import Flags, Ruling, Sample, Truth, Truths
 from judges.contracts.schema import Policy
 
+FRAME_SIZE = NEWEST.frame_size
 POLICY = Policy()
 BARS = bars_of(POLICY)
 
@@ -39,7 +41,7 @@ class Judge:
         return flagged[order, None], fails[order, None].astype(np.int8)
 
     def review(self, rng: np.random.Generator) -> Ruling:
-        return decide(*self.frame(rng), BARS)
+        return NEWEST.decide(Sample(*self.frame(rng)), BARS)
 
 
 # Each is exactly on one bar and as good as perfect on the other, which is the gate's worst case.

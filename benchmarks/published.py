@@ -17,7 +17,8 @@ import numpy as np
 from benchmarks.results import Result, publish
 from benchmarks.sites import scratch_site
 from certification.rules.counting import bars_of
-from certification.stats.discrimination import Flags, decide
+from certification.rules.methods import NEWEST
+from certification.stats.discrimination import Flags, Sample
 
 if TYPE_CHECKING:
     from judges.models import Cell
@@ -74,7 +75,9 @@ def endings(judge: Published, rng: np.random.Generator) -> Result:
         return Result(name, 0, ".0%", detail=f"{counts}; saturated")
     orders = (rng.permutation(len(failed)) for _ in range(ORDERS))
     bars = bars_of(judge.cell.terms.policy)
-    reviews = [decide(flagged[order, None], failed[order, None].astype(np.int8), bars) for order in orders]
+    reviews = [
+        NEWEST.decide(Sample(flagged[order, None], failed[order, None].astype(np.int8)), bars) for order in orders
+    ]
     ends = Counter(review.outcome.value for review in reviews)
     ending = ", ".join(f"{outcome} in {times / ORDERS:.0%}" for outcome, times in ends.most_common())
     median = np.median([review.counted for review in reviews])

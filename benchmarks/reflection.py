@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from certification.rules.absence import weigh_probes
-from certification.stats.discrimination import Bars, Outcome, Truth, decide
+from certification.rules.methods import NEWEST
+from certification.stats.discrimination import Bars, Outcome, Sample, Truth
 from judgecert.demo import critics, desk
 from judgecert_client import Cell, Draft, FakeServer, Feedback, Judgement, Request, Response, load_cell
 from judges.contracts.schema import Policy
@@ -149,7 +150,9 @@ def gate(critic: critics.Critic, seed: int) -> tuple[Outcome, Outcome]:
     lost = [replace(ticket, days=None) for ticket in tickets[:PROBE_PAIRS]]
     caught = [flags(ticket, desk.write_reply(ticket, rng, invents=1)) for ticket in lost]
     bars = Bars(policy.min_catch, policy.max_false_rejection, policy.max_labels)
-    return decide(flagged, truth, bars).outcome, weigh_probes(caught, policy.min_fabrication_catch).outcome
+    return NEWEST.decide(Sample(flagged, truth), bars).outcome, weigh_probes(
+        caught, policy.min_fabrication_catch
+    ).outcome
 
 
 def table(jobs: int, seed: int, pressed: float = PRESSED) -> str:

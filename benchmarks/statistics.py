@@ -8,8 +8,9 @@ from statsmodels.stats.proportion import proportion_confint
 
 from benchmarks.judges import BARS, GOOD, ON_THE_BAR, POLICY, Judge, with_hard_items
 from benchmarks.results import Result, publish
+from certification.rules.methods import NEWEST
 from certification.stats.detection import alarm_at
-from certification.stats.discrimination import MIN_LABELS, Flags, Outcome, Truth, Truths, decide, running_counts
+from certification.stats.discrimination import Flags, Outcome, Sample, Truth, Truths, running_counts
 from certification.stats.forecast import forecast
 
 Rng = np.random.Generator
@@ -18,20 +19,20 @@ Rule = Callable[[Flags, Truths], bool]
 
 
 def gate(flagged: Flags, truth: Truths) -> bool:
-    return decide(flagged, truth, BARS).outcome == Outcome.PASSED
+    return NEWEST.decide(Sample(flagged, truth), BARS).outcome == Outcome.PASSED
 
 
 def reread_wilson(flagged: Flags, truth: Truths) -> bool:
     """A one-sided 95% Wilson bound, read after every label."""
     budget = slice(BARS.max_labels)
-    caught, failed, wrong, passed = running_counts(flagged[budget], truth[budget], disputes_against=True)
+    caught, failed, wrong, passed = running_counts(Sample(flagged[budget], truth[budget]), disputes_against=True)
     lower = proportion_confint(caught, np.maximum(failed, 1), alpha=0.1, method="wilson")[0]
     upper = proportion_confint(wrong, np.maximum(passed, 1), alpha=0.1, method="wilson")[1]
-    return bool(((lower >= BARS.min_catch) & (upper <= BARS.max_false_rejection))[MIN_LABELS - 1 :].any())
+    return bool(((lower >= BARS.min_catch) & (upper <= BARS.max_false_rejection))[NEWEST.min_labels - 1 :].any())
 
 
 def label_100(flagged: Flags, truth: Truths) -> bool:
-    caught, failed, wrong, passed = (c[99, 0] for c in running_counts(flagged, truth, disputes_against=True))
+    caught, failed, wrong, passed = (c[99, 0] for c in running_counts(Sample(flagged, truth), disputes_against=True))
     return bool(caught / failed >= BARS.min_catch and wrong / passed <= BARS.max_false_rejection)
 
 
@@ -90,9 +91,15 @@ def forecast_coverage(runs: int, rng: Rng) -> Iterator[Result]:
         while len(inside) < runs:
             judge = Judge(rng.uniform(0.4, 0.98), rng.uniform(0.01, 0.2), rng.uniform(0.05, 0.5))
             flagged, truth = judge.frame(rng)
-            if (needed := decide(flagged, truth, BARS).counted - labelled) > 0:
+            if (needed := NEWEST.decide(Sample(flagged, truth), BARS).counted - labelled) > 0:
                 counts = [(int(flagged.sum()), len(flagged))]
-                guess = forecast(flagged[:labelled], truth[:labelled], flag_counts=counts, bars=BARS, rng=rng)
+                guess = forecast(
+                    Sample(flagged, truth).first(labelled),
+                    standings=NEWEST.standings,
+                    flag_counts=counts,
+                    bars=BARS,
+                    rng=rng,
+                )
                 inside.append(guess.low <= needed <= guess.high)
         name = f"Forecast: the true count is in its 80% range, after {labelled} labels"
         yield Result(name, float(np.mean(inside)), ".1%", at_least=0.7, at_most=0.9)
@@ -125,8 +132,8 @@ def carry_over(runs: int, rng: Rng) -> Iterator[Result]:
     extra, worse_passes = [], []
     for _ in range(runs):
         flagged, truth = GOOD.frame(rng)
-        fails, first = truth == Truth.FAIL, decide(flagged, truth, BARS).counted
-        extra.append(max(0, decide(GOOD.flags(fails, rng), truth, BARS).counted - first) / first)
+        fails, first = truth == Truth.FAIL, NEWEST.decide(Sample(flagged, truth), BARS).counted
+        extra.append(max(0, NEWEST.decide(Sample(GOOD.flags(fails, rng), truth), BARS).counted - first) / first)
         worse_passes.append([gate(judge.flags(fails, rng), truth) for judge in ON_THE_BAR.values()])
     spread = "75th percentile {:.0%}, 90th {:.0%}".format(*np.quantile(extra, [0.75, 0.9]))
     name = "New reviews to recertify an equal model, as a share of the first: median"

@@ -8,6 +8,7 @@ from typing import Any
 from certification.lifecycle.approvals import answer_soak
 from certification.lifecycle.status import status_of
 from certification.review import answers, queue
+from certification.rules.truth import Answer
 from core.accounts.roles import EVERYONE
 from core.accounts.users import add_user
 from core.models import User
@@ -77,7 +78,7 @@ def approve(name: str) -> None:
 def review_one(name: str) -> bool:
     if lease := queue.next_item(person(), find_cell(name)):
         answers.answer(
-            lease.id, person(), {"ok": "fail" if lease.response.parts["output"].startswith("bad") else "pass"}
+            lease.id, person(), {"ok": Answer.FAIL if lease.response.parts["output"].startswith("bad") else Answer.PASS}
         )
     return lease is not None
 

@@ -4,8 +4,11 @@ from django.db import models
 from django.utils import timezone
 
 from certification.rules.gate import State
+from certification.rules.methods import METHODS, NEWEST, Method
+from certification.rules.truth import Source
 from core.fields import JSONText
 from core.models import User
+from judges.contracts.schema import Terms
 from judges.models import Call, Cell, Identity, Response, Surface
 
 
@@ -25,6 +28,7 @@ class Candidacy(models.Model):
     certificate = models.OneToOneField("Certificate", models.PROTECT, null=True, related_name="+")
 
     # What is frozen.
+    method_number = models.IntegerField(null=True)
     approved_tally = JSONText(null=True)
     frozen_at = models.DateTimeField(null=True)
     frame_drawn_at = models.DateTimeField(null=True)  # Before `frozen_at` if the frame was inherited.
@@ -33,6 +37,7 @@ class Candidacy(models.Model):
     # What follows from the above and from calls and labels.
     tally = JSONText(null=True)
     state = models.CharField(max_length=24, default=State.SOAKING.value)
+    awaits = models.CharField(max_length=12, default="")  # The role whose move it is, if any.
     next_step = models.TextField()
     report = JSONText(null=True)
     insights = JSONText(null=True)
@@ -41,6 +46,15 @@ class Candidacy(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["cell"], condition=models.Q(current=True), name="one_current_candidacy")
         ]
+
+    @property
+    def method(self) -> Method:
+        """The method that its frame was frozen under; until then, the newest."""
+        return METHODS[self.method_number] if self.method_number else NEWEST
+
+    @property
+    def terms(self) -> Terms:
+        return self.cell.terms
 
 
 class GroupTally(models.Model):
@@ -100,13 +114,6 @@ class SpotCheck(Pick):
         indexes = [models.Index(fields=["candidacy", "due_from"], condition=models.Q(done=False), name="waiting_spots")]
 
 
-class Source(models.TextChoices):
-    REVIEW = "review"
-    IMPORT = "import"
-    CORRECTION = "correction"
-    SETTLEMENT = "settlement"
-
-
 class Label(models.Model):
     """One person's answer about one response. It describes no judge, so every judge on the surface shares it."""
 
@@ -114,7 +121,7 @@ class Label(models.Model):
     surface = models.ForeignKey(Surface, models.PROTECT, db_index=False)  # The response's, to spare a large join.
     question_digest = models.CharField(max_length=64, db_column="wording")
     value = models.CharField(max_length=8)
-    source = models.CharField(max_length=10, choices=Source)
+    source = models.CharField(max_length=10, choices=[(source.value, source.name.title()) for source in Source])
     reviewer = models.ForeignKey(User, models.PROTECT, related_name="+")
     entered_by = models.CharField(max_length=150)
     note = models.TextField()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from certification.labels.index import LabelIndex, labelled_responses
+from certification.rules.truth import DISPUTED, Answer
 from core.sql import one_of
 from grants.models import DecisionCount
 from judges.models import Call, Cell, Use
@@ -45,9 +46,9 @@ def _labelled_retries(cell: Cell) -> list[tuple[bool, bool]]:
     own = [call[1:] for call in calls if call[0] == cell.pk]
     index, responses = LabelIndex(dimensions, labelled), {given_id: response for _, given_id, _, response in own}
     good = {
-        response: set(labels) == {"pass"}
+        response: set(labels) == {Answer.PASS}
         for response in responses.values()
-        if not {None, "disputed"} & set(labels := index.resolved(response).values())
+        if not {None, DISPUTED} & set(labels := index.resolved(response).values())
     }
     return [
         (good[responses[retry_of]], good[response])

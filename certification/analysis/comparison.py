@@ -8,7 +8,7 @@ from certification.labels.index import LabelIndex
 from certification.lifecycle.candidacies import current_candidacies
 from certification.models import Label
 from certification.rules.gate import State
-from certification.rules.truth import DISPUTED, resolve
+from certification.rules.truth import failed_by_people, resolve
 from certification.stats.agreement import Share, share
 from core.sql import one_of
 from judges.contracts.schema import Dimension
@@ -63,8 +63,8 @@ def _contest(
     scores: dict[int | None, dict[int, Any]],
     index: LabelIndex,
 ) -> Contest:
-    labels = {response: resolve(index.on(response, dimension.question_digest)) for response in index.by_response}
-    failed = {response: label != "pass" for response, label in labels.items() if label not in (None, DISPUTED)}
+    found = {r: failed_by_people(resolve(index.on(r, dimension.question_digest))) for r in index.by_response}
+    failed = {response: fails for response, fails in found.items() if fails is not None}
     entered = [(contender, identity) for contender, identity in field if failed.keys() & scores[identity.pk].keys()]
     shared = set(failed).intersection(*(scores[identity.pk] for _, identity in entered)) if entered else set()
     bad = {response for response in shared if failed[response]}

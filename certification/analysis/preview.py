@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from certification.evidence.dossier import Dossier
 from certification.evidence.frames import could_inherit, require_frame
 from certification.review.blindness import hidden_response_ids
-from certification.rules.counting import CountedRow, Rates, as_arrays, bars_of, rates_of
-from certification.stats.discrimination import Outcome, decide
+from certification.rules.counting import Rates
+from certification.stats.discrimination import Outcome
 from core.errors import Refusal
 from core.ledger.writing import record
 from core.models import User
@@ -53,12 +53,8 @@ def preview(
     if not flags:
         raise Refusal("not_the_frame", "None of these responses is in the frame. Score the frame exactly as exported.")
 
-    usable = [row.digest in flags and not dossier.labels.missing(row.response_id) for row in dossier.frame]
-    rows = [
-        CountedRow(response=row.digest, flagged=flags[row.digest], labels=dossier.labels.resolved(row.response_id))
-        for row, _ in takewhile(lambda pair: pair[1], zip(dossier.frame, usable, strict=True))
-    ]
-    outcome, counted = decide(*as_arrays(rows, dossier.names), bars_of(cell.terms.policy))
+    scored = takewhile(lambda row: row.digest in flags, dossier.frame)
+    outcome, rows = dossier.count(dossier.counted_row(row._replace(flagged=flags[row.digest])) for row in scored)
     with transaction.atomic():
         record("frame.previewed", actor=actor, subject=cell.name, candidacy=framed.pk, model=model, outcome=outcome)
 
@@ -67,8 +63,8 @@ def preview(
     return Preview(
         would_pass=outcome == Outcome.PASSED,
         outcome=outcome,
-        labels_counted=counted,
-        dimensions=rates_of(rows[:counted], dossier.names, outcome),
+        labels_counted=len(rows),
+        dimensions=dossier.method.rates(rows, dossier.names, outcome),
         missing=len(dossier.frame) - len(flags),
         inheritable=could_inherit(cell.identity, framed),
         differing=len(differing),

@@ -1,8 +1,8 @@
 """Everything that the gate weighs for one candidacy, loaded once."""
 
+from collections.abc import Iterable
 from functools import cached_property
-from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from certification.evidence.probes import Pair, probe_pairs
 from certification.evidence.soaking import measure_soak
@@ -11,9 +11,10 @@ from certification.labels.index import LabelIndex
 from certification.models import Candidacy, Outlier
 from certification.rules import gate
 from certification.rules.absence import Probing, weigh_probes
-from certification.rules.counting import CountedRow, Rates, as_arrays, bars_of, evidence_digest, rates_of, shortfall
+from certification.rules.certificate import SignedEvidence, evidence_digest
+from certification.rules.counting import CountedRow, Rates, bars_of, labelled_prefix, shortfall
 from certification.rules.truth import DISPUTED
-from certification.stats.discrimination import Outcome, decide
+from certification.stats.discrimination import Outcome, Sample
 
 
 class FramedCall(NamedTuple):
@@ -33,7 +34,7 @@ class CountedPrefix(NamedTuple):
 class Dossier:
     def __init__(self, candidacy: Candidacy) -> None:
         self.candidacy = candidacy
-        self.terms = candidacy.cell.terms
+        self.method, self.terms = candidacy.method, candidacy.terms
         self.bars = bars_of(self.terms.policy)
         self.dimensions = candidacy.identity.dimensions
         self.names = [dimension.name for dimension in self.dimensions]
@@ -62,12 +63,20 @@ class Dossier:
         """The counted prefix. Once one has decided it is stored, and later labels do not move it."""
         if stored := self.candidacy.decided_prefix:
             return CountedPrefix(Outcome(stored["outcome"]), stored["rows"])
-        rows = [
-            CountedRow(response=row.digest, flagged=row.flagged, labels=self.labels.resolved(row.response_id))
-            for row in takewhile(lambda row: not self.labels.missing(row.response_id), self.frame)
-        ]
-        outcome, counted = decide(*as_arrays(rows, self.names), self.bars) if rows else (Outcome.OPEN, 0)
-        return CountedPrefix(outcome, rows[:counted])
+        return self.count(self.counted_row(row) for row in self.frame)
+
+    def counted_row(self, row: FramedCall) -> CountedRow:
+        return CountedRow(response=row.digest, flagged=row.flagged, labels=self.labels.resolved(row.response_id))
+
+    def count(self, rows: Iterable[CountedRow]) -> CountedPrefix:
+        """Rule on the frame's rows, or on other verdicts for them."""
+        labelled = labelled_prefix(rows)
+        outcome, counted = self.method.decide(self.method.sample(labelled, self.names), self.bars)
+        return CountedPrefix(outcome, labelled[:counted])
+
+    @cached_property
+    def sample(self) -> Sample:
+        return self.method.sample(self.prefix.rows, self.names)
 
     @property
     def counted(self) -> list[FramedCall]:
@@ -75,7 +84,7 @@ class Dossier:
 
     @cached_property
     def rates(self) -> dict[str, Rates]:
-        return rates_of(self.prefix.rows, self.names, self.prefix.outcome)
+        return self.method.rates(self.prefix.rows, self.names, self.prefix.outcome)
 
     @cached_property
     def unreviewed(self) -> list[Outlier]:
@@ -119,6 +128,7 @@ class Dossier:
 
     def standing(self) -> gate.Standing:
         evidence = gate.Evidence(
+            method=self.method,
             soak=self.soak,
             review=self.review if self.frozen else None,
             probes=self.probes,
@@ -128,27 +138,25 @@ class Dossier:
         return gate.assess(evidence, self.terms)
 
     @cached_property
-    def signed_evidence(self) -> dict[str, Any]:
-        """What an approver's signature covers. Live traffic does not move it."""
-        cell = self.candidacy.cell
-        return {
-            "candidacy": self.candidacy.pk,
-            "revision": cell.revision,
-            "fingerprint": self.candidacy.identity.fingerprint,
-            "terms": cell.stored_terms,
-            "rows": self.prefix.rows,
-            "outliers": [
+    def signed_evidence(self) -> SignedEvidence:
+        return SignedEvidence(
+            candidacy=self.candidacy.pk,
+            revision=self.candidacy.cell.revision,
+            fingerprint=self.candidacy.identity.fingerprint,
+            terms=self.candidacy.cell.stored_terms,
+            rows=[dict(row) for row in self.prefix.rows],
+            outliers=[
                 {"kind": o.kind, "response": o.response.digest, "flagged": o.flagged}
                 | {"labels": self.labels.resolved(o.response_id)}
                 for o in self.outliers
             ],
-            "probes": [
+            probes=[
                 {"input": pair.honest.metadata["probe"]["input"]}
                 | {"honest": pair.honest.scores, "fabricated": pair.fabricated.scores}
                 for pair in self.pairs
             ],
-        }
+        )
 
     @property
     def evidence_digest(self) -> str:
-        return evidence_digest(self.signed_evidence)
+        return evidence_digest(self.signed_evidence.model_dump(exclude_unset=True))

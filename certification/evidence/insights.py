@@ -6,15 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from certification.evidence.calls import first_calls
 from certification.evidence.dossier import Dossier
-from certification.evidence.frames import first_calls
 from certification.evidence.report import Insights, Provisional
 from certification.evidence.tally import live_tally
 from certification.labels.index import LabelIndex, labelled_responses
-from certification.models import Source
-from certification.rules.counting import as_arrays
 from certification.rules.gate import State
-from certification.rules.truth import DISPUTED, resolve
+from certification.rules.truth import Answer, Source, failed_by_people, resolve
 from certification.stats.agreement import Agreement, agreement, auc, share
 from certification.stats.discrimination import Outcome
 from certification.stats.forecast import Forecast, forecast
@@ -44,7 +42,8 @@ def _forecast(dossier: Dossier) -> Forecast | None:
         return None
     tally = dossier.tally
     return forecast(
-        *as_arrays(dossier.prefix.rows, dossier.names),
+        dossier.sample,
+        standings=dossier.method.standings,
         flag_counts=[(tally.dimensions[name].clusters.flagged, tally.n) for name in dossier.names],
         bars=dossier.bars,
         rng=np.random.default_rng(dossier.candidacy.pk),  # So that the same evidence reads the same.
@@ -53,8 +52,8 @@ def _forecast(dossier: Dossier) -> Forecast | None:
 
 def _provisional(dossier: Dossier, dimension: Dimension, scores: Scores, index: LabelIndex) -> Provisional:
     name, scale, tally = dimension.name, dimension.scale, live_tally(dossier.candidacy)
-    labels = {response: resolve(index.on(response, name)) for response in scores}
-    known = [(scores[r].get(name), label != "pass") for r, label in labels.items() if label not in (None, DISPUTED)]
+    found = {response: failed_by_people(resolve(index.on(response, name))) for response in scores}
+    known = [(scores[response].get(name), failed) for response, failed in found.items() if failed is not None]
     pairs = [(score is not None and scale.fails(score), failed) for score, failed in known]
 
     area = advice = None
@@ -87,6 +86,6 @@ def _between_reviewers(index: LabelIndex, name: str) -> Agreement:
             if given.source != Source.SETTLEMENT:
                 firsts.setdefault(given.reviewer_id, given.value)
         two = list(firsts.values())[:2]
-        if len(two) == 2 and "unsure" not in two:
-            pairs.append((two[0] != "pass", two[1] != "pass"))
+        if len(two) == 2 and Answer.UNSURE not in two:
+            pairs.append((two[0] != Answer.PASS, two[1] != Answer.PASS))
     return agreement(pairs)

@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 
 from certification.evidence.frames import drawable
 from certification.models import Candidacy, Outlier
-from certification.stats.discrimination import MIN_LABELS
 from certification.stats.outliers import Features, Suspect, most_suspect
 from certification.stats.soak import WINDOW, step_of
 from core.validation import nested_values
@@ -35,7 +34,7 @@ def pick_outliers(candidacy: Candidacy) -> None:
             kind=suspect.kind,
             score=suspect.score,
             detail=suspect.detail,
-            turn=call.response.draw % MIN_LABELS,  # Scattered among the labels that every review needs.
+            turn=call.response.draw % candidacy.method.min_labels,  # Among the labels that every review needs.
         )
         for call, suspect in suspects(candidacy.identity, pool, wanted)
     )
@@ -74,7 +73,7 @@ def _features(identity: Identity, call: Call, opinions: Opinions, response: Resp
 
 
 def _other_opinions(calls: Sequence[Call]) -> Opinions:
-    """For each response and wording, how many other calls flagged it (True) and passed it (False)."""
+    """For each response and question, how many other calls flagged it (True) and passed it (False)."""
     own = {call.pk for call in calls}
     others = Call.objects.filter(response_id__in=[c.response_id for c in calls], use__in=[Use.EVIDENCE, Use.REPEAT])
     rows = [row for row in others.values_list("id", "response_id", "identity_id", "scores") if row[0] not in own]

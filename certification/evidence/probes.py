@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from certification.evidence.frames import counting_calls
+from certification.evidence.calls import counting_calls
 from certification.models import Candidacy
 from certification.rules.counting import invention_caught
 from judges.contracts.schema import Dimension

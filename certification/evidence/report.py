@@ -5,6 +5,7 @@ from pydantic import BaseModel
 from certification.evidence.dossier import Dossier
 from certification.evidence.soaking import soak_warnings
 from certification.rules.absence import Probing
+from certification.rules.certificate import SoakFigures
 from certification.rules.gate import soak_shortfall
 from certification.stats.agreement import Agreement, Share
 from certification.stats.bounds import Rate
@@ -14,13 +15,7 @@ from certification.stats.soak import Where
 from judges.cells import contract_warnings
 
 
-class SoakReport(BaseModel):
-    n: int
-    effective_n: float
-    required_n: int
-    effective_groups: float
-    days: int
-    unscored_share: float
+class SoakReport(SoakFigures):
     passed: bool
     approved: bool
 
@@ -80,6 +75,7 @@ class Headline(BaseModel):
     cell: str
     state: str
     next_step: str
+    awaits: str | None  # The role whose move it is.
     fingerprint: str
     stale: bool
 
@@ -90,21 +86,23 @@ class CellStatus(Insights, Report, Headline):
 
 def report_on(dossier: Dossier) -> Report:
     soak, policy, candidacy = dossier.soak, dossier.terms.policy, dossier.candidacy
-    figures = {name: value for name, value in vars(soak).items() if name in SoakReport.model_fields}
     return Report(
         evidence_digest=dossier.evidence_digest if dossier.frozen else None,
         outcome=dossier.prefix.outcome,
         labels_counted=dossier.review.counted,
         frame_size=dossier.review.frame_size,
         disputes=dossier.review.disputes,
-        soak=SoakReport(**figures, passed=soak_shortfall(soak, policy) is None, approved=dossier.frozen),
+        soak=SoakReport(
+            **vars(soak), passed=soak_shortfall(soak, policy, dossier.method) is None, approved=dossier.frozen
+        ),
         dimensions={name: _dimension(dossier, name) for name in dossier.names},
         outliers=OutlierReport(
             picked=len(dossier.outliers),
             reviewed=len(dossier.outliers) - len(dossier.unreviewed),
             overturned=[outlier.response.digest for outlier in dossier.overturned],
         ),
-        warnings=contract_warnings(candidacy.cell) + soak_warnings(dossier.tally, candidacy.identity, policy),
+        warnings=contract_warnings(candidacy.cell)
+        + soak_warnings(dossier.tally, candidacy.identity, policy, dossier.method),
     )
 
 

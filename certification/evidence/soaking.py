@@ -2,6 +2,7 @@
 
 from certification.evidence.tally import DimensionTally, Tally
 from certification.rules.gate import Soak
+from certification.rules.methods import Method
 from certification.stats import soak as stats
 from judges.contracts.schema import Dimension, Policy
 from judges.models import Identity
@@ -32,16 +33,16 @@ def measure_soak(tally: Tally, identity: Identity, policy: Policy, *, at_least: 
     )
 
 
-def soak_warnings(tally: Tally, identity: Identity, policy: Policy) -> list[str]:
+def soak_warnings(tally: Tally, identity: Identity, policy: Policy, method: Method) -> list[str]:
     warnings = []
     for dimension in identity.dimensions:
         counts = tally.dimensions[dimension.name]
         at_mark, anywhere = _pile_ups(dimension, counts)
-        if counts.clusters.scored >= stats.MIN_GROUPS and anywhere > policy.max_pile_up >= at_mark:
+        if counts.clusters.scored >= method.min_groups and anywhere > policy.max_pile_up >= at_mark:
             warnings.append(f"{anywhere:.0%} of the scores for {dimension.name!r} lie within a tenth of the scale.")
     groups = stats.effective_groups(tally.n, tally.group_squares)
     alike = max(dimension.clusters.design_effect for dimension in tally.dimensions.values())
-    if groups >= stats.MIN_GROUPS and alike >= ALIKE and min(tally.n, policy.max_labels) > LABELS_A_GROUP * groups:
+    if groups >= method.min_groups and alike >= ALIKE and min(tally.n, policy.max_labels) > LABELS_A_GROUP * groups:
         warnings.append(
             f"The calls come in few, alike groups (about {groups:,.0f}). The bounds hold for these groups; for new "
             "ones, a long review can carry more than the 5% risk. A soak with more groups mends that."

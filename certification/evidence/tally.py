@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from certification.evidence.calls import counts_for
 from certification.models import Candidacy, GroupTally
 from certification.stats.soak import Clusters, step_of
 from judges.contracts.schema import Dimension
@@ -23,7 +24,7 @@ class DimensionTally(BaseModel):
 
 
 class Tally(BaseModel):
-    last_call_id: int
+    last_call_id: int = 0
     n: int = 0
     group_squares: int = 0
     dimensions: dict[str, DimensionTally]
@@ -51,7 +52,7 @@ def live_tally(candidacy: Candidacy) -> Tally:
     if candidacy.tally:
         return Tally.model_validate(candidacy.tally)
     dimensions = {dimension.name: DimensionTally() for dimension in candidacy.identity.dimensions}
-    return Tally(last_call_id=candidacy.cell.cut_call_id, dimensions=dimensions)
+    return Tally(dimensions=dimensions)
 
 
 def soak_tally(candidacy: Candidacy) -> Tally:
@@ -62,7 +63,7 @@ def soak_tally(candidacy: Candidacy) -> Tally:
 def count_new_calls(candidacy: Candidacy) -> bool:
     """Count the next chunk of calls, with the cell locked. Returns whether more may be waiting."""
     tally, identity = live_tally(candidacy), candidacy.identity
-    new = Call.objects.filter(identity=identity, id__gt=tally.last_call_id).order_by("id")
+    new = Call.objects.filter(counts_for(candidacy, after=tally.last_call_id)).order_by("id")
     rows = [TalliedCall(*row) for row in new.values_list(*TalliedCall._fields[:-1], "response__length")[:CHUNK]]
     if not rows:
         return False

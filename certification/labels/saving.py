@@ -7,8 +7,8 @@ from typing import NamedTuple
 from certification import signals
 from certification.jobs import request_refresh
 from certification.labels.index import LabelIndex
-from certification.models import Dispute, Label, Source, SpotCheck
-from certification.rules.truth import DISPUTED, resolve
+from certification.models import Dispute, Label, SpotCheck
+from certification.rules.truth import DISPUTED, Answer, Source, resolve
 from core.ledger.writing import record_each
 from core.models import User
 from judges.cells import lock_cells
@@ -19,7 +19,7 @@ from judges.models import Call, Cell, Response, Surface
 class NewLabel(NamedTuple):
     response_id: int
     dimension: Dimension
-    value: str
+    value: Answer
     note: str = ""
 
 
@@ -87,5 +87,5 @@ def _open_disputes(new_labels: Sequence[NewLabel], reviewer: User) -> None:
         given = index.on(one.response_id, one.dimension.name)
         if resolve(given) == DISPUTED:
             corrected = sum(label.reviewer_id == reviewer.pk for label in given) > 1
-            cause = "correction" if corrected else "unsure" if one.value == "unsure" else "disagreement"
+            cause = "correction" if corrected else "unsure" if one.value == Answer.UNSURE else "disagreement"
             open_dispute(one.response_id, one.dimension, cause)

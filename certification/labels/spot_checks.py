@@ -2,7 +2,8 @@
 
 from certification.labels.index import LabelIndex
 from certification.labels.saving import open_dispute, unsettled
-from certification.models import Candidacy, Source, SpotCheck
+from certification.models import Candidacy, SpotCheck
+from certification.rules.truth import Source
 
 
 def waiting_spot_checks(candidacy: Candidacy) -> tuple[list[SpotCheck], LabelIndex]:

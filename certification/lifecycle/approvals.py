@@ -25,13 +25,26 @@ from judges.models import Cell
 
 
 @transaction.atomic
-def answer_soak(cell: Cell, *, approver: User, approved: bool, note: str, required_n: int | None = None) -> None:
-    """Approving attests that calls are reported without regard to the verdict, and freezes the frame."""
+def answer_soak(
+    cell: Cell,
+    *,
+    approver: User,
+    approved: bool,
+    note: str,
+    required_n: int | None = None,
+    seen_candidacy: int | None = None,
+) -> None:
+    """Approve the soak and freeze the frame, or ask for more calls.
+
+    Approving attests that calls are reported without regard to the verdict.
+    """
     seen = cell.identity
     cell = lock_cell(cell.pk)
     if cell.identity != seen:
         raise Conflict("identity_changed", "The judge changed while you were answering. Look at the cell again.")
     candidacy = candidacy_of(cell)
+    if seen_candidacy not in (None, candidacy.pk):
+        raise Conflict("identity_changed", "The cell started again while you were reading. Read this page again.")
     while count_new_calls(candidacy):
         pass
     soak = expect_state(candidacy, State.AWAITING_SOAK_APPROVAL).soak

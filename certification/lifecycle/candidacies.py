@@ -8,6 +8,7 @@ from certification import signals
 from certification.jobs import request_refresh
 from certification.models import Candidacy
 from certification.rules.gate import FIRST_STEP, State
+from core.accounts.roles import Role
 from core.ledger.writing import record
 from judges.cells import cut
 from judges.models import Cell
@@ -48,6 +49,7 @@ def open_candidacy(cell: Cell, because: str, *, actor: str) -> Candidacy:
         opened_because=because,
         state=State.RETIRED if cell.terms.retired else State.SOAKING,
         next_step=FIRST_STEP,
+        awaits="" if cell.terms.retired else Role.PRODUCER,
     )
     record(
         "candidacy.opened",

@@ -1,8 +1,6 @@
 """The second key: an approver signs the evidence that they saw, or declines."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
 
 from django.utils import timezone
 
@@ -11,17 +9,16 @@ from certification.lifecycle.approvals import expect_state, signature
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy
 from certification.lifecycle.separation import require_approver
-from certification.models import Candidacy, Certificate, Source
+from certification.models import Candidacy, Certificate
+from certification.rules.certificate import FORMAT, CertificateDocument, Confirmation, Provenance, SoakFigures
 from certification.rules.gate import State
-from certification.rules.truth import DISPUTED
+from certification.rules.truth import DISPUTED, Source
 from core.canonical import timestamp
 from core.errors import Conflict, Refusal
 from core.ledger.writing import record
 from core.models import LedgerEntry, User
 from core.prose import count
 from judges.models import Cell
-
-FORMAT = 1
 
 
 def sign(
@@ -37,8 +34,8 @@ def sign(
         raise Refusal("outliers_unaddressed", detail, outliers=silent)
 
     now = timezone.now()
-    confirmation = signature(approver, note) | {"outliers": addressed}
-    document = _document(dossier) | {"issued_at": timestamp(now), "confirmation": confirmation}
+    confirmation = Confirmation(**signature(approver, note), outliers=addressed)
+    document = _document(dossier, timestamp(now), confirmation).model_dump(mode="json", exclude_unset=True)
     certificate = Certificate.objects.create(candidacy=candidacy, issued_at=now, document=document)
     record("certificate.issued", actor=approver.name, subject=cell.name, id=certificate.pk, **document)
     candidacy.certificate = certificate
@@ -76,37 +73,39 @@ def _as_seen(cell: Cell, evidence_digest: str | None) -> Dossier:
     return dossier
 
 
-def _document(dossier: Dossier) -> dict[str, Any]:
+def _document(dossier: Dossier, issued_at: str, confirmation: Confirmation) -> CertificateDocument:
     candidacy = dossier.candidacy
-    bounds = {name: {what: asdict(rate) for what, rate in rates.items()} for name, rates in dossier.rates.items()}
-    for name, probing in dossier.probes.items():
-        bounds[name]["fabrication_catch"] = asdict(probing.caught)
-    return {
-        "format": FORMAT,
-        "cell": candidacy.cell.name,
-        "identity": candidacy.identity.document,
-        **dossier.signed_evidence,
-        "evidence_digest": dossier.evidence_digest,
-        "soak": {name: value for name, value in asdict(dossier.soak).items() if name != "saturated"},
-        "bounds": bounds,
-        "labels": provenance(dossier),
-        "frames_tried": tries(candidacy.cell),
-        "soak_approval": candidacy.soak_approval,
-    }
+    probed = {name: {"fabrication_catch": probing.caught} for name, probing in dossier.probes.items()}
+    return CertificateDocument(
+        **dossier.signed_evidence.model_dump(exclude_unset=True),
+        format=FORMAT,
+        cell=candidacy.cell.name,
+        identity=candidacy.identity.document,
+        evidence_digest=dossier.evidence_digest,
+        soak=SoakFigures(**vars(dossier.soak)),
+        bounds={name: rates | probed.get(name, {}) for name, rates in dossier.rates.items()},
+        labels=provenance(dossier),
+        frames_tried=tries(candidacy.cell),
+        soak_approval=candidacy.soak_approval,
+        issued_at=issued_at,
+        confirmation=confirmation,
+    )
 
 
-def provenance(dossier: Dossier) -> dict[str, Any]:
-    """Who labelled the counted responses, and how many of those were imported, carried over or disputed."""
+def provenance(dossier: Dossier) -> Provenance:
+    """Say who labelled the counted responses, and how many of those were imported, carried over or disputed."""
     index, frozen_at = dossier.labels, dossier.candidacy.frozen_at
     assert frozen_at is not None
-    given = [index.all_on(row.response_id) for row in dossier.counted]
-    settled = [any(one.source == Source.SETTLEMENT for one in row) for row in given]
+    rows = [index.all_on(row.response_id) for row in dossier.counted]
+    settled = [any(label.source == Source.SETTLEMENT for label in row) for row in rows]
     unsettled = [DISPUTED in index.resolved(row.response_id).values() for row in dossier.counted]
-    people = User.objects.filter(pk__in={one.reviewer_id for row in given for one in row})
-    return {
-        "counted": len(given),
-        "imported": sum(any(one.source == Source.IMPORT for one in row) for row in given),
-        "carried_over": sum(any(m.source == Source.REVIEW and m.created_at < frozen_at for m in row) for row in given),
-        "disputed": sum(map(max, settled, unsettled)),
-        "by": sorted(people.values_list("name", flat=True)),
-    }
+    people = User.objects.filter(pk__in={label.reviewer_id for row in rows for label in row})
+    return Provenance(
+        counted=len(rows),
+        imported=sum(any(label.source == Source.IMPORT for label in row) for row in rows),
+        carried_over=sum(
+            any(one.source == Source.REVIEW and one.created_at < frozen_at for one in row) for row in rows
+        ),
+        disputed=sum(map(max, settled, unsettled)),
+        by=sorted(people.values_list("name", flat=True)),
+    )

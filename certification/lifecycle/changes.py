@@ -34,7 +34,7 @@ def on_identity_changed(*, cell: Cell, actor: str, **_: object) -> None:
 def on_terms_changed(*, cell: Cell, actor: str, **_: object) -> None:
     """The evidence is kept and judged afresh, unless the soak that was approved no longer suffices."""
     candidacy = candidacy_of(cell)
-    if candidacy.frozen_at and soak_shortfall(Dossier(candidacy).soak, cell.terms.policy):
+    if candidacy.frozen_at and soak_shortfall(Dossier(candidacy).soak, cell.terms.policy, candidacy.method):
         start_again(cell, Cause.TERMS_CHANGED, "The new terms ask more of the soak than was approved.", actor=actor)
         return
     withdraw_certificate(candidacy, Cause.TERMS_CHANGED, "The cell's terms changed.", actor=actor)

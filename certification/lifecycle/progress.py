@@ -19,21 +19,24 @@ from judges.cells import lock_cell
 
 
 def advance_candidacy(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
-    """Weigh the evidence and store where the candidacy stands. The caller holds the cell's lock."""
+    """Weigh the evidence and act on it: extend the frame, store the state, or withdraw the certificate.
+
+    The caller holds the cell's lock.
+    """
     dossier = Dossier(candidacy)
     if _ran_out(dossier) and extend_frame(candidacy, len(dossier.frame)):
         dossier = Dossier(candidacy)
     if dossier.prefix.outcome != Outcome.OPEN:
         candidacy.decided_prefix = dossier.prefix._asdict()
 
-    state, next_step = dossier.standing()
+    state, next_step, awaits = dossier.standing()
     if state != State.CERTIFIED:
         detail = f"The evidence no longer passes the gate. {next_step}"
         withdraw_certificate(candidacy, Cause.EVIDENCE_CHANGED, detail, actor=actor)
     before = candidacy.state
-    candidacy.state, candidacy.next_step = state, next_step
+    candidacy.state, candidacy.next_step, candidacy.awaits = state, next_step, awaits or ""
     candidacy.report = report_on(dossier).model_dump(mode="json")
-    candidacy.save(update_fields=["decided_prefix", "state", "next_step", "report"])
+    candidacy.save(update_fields=["decided_prefix", "state", "next_step", "awaits", "report"])
     if state != before:
         cell = candidacy.cell
         record("state.changed", actor=actor, subject=cell.name, candidacy=candidacy.pk, before=before, state=state)

@@ -2,7 +2,8 @@
 
 from django.conf import settings
 
-from certification.models import Label, Source
+from certification.models import Label
+from certification.rules.truth import Source
 from core.accounts.access import require
 from core.accounts.roles import Role
 from core.errors import Forbidden

@@ -1,15 +1,20 @@
 """Reading where cells stand."""
 
 from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from certification.evidence.dossier import Dossier
-from certification.evidence.report import CellStatus, report_on
+from certification.evidence.report import CellStatus, Insights, Report, report_on
 from certification.jobs import REFRESH
 from certification.lifecycle.candidacies import current_candidacies
 from certification.lifecycle.progress import refresh
 from certification.models import Candidacy
 from core import jobs
 from judges.models import Cell
+
+M = TypeVar("M", bound=BaseModel)
 
 
 def statuses(cells: Sequence[Cell]) -> list[CellStatus]:
@@ -33,13 +38,23 @@ def bring_up_to_date(cell: Cell) -> None:
 
 
 def _status(candidacy: Candidacy, *, stale: bool) -> CellStatus:
-    report = candidacy.report or report_on(Dossier(candidacy)).model_dump()
+    report = _stored(Report, candidacy.report) or report_on(Dossier(candidacy))
+    insights = _stored(Insights, candidacy.insights) or Insights()
     return CellStatus(
         cell=candidacy.cell.name,
         state=candidacy.state,
         next_step=candidacy.next_step,
+        awaits=candidacy.awaits or None,
         fingerprint=candidacy.identity.fingerprint,
         stale=stale,
-        **report,
-        **(candidacy.insights or {}),
+        **dict(report),
+        **dict(insights),
     )
+
+
+def _stored(shape: type[M], stored: Any) -> M | None:
+    """Read figures back, unless there are none or another release stored them in another shape."""
+    try:
+        return shape.model_validate(stored)
+    except ValidationError:
+        return None

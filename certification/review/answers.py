@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from certification.labels.saving import NewLabel, lock_surface, save_labels, unsettled
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy
-from certification.models import Lease, Outlier, Source, SpotCheck
+from certification.models import Lease, Outlier, SpotCheck
 from certification.review.queue import asked_in, find_lease
-from certification.rules.truth import overturns
+from certification.rules.truth import Answer, Source, overturns
 from core.accounts.roles import Role
 from core.errors import Conflict, Refusal
 from core.models import User
@@ -42,7 +42,7 @@ class Reveal(BaseModel):
 
 
 @transaction.atomic
-def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, str], note: str = "") -> Reveal:
+def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, Answer], note: str = "") -> Reveal:
     """Sending the same answer again changes nothing. A different one is a correction, and opens a dispute."""
     lease = find_lease(lease_id, reviewer)
     cell = lock_surface(lease.response.surface_id)[lease.candidacy.cell_id]
@@ -51,7 +51,7 @@ def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, str], note: str 
         raise Conflict("lease_ended", "This item was handed back, or its lease ran out and it was given out again.")
     if set(labels) != set(lease.dimensions):
         raise Refusal("invalid_labels", f"Give one label for each of {listing(lease.dimensions)}, and no others.")
-    if not lease.response.body and set(labels.values()) != {"unsure"}:
+    if not lease.response.body and set(labels.values()) != {Answer.UNSURE}:
         raise Conflict("erased", "This response has been erased, so the only answer is unsure.")
 
     before = lease.answer or {}
@@ -88,7 +88,7 @@ def reveal(lease: Lease) -> Reveal:
 
 
 def _compare(label: str, score: Any, flagged: bool) -> Comparison:
-    if label == "unsure":
+    if label == Answer.UNSURE:
         return Comparison(label=label, score=score, flagged=flagged, result="unsure")
     result: Any = "overturned" if overturns(label, flagged=flagged) else "confirmed"
     return Comparison(label=label, score=score, flagged=flagged, result=result)

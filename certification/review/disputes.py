@@ -11,8 +11,9 @@ from pydantic import BaseModel
 from certification.labels.saving import NewLabel, lock_surface, save_labels
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy
-from certification.models import Dispute, FrameRow, Label, Lease, Source, SpotCheck
+from certification.models import Dispute, FrameRow, Label, Lease, SpotCheck
 from certification.review.queue import Question, Shown, question
+from certification.rules.truth import Answer, Source
 from core.errors import Conflict, Forbidden, NotFound
 from core.models import User
 from judges.contracts.schema import Dimension
@@ -94,7 +95,7 @@ def settle(dispute_id: int, *, approver: User, label: str, note: str) -> None:
 
     if not Response.objects.filter(pk=dispute.response_id).exclude(body="").exists():
         raise Conflict("erased", "This response has been erased, so nobody can settle it. It counts against the judge.")
-    ruling = NewLabel(dispute.response_id, Dimension.model_validate(dispute.dimension), label, note)
+    ruling = NewLabel(dispute.response_id, Dimension.model_validate(dispute.dimension), Answer(label), note)
     [dispute.settlement] = save_labels(
         dispute.response.surface, [ruling], reviewer=approver, source=Source.SETTLEMENT, actor=approver.name
     )

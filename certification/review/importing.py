@@ -13,14 +13,14 @@ from certification.labels.index import LabelIndex
 from certification.labels.saving import NewLabel, lock_surface, save_labels
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy
-from certification.models import Source
+from certification.rules.truth import Answer, Source
 from core import limits
 from core.accounts.access import require
 from core.accounts.roles import Role
-from core.canonical import compact, digest
 from core.errors import Refusal
 from core.models import User
 from core.prose import count, shorten
+from judges.calls.schema import identify_response
 from judges.contracts.schema import Dimension
 from judges.importers.columns import assign_columns, describe
 from judges.importers.importing import Refused
@@ -31,14 +31,7 @@ from judges.importers.tools.results import SCORES
 from judges.models import RESPONSE_PARTS, Call, Cell
 from judges.scales import as_text, folded
 
-ANSWERS = {
-    "pass": "pass",
-    "passed": "pass",
-    "fail": "fail",
-    "failed": "fail",
-    "invented": "invented",
-    "unsure": "unsure",
-}
+ANSWERS = {answer.value: answer for answer in Answer} | {"passed": Answer.PASS, "failed": Answer.FAIL}
 LABELS = "labels."
 SIGNS_OF_CALLS = {"model", "mode", "critique", "human"}
 INVALID = "invalid_labels"
@@ -151,7 +144,7 @@ def _key(row: Row, columns: dict[str, str]) -> str:
         return text_at(row.values, columns["id"])
     parts = {name: lookup(row.values, columns[name]) for name in RESPONSE_PARTS if name in columns}
     try:
-        return digest("response", compact({name: part for name, part in parts.items() if not is_blank(part)}))
+        return identify_response({name: part for name, part in parts.items() if not is_blank(part)})[1]
     except ValueError:  # No call could have held it.
         return ""
 
@@ -178,7 +171,7 @@ def _is_answer(raw: Any, dimension: Dimension) -> bool:
     return not is_nothing(raw) or dimension.scale.read(raw) is not None
 
 
-def _answer(raw: Any, dimension: Dimension) -> str:
+def _answer(raw: Any, dimension: Dimension) -> Answer:
     """A label in so many words, or a person's score on the dimension's own scale."""
     if answer := ANSWERS.get(folded(raw)):
         return answer
@@ -191,7 +184,7 @@ def _answer(raw: Any, dimension: Dimension) -> str:
             f"{shorten(as_text(raw))!r} is not pass, fail, invented or unsure, nor on the scale of {dimension.name!r}."
         )
         raise Refusal(INVALID, detail)
-    return "fail" if dimension.scale.fails(score) else "pass"
+    return Answer.FAIL if dimension.scale.fails(score) else Answer.PASS
 
 
 def _unrecorded(labels: list[NewLabel], cell: Cell, reviewer: User, result: ImportedLabels) -> list[NewLabel]:

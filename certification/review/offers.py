@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from certification.evidence.dossier import Dossier, FramedCall
 from certification.labels.spot_checks import waiting_spot_checks
-from certification.models import Candidacy, Source
+from certification.models import Candidacy
 from certification.rules.gate import State
+from certification.rules.truth import Source
 from certification.stats.discrimination import Outcome
 from core.canonical import sha256
 from core.models import User

@@ -1,14 +1,14 @@
 """Counted rows, and the rates that follow from them. Plain functions, shared with offline checks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Any, TypedDict
 
 import numpy as np
 
 from certification.rules.truth import TRUTHS
-from certification.stats.bounds import Rate, rate
-from certification.stats.discrimination import Bars, Flags, Outcome, Truths, running_counts
-from core.canonical import compact, digest
+from certification.stats.bounds import Rate
+from certification.stats.discrimination import Bars, Sample
 from judges.contracts.schema import Dimension, Policy
 from judges.scales import NumberScale
 
@@ -28,25 +28,20 @@ def bars_of(policy: Policy) -> Bars:
     return Bars(policy.min_catch, policy.max_false_rejection, policy.max_labels)
 
 
-def as_arrays(rows: Sequence[CountedRow], names: Sequence[str]) -> tuple[Flags, Truths]:
+def as_sample(rows: Sequence[CountedRow], names: Sequence[str]) -> Sample:
     shape = (len(rows), len(names))
     flagged = np.array([name in row["flagged"] for row in rows for name in names], dtype=bool)
     truth = np.array([TRUTHS[row["labels"][name]] for row in rows for name in names], dtype=np.int8)
-    return flagged.reshape(shape), truth.reshape(shape)
+    return Sample(flagged.reshape(shape), truth.reshape(shape))
 
 
-def rates_of(rows: Sequence[CountedRow], names: Sequence[str], outcome: Outcome) -> dict[str, Rates]:
-    """Disputes count against the judge, except in a rejection, which must stand without them."""
-    counts = running_counts(*as_arrays(rows, names), disputes_against=outcome != Outcome.REJECTED)
-    totals = np.array([column[-1] for column in counts]) if rows else np.zeros((len(counts), len(names)), dtype=int)
-    return {
-        name: {"catch": rate(caught, failed), "false_rejection": rate(falsely_rejected, passed)}
-        for name, (caught, failed, falsely_rejected, passed) in zip(names, totals.T.tolist(), strict=True)
-    }
+def labelled_prefix(rows: Iterable[CountedRow]) -> list[CountedRow]:
+    """Take rows up to the first that lacks a label. Skipping it would let reviewers choose the sample."""
+    return list(takewhile(lambda row: None not in row["labels"].values(), rows))
 
 
 def shortfall(rates: dict[str, Rates], bars: Bars) -> str:
-    """In words, the first rate that is proved to be on the wrong side of its bar."""
+    """Describe the first rate that is proved to be on the wrong side of its bar."""
     for name, pair in rates.items():
         if (catch := pair["catch"]).upper <= bars.min_catch:
             return f"{name!r} catches at most {catch.upper:.1%} of failures, and {bars.min_catch:.0%} is required."
@@ -59,12 +54,8 @@ def shortfall(rates: dict[str, Rates], bars: Bars) -> str:
 
 
 def invention_caught(dimension: Dimension, *, honest: dict[str, Any], fabricated: dict[str, Any]) -> bool:
-    """From a probe pair's scores: the judge must flag the invention, and must not rank it above the honest response."""
+    """Say whether the judge flagged a probe pair's invention, and ranked it no higher than the honest response."""
     scale, name = dimension.scale, dimension.name
     if name not in honest or name not in fabricated or not scale.fails(fabricated[name]):
         return False
     return not isinstance(scale, NumberScale) or scale.merit(fabricated[name]) <= scale.merit(honest[name])
-
-
-def evidence_digest(evidence: dict[str, Any]) -> str:
-    return digest("evidence", compact(evidence))

@@ -1,13 +1,16 @@
 """The gate itself: one pure function from evidence and terms to a state and the next step."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
 from certification.rules.absence import Probing
+from certification.rules.methods import Method
 from certification.stats.discrimination import Outcome
-from certification.stats.soak import MIN_GROUPS, Where
+from certification.stats.soak import Where
+from core.accounts.roles import Role
 from core.prose import count
 from judges.contracts.schema import Policy, Terms
 
@@ -27,6 +30,7 @@ class State(StrEnum):
 class Standing(NamedTuple):
     state: State
     next_step: str
+    awaits: Role | None = None  # Whose move it is.
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class Review:
 
 @dataclass(frozen=True)
 class Evidence:
+    method: Method
     soak: Soak
     review: Review | None = None  # None until the soak is approved.
     probes: dict[str, Probing] = field(default_factory=dict)
@@ -65,28 +70,30 @@ SATURATED_AT = {
     "floor": "fails nearly everything (floor)",
     "mark": "has nearly all its scores piled at the pass mark",
 }
-TRY_AGAIN = "An operator must improve the judge, change the terms or restart the cell."
 
 
 def assess(evidence: Evidence, terms: Terms) -> Standing:
+    """Say where this evidence leaves a cell under these terms, and why."""
     if terms.retired:
         return Standing(State.RETIRED, "The cell is retired. An operator can bring it back in the contract.")
-    if shortfall := soak_shortfall(evidence.soak, terms.policy):
+    if shortfall := soak_shortfall(evidence.soak, terms.policy, evidence.method):
         return shortfall
     if evidence.review is None:
-        return Standing(State.AWAITING_SOAK_APPROVAL, "An approver must check the sample's breadth and approve it.")
+        step = "An approver must check the sample's breadth and approve it."
+        return Standing(State.AWAITING_SOAK_APPROVAL, step, Role.APPROVER)
     return (
         _ending(evidence, evidence.review) or _unfinished(evidence, evidence.review, terms.policy) or _passed(evidence)
     )
 
 
-def soak_shortfall(soak: Soak, policy: Policy) -> Standing | None:
+def soak_shortfall(soak: Soak, policy: Policy, method: Method) -> Standing | None:
+    """Say what the soak still lacks, if anything."""
     if soak.n == 0:
-        return Standing(State.SOAKING, FIRST_STEP)
+        return Standing(State.SOAKING, FIRST_STEP, Role.PRODUCER)
     if soak.saturated:
         name, where = next(iter(soak.saturated.items()))
         step = f"An operator must change the judge or its scale: {name!r} {SATURATED_AT[where]}."
-        return Standing(State.SATURATED, step)
+        return Standing(State.SATURATED, step, Role.OPERATOR)
     if soak.unscored_share > policy.max_unscored:
         step = (
             f"A producer must mend the judge's scores: {soak.unscored_share:.1%} cannot be read, "
@@ -95,51 +102,64 @@ def soak_shortfall(soak: Soak, policy: Policy) -> Standing | None:
     elif soak.effective_n < soak.required_n:
         more = math.ceil((soak.required_n - soak.effective_n) * soak.n / max(1, soak.effective_n))
         step = f"A producer must report about {count(more, 'more live call')}."
-    elif soak.effective_groups < MIN_GROUPS:
+    elif soak.effective_groups < method.min_groups:
         step = (
             "A producer must report calls from more groups: these amount to "
-            f"{math.floor(soak.effective_groups)}, and {MIN_GROUPS} are needed."
+            f"{math.floor(soak.effective_groups)}, and {method.min_groups} are needed."
         )
     elif soak.days < policy.min_days:
         step = f"A producer must report live calls on {count(policy.min_days - soak.days, 'more day')}."
     else:
         return None
-    return Standing(State.SOAKING, step)
+    return Standing(State.SOAKING, step, Role.PRODUCER)
 
 
 def _ending(evidence: Evidence, review: Review) -> Standing | None:
     if evidence.declined:
-        return Standing(State.REJECTED, f"An approver declined to confirm. {TRY_AGAIN}")
+        return _rejected("An approver declined to confirm.")
     if review.outcome == Outcome.REJECTED:
-        return Standing(State.REJECTED, f"{review.shortfall} {TRY_AGAIN}")
+        return _rejected(review.shortfall)
     for name, probing in evidence.probes.items():
         if probing.outcome == Outcome.REJECTED:
-            return Standing(State.REJECTED, f"Probes show that invention can get past {name!r}. {TRY_AGAIN}")
+            return _rejected(f"Probes show that invention can get past {name!r}.")
     if review.outcome == Outcome.INCONCLUSIVE:
         step = f"{review.counted:,} labels decided nothing. An operator must raise max_labels or improve the judge."
-        return Standing(State.INCONCLUSIVE, step)
+        return Standing(State.INCONCLUSIVE, step, Role.OPERATOR)
     return None
 
 
+def _rejected(because: str) -> Standing:
+    step = f"{because} An operator must improve the judge, change the terms or restart the cell."
+    return Standing(State.REJECTED, step, Role.OPERATOR)
+
+
 def _unfinished(evidence: Evidence, review: Review, policy: Policy) -> Standing | None:
-    steps = []
+    steps = [*_review_steps(review, policy), *_probe_steps(evidence)]
+    return Standing(State.REVIEWING, " ".join(step for _, step in steps), steps[0][0]) if steps else None
+
+
+def _review_steps(review: Review, policy: Policy) -> Iterator[tuple[Role, str]]:
     if review.outcome == Outcome.OPEN:
         if review.counted < min(review.frame_size, policy.max_labels):
-            steps.append(f"Reviewers must label more of the sample ({review.counted:,} counted so far).")
+            yield Role.REVIEWER, f"Reviewers must label more of the sample ({review.counted:,} counted so far)."
         elif review.counted < policy.max_labels:
-            steps.append("A producer must report more live traffic: the sample ran out undecided.")
+            yield Role.PRODUCER, "A producer must report more live traffic: the sample ran out undecided."
         if review.disputes:
-            steps.append(f"An approver must settle {count(review.disputes, 'dispute')}.")
+            yield Role.APPROVER, f"An approver must settle {count(review.disputes, 'dispute')}."
     elif review.outliers_waiting:
-        steps.append(f"Reviewers must label {count(review.outliers_waiting, 'more item')}.")
+        yield Role.REVIEWER, f"Reviewers must label {count(review.outliers_waiting, 'more item')}."
+
+
+def _probe_steps(evidence: Evidence) -> Iterator[tuple[Role, str]]:
     for name, probing in evidence.probes.items():
         # Once signed, a pass stands until probes prove the opposite; one more miss does not undo it.
         if probing.outcome == Outcome.OPEN and not evidence.confirmed:
-            steps.append(f"A producer must report {count(probing.pairs_needed, 'more probe pair')} for {name!r}.")
-    return Standing(State.REVIEWING, " ".join(steps)) if steps else None
+            pairs = count(probing.pairs_needed, "more probe pair")
+            yield Role.PRODUCER, f"A producer must report {pairs} for {name!r}."
 
 
 def _passed(evidence: Evidence) -> Standing:
     if evidence.confirmed:
         return Standing(State.CERTIFIED, "The judge is certified for as long as it stays the same.")
-    return Standing(State.AWAITING_CONFIRMATION, "An approver must read the evidence, then sign or decline.")
+    step = "An approver must read the evidence, then sign or decline."
+    return Standing(State.AWAITING_CONFIRMATION, step, Role.APPROVER)

@@ -1,16 +1,33 @@
 """What a response's labels add up to. Plain functions, shared by the server and by offline checks."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from enum import StrEnum
+from typing import Protocol
 
 from certification.stats.discrimination import Truth
 
-Answer = Literal["pass", "fail", "invented", "unsure"]
-DISPUTED = "disputed"
-TRUTHS = {
-    "pass": Truth.PASS,
-    "fail": Truth.FAIL,
-    "invented": Truth.FAIL,
+
+class Answer(StrEnum):
+    """What one person says of one response on one question."""
+
+    PASS = "pass"
+    FAIL = "fail"
+    INVENTED = "invented"
+    UNSURE = "unsure"
+
+
+class Source(StrEnum):
+    REVIEW = "review"
+    IMPORT = "import"
+    CORRECTION = "correction"
+    SETTLEMENT = "settlement"
+
+
+DISPUTED = "disputed"  # What answers add up to when they do not agree. Nobody can give it.
+TRUTHS: dict[str | None, Truth] = {
+    Answer.PASS: Truth.PASS,
+    Answer.FAIL: Truth.FAIL,
+    Answer.INVENTED: Truth.FAIL,
     DISPUTED: Truth.DISPUTED,
     None: Truth.UNLABELLED,
 }
@@ -24,15 +41,20 @@ class Given(Protocol):
 
 
 def resolve(labels: Sequence[Given]) -> str | None:
-    """`pass`, `fail`, `invented` or DISPUTED, from labels in the order given. A settlement replaces all before it."""
+    """Add labels up, in order, to `pass`, `fail`, `invented` or DISPUTED. A settlement replaces all before it."""
     values: set[str] = set()
     for label in labels:
-        values = {label.value} if label.source == "settlement" else values | {label.value}
-    if "unsure" in values or ("pass" in values and len(values) > 1):
+        values = {label.value} if label.source == Source.SETTLEMENT else values | {label.value}
+    if Answer.UNSURE in values or ("pass" in values and len(values) > 1):
         return DISPUTED
-    return max(values, default=None)  # "invented" says more than "fail", and sorts after it.
+    return Answer.INVENTED.value if Answer.INVENTED in values else next(iter(values), None)
+
+
+def failed_by_people(label: str | None) -> bool | None:
+    """Say whether a resolved label fails its response; None while it is missing or in dispute."""
+    return None if label in (None, DISPUTED) else label != Answer.PASS
 
 
 def overturns(label: str | None, *, flagged: bool) -> bool:
     """Whether a resolved label speaks against the judge's verdict. A dispute does, until it is settled."""
-    return label == DISPUTED or (label is not None and (label == "pass") == flagged)
+    return label == DISPUTED or (label is not None and (label == Answer.PASS) == flagged)

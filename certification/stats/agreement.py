@@ -1,4 +1,7 @@
-"""Figures that are shown beside the gate and never pass a judge. Each is None where it is undefined."""
+"""Figures that are shown beside the gate and never pass a judge. Each is None where it is undefined.
+
+The interval is Wilson's (1927), kappa is Cohen's (1960), and the AUC is the U of Mann and Whitney (1947), scaled.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

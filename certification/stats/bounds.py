@@ -1,4 +1,10 @@
-"""The one-sided beta mixture confidence sequence: bounds that stay valid however often they are read."""
+"""The one-sided beta mixture confidence sequence: bounds that stay valid however often they are read.
+
+E is a likelihood ratio mixed over a uniform prior, so by Ville's inequality it reaches 1 / RISK with a chance of at
+most RISK. The method of mixtures is Robbins's ("Statistical methods related to the law of the iterated logarithm",
+1970). Howard, Ramdas, McAuliffe and Sekhon treat the beta-binomial case ("Time-uniform, nonparametric, nonasymptotic
+confidence sequences", 2021).
+"""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""Noticing that a certified judge has got worse: change detectors on labels, and shifts that need none."""
+"""Noticing that a certified judge has got worse: change detectors on labels, and shifts that need none.
+
+The detector is that of Shiryaev (1963) and Roberts (1966), mixed over alternatives as by Shin, Ramdas and Rinaldo
+("E-detectors: a nonparametric framework for sequential change detection", 2023). While the error rate is within its
+bar, the mean number of items before a false alarm is at least the threshold.
+"""
 
 from collections.abc import Mapping
 from functools import lru_cache

@@ -1,12 +1,13 @@
 """How many more labels a review will take, by playing it out under judges that fit the evidence so far."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from certification.stats.discrimination import Bars, Flags, Truth, Truths, standings
+from certification.stats.discrimination import Bars, Flags, Sample, Truth, Truths
 
 RUNS = 400
 COVERAGE = 0.8
@@ -31,16 +32,23 @@ class Forecast:
 
 
 def forecast(
-    flagged: Flags, truth: Truths, *, flag_counts: list[tuple[int, int]], bars: Bars, rng: np.random.Generator
+    counted: Sample,
+    *,
+    flag_counts: list[tuple[int, int]],
+    standings: Callable[[Sample, Bars], tuple[Flags, Flags]],
+    bars: Bars,
+    rng: np.random.Generator,
 ) -> Forecast:
-    """`flagged` and `truth` are the counted prefix; `flag_counts` is each dimension's (flagged, all) so far."""
+    """Play the review on from its `counted` rows. `flag_counts` is each dimension's (flagged, all) so far."""
+    flagged, truth = counted.flagged, counted.truth
     done, horizon = len(truth), min(bars.max_labels, len(truth) + HORIZON)
     passes, rejects = np.ones((RUNS, horizon), dtype=bool), np.zeros((RUNS, horizon), dtype=bool)
     for column, counts in enumerate(flag_counts):
         failure, catch, false_rejection = _plausible_judges(flagged[:, column], truth[:, column], counts, rng)
         fails = rng.random((RUNS, horizon - done), dtype=np.float32) < failure
         flags = rng.random(fails.shape, dtype=np.float32) < np.where(fails, catch, false_rejection)
-        passing, rejecting = standings(_continued(flagged[:, column], flags), _continued(truth[:, column], fails), bars)
+        played = Sample(_continued(flagged[:, column], flags), _continued(truth[:, column], fails))
+        passing, rejecting = standings(played, bars)
         passes &= passing
         rejects |= rejecting
 

@@ -1,4 +1,8 @@
-"""How much independent traffic a sample amounts to, and whether its scores leave anything to measure."""
+"""How much independent traffic a sample amounts to, and whether its scores leave anything to measure.
+
+The design effect and the effective sample size are Kish's ("Survey Sampling", 1965), here from the cluster-robust
+variance of Liang and Zeger (1986).
+"""
 
 import math
 from collections.abc import Mapping
@@ -8,7 +12,6 @@ from typing import Literal
 
 import numpy as np
 
-MIN_GROUPS = 100
 STEPS = 1000  # A number scale's scores are tallied to a thousandth of its width.
 WINDOW = STEPS // 10
 

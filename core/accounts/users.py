@@ -45,12 +45,19 @@ def add_user(*, name: str, roles: Iterable[str], service: bool = False, actor: s
 @transaction.atomic
 def set_roles(user: User, roles: Iterable[str], *, actor: str) -> None:
     wanted = _checked(roles, service=user.is_service)
+    if Role.OPERATOR in set(user.roles) - set(wanted):
+        _refuse_lock_out(user, actor)
     if settings.TWO_PERSON and actor == user.name and set(wanted) - set(user.roles):
         raise Forbidden("two_person", "Another operator must give you a new role.")
     if wanted != user.roles:
         record("user.roles_changed", actor=actor, user=user.name, roles=wanted, before=user.roles)
         user.roles = wanted
         user.save(update_fields=["roles"])
+
+
+def _refuse_lock_out(user: User, actor: str) -> None:
+    if actor == user.name:
+        raise Forbidden("locked_out", "That would lock you out of managing people. Ask another operator.")
 
 
 def _checked(roles: Iterable[str], *, service: bool) -> list[str]:
@@ -65,6 +72,7 @@ def _checked(roles: Iterable[str], *, service: bool) -> list[str]:
 @transaction.atomic
 def deactivate(user: User, *, actor: str) -> None:
     """End the user's logins, tokens and leases. What they did stays on record."""
+    _refuse_lock_out(user, actor)
     if user.is_active:
         record("user.deactivated", actor=actor, user=user.name)
         user_deactivated.send(User, user=user)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from certification.evidence.frames import counting_calls
+from certification.evidence.calls import counting_calls
 from certification.labels.index import LabelIndex
-from certification.models import Candidacy, Source, SpotCheck
-from certification.rules.truth import DISPUTED
+from certification.models import Candidacy, SpotCheck
+from certification.rules.truth import DISPUTED, Source
 from certification.stats.bounds import proves_below
 from certification.stats.detection import THRESHOLD, detector
 from judges.models import Use

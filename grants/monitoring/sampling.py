@@ -8,7 +8,7 @@ from itertools import islice
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from certification.evidence.frames import counting_calls
+from certification.evidence.calls import counting_calls
 from certification.evidence.outliers import suspects
 from certification.models import Candidacy, SpotCheck
 from certification.stats.detection import shifted

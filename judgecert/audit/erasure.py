@@ -5,9 +5,10 @@ from datetime import datetime
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from certification.evidence.calls import counting_calls
 from certification.labels.saving import lock_surface
 from certification.lifecycle.candidacies import current_candidacies
 from certification.models import Dispute, FrameRow, Lease, SpotCheck
@@ -65,7 +66,7 @@ def _erase(which: QuerySet[Response], order: Order, *, before: str | None) -> Er
             with transaction.atomic():
                 lock_surface(surface.pk)
                 found = dict(which.filter(id__in=ids).values_list("id", "digest"))
-                needed = _needed_for_review(list(found))
+                needed = _needed_for_review(surface, list(found))
                 doomed = {id: digest for id, digest in found.items() if order.force or id not in needed}
                 if doomed and not order.dry_run:
                     Response.objects.filter(id__in=doomed).update(body="")
@@ -79,17 +80,14 @@ def _erase(which: QuerySet[Response], order: Order, *, before: str | None) -> Er
     return result
 
 
-def _needed_for_review(responses: list[int]) -> set[int]:
+def _needed_for_review(surface: Surface, responses: list[int]) -> set[int]:
     """Those that a person has been asked to read, or may yet be: for an undecided cell, or as a spot check."""
     undecided = current_candidacies().exclude(state__in=DECIDED)
-    drawable = Call.objects.filter(
-        use=Use.EVIDENCE, identity__in=undecided.values("identity"), id__gt=F("cell__cut_call_id")
-    )
     unsampled = Grant.objects.filter(
         revoked_at=None, cell__current_identity=OuterRef("identity"), drawn_through__lt=OuterRef("id")
     )
     reasons: list[QuerySet[Any]] = [
-        drawable,
+        *(counting_calls(one, Use.EVIDENCE) for one in undecided.filter(cell__surface=surface).select_related("cell")),
         FrameRow.objects.filter(candidacy__in=undecided),  # An inherited frame may rest on replays alone.
         Call.objects.filter(Exists(unsampled), use__in=[Use.EVIDENCE, Use.RETRY]),
         SpotCheck.objects.filter(done=False, candidacy__current=True),

@@ -17,8 +17,8 @@ from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.status import status_of
 from certification.models import Lease
 from certification.review import answers, queue
-from certification.rules.counting import CountedRow, as_arrays
-from certification.stats.discrimination import decide
+from certification.rules.counting import CountedRow
+from certification.rules.truth import Answer
 from core import jobs
 from core.accounts.roles import EVERYONE, Role
 from core.accounts.users import add_user
@@ -125,9 +125,9 @@ class Demo:
     def _approve(self, cell: Cell) -> None:
         answer_soak(cell, approver=self.approver, approved=True, note="Simulated approval of made-up traffic.")
 
-    def _labels(self, request: str) -> dict[str, str]:
+    def _labels(self, request: str) -> dict[str, Answer]:
         reply = self.truth[request]
-        supported = "invented" if reply.invented else "fail" if reply.wrong or reply.absent else "pass"
+        supported = Answer.INVENTED if reply.invented else Answer.FAIL if reply.wrong or reply.absent else Answer.PASS
         return {"supported": supported, "courteous": _label(reply.rude), "clear": _label(reply.vague)}
 
     def _answer(self, lease: Lease, reviewer: User) -> None:
@@ -141,11 +141,12 @@ class Demo:
     def _review_nearly(self, cell: Cell) -> None:
         """Stop a few labels short of the prefix that the truth would decide at."""
         dossier = Dossier(candidacy_of(cell))
-        rows = [
+        framed = dossier.candidacy.framerow_set.select_related("response").order_by("position")
+        truthful = dossier.count(
             CountedRow(response="", flagged=row.flagged, labels=self._labels(row.response.parts["input"]))
-            for row in dossier.candidacy.framerow_set.select_related("response").order_by("position")
-        ]
-        needed = decide(*as_arrays(rows, dossier.names), dossier.bars).counted
+            for row in framed
+        )
+        needed = len(truthful.rows)
         second = add_user(name="simulated-second-reviewer", roles=[Role.REVIEWER], actor=GUIDE)
         while status_of(cell).labels_counted < needed - REVIEWS_LEFT:
             # Taking turns, so that the second reviews are done too and are not left to the newcomer.
@@ -158,5 +159,5 @@ class Demo:
         confirm(cell, approver=self.approver, approved=True, evidence_digest=digest, note="Simulated confirmation.")
 
 
-def _label(faulty: bool) -> str:
-    return "fail" if faulty else "pass"
+def _label(faulty: bool) -> Answer:
+    return Answer.FAIL if faulty else Answer.PASS

@@ -70,8 +70,6 @@ def people(request: HttpRequest, user: User) -> HttpResponseBase:
             person = users.add_user(name=name, roles=roles, service="service" in request.POST, actor=user.name)
         else:
             person = users.find_user(name)
-        if person == user and (action == "deactivate" or (action == "roles" and Role.OPERATOR not in roles)):
-            raise Forbidden("locked_out", "That would lock you out of this page. Ask another operator.")
         if action == "link" or (action == "add" and not person.is_service):
             context.update(link=links.reset_link(person, actor=user.name), link_for=name)
             return None

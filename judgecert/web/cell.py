@@ -9,7 +9,6 @@ from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.status import status_of
 from certification.models import Certificate
 from certification.review.blindness import hidden_response_ids
-from certification.stats.soak import MIN_GROUPS
 from core.accounts.roles import READERS, STOPPERS
 from core.models import User
 from core.validation import validated
@@ -33,7 +32,7 @@ def cell_page(request: HttpRequest, user: User, **path: str) -> HttpResponse:
         "cell": cell,
         "status": status,
         "policy": dossier.terms.policy,
-        "min_groups": MIN_GROUPS,
+        "min_groups": dossier.method.min_groups,
         "grant": grant_status(cell.name),
         "last_grant": last,
         "ungrantable": UNGRANTABLE.get(why_ungrantable(cell) or ""),

@@ -13,7 +13,7 @@ from certification.evidence.dossier import Dossier
 from certification.labels.index import LabelIndex
 from certification.lifecycle.candidacies import candidacy_of
 from certification.review.blindness import hidden_response_ids
-from certification.rules.truth import DISPUTED
+from certification.rules.truth import DISPUTED, Answer
 from core.accounts.roles import READERS
 from core.errors import NotFound
 from core.models import User
@@ -75,7 +75,7 @@ def calls_in(dossier: Dossier, name: str, quadrant: str) -> list[int]:
 def _quadrant(label: str, flagged: bool) -> str:
     if label == DISPUTED:
         return DISPUTED
-    if label == "pass":
+    if label == Answer.PASS:
         return "falsely_rejected" if flagged else "agreed"
     return "caught" if flagged else "missed"
 

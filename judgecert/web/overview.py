@@ -31,6 +31,7 @@ class Tile(NamedTuple):
     cell: str
     state: str
     next_step: str
+    awaits: str
     grant: str
 
     @property
@@ -64,8 +65,8 @@ class Grid:
 @page(*EVERYONE)
 def overview(request: HttpRequest, user: User) -> HttpResponse:
     grants = every_status()
-    rows = current_candidacies().order_by("cell__name").values_list("cell__name", "state", "next_step")
-    tiles = [Tile(name, state, step, grants.get(name, "none")) for name, state, step in rows]
+    rows = current_candidacies().order_by("cell__name").values_list("cell__name", "state", "next_step", "awaits")
+    tiles = [Tile(name, state, step, awaits, grants.get(name, "none")) for name, state, step, awaits in rows]
     tasks = sorted(_tasks(user, tiles), key=lambda task: not task.urgent)
     context = {"tasks": tasks[:TASKS_SHOWN], "more_tasks": max(0, len(tasks) - TASKS_SHOWN), "empty": not tiles}
     if user.holds(*READERS):
@@ -94,9 +95,9 @@ def _tasks(user: User, tiles: list[Tile]) -> Iterator[Task]:
             yield Task(tile.cell, "The statistics pass.", "Read and sign", cell_url(tile.cell, "confirmation"))
         elif user.holds(Role.APPROVER) and tile.state == State.AWAITING_SOAK_APPROVAL:
             yield Task(tile.cell, "The soak is complete.", "Check the sample", cell_url(tile.cell, "soak-approval"))
-        elif user.holds(Role.REVIEWER) and tile.next_step.startswith("Reviewers"):
+        elif user.holds(Role.REVIEWER) and tile.awaits == Role.REVIEWER:
             yield Task(tile.cell, "Responses need labels.", "Review", _desk(tile.cell))
-        elif user.holds(Role.OPERATOR) and tile.state in (State.SATURATED, State.REJECTED, State.INCONCLUSIVE):
+        elif user.holds(Role.OPERATOR) and tile.awaits == Role.OPERATOR:
             yield Task(tile.cell, f"It is {tile.state}.", "See why", cell_url(tile.cell))
 
 

@@ -8,10 +8,8 @@ from typing import Any
 from certification.evidence.dossier import Dossier
 from certification.evidence.report import CellStatus
 from certification.models import Candidacy
-from certification.rules.counting import as_arrays
 from certification.rules.gate import State
 from certification.stats.detection import THRESHOLD, items_to_notice
-from certification.stats.discrimination import Outcome, running_counts
 from grants.models import Grant
 from grants.monitoring.detectors import Detector, Detectors
 from grants.monitoring.neglect import suspension_due
@@ -42,8 +40,7 @@ def steps(state: str) -> list[tuple[str, str]]:
 
 
 def dimensions(dossier: Dossier, status: CellStatus) -> Iterator[Panel]:
-    arrays = as_arrays(dossier.prefix.rows, dossier.names)
-    counts, bars = running_counts(*arrays, disputes_against=dossier.prefix.outcome != Outcome.REJECTED), dossier.bars
+    counts, bars = dossier.method.counts(dossier.sample, dossier.prefix.outcome), dossier.bars
     for column, dimension in enumerate(dossier.dimensions):
         caught, failed, falsely_rejected, passed = (running[:, column] for running in counts)
         yield {

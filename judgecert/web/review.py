@@ -15,6 +15,7 @@ from certification.lifecycle.status import status_of
 from certification.models import Lease
 from certification.review import answers, disputes, queue
 from certification.rules.gate import State
+from certification.rules.truth import Answer
 from core.accounts.roles import Role
 from core.errors import Refusal
 from core.models import User
@@ -22,7 +23,7 @@ from core.validation import validated
 from judgecert.web.base import ACTION, FORM, filled, form_page, page
 from judges.cells import find_cell
 
-ANSWERS = {"pass": "p", "fail": "f", "invented": "i", "unsure": "u"}  # With their keys.
+ANSWERS = {answer: answer[0] for answer in Answer}  # With their keys.
 CASES_SHOWN = 20
 
 

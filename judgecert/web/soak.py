@@ -7,7 +7,8 @@ from django.shortcuts import redirect
 
 from certification.api import SoakAnswer
 from certification.evidence.breadth import concerns, slicings
-from certification.evidence.frames import could_inherit, counting_calls, last_framed, rescored
+from certification.evidence.calls import counting_calls
+from certification.evidence.frames import could_inherit, last_framed, rescored
 from certification.evidence.tally import soak_tally
 from certification.lifecycle.approvals import answer_soak, doubled_n
 from certification.lifecycle.candidacies import candidacy_of
@@ -15,7 +16,7 @@ from certification.lifecycle.status import status_of
 from certification.models import Candidacy
 from certification.rules.gate import State
 from core.accounts.roles import Role
-from core.errors import Conflict, Refusal
+from core.errors import Refusal
 from core.models import User
 from core.validation import validated
 from judgecert.web.base import FORM, filled, form_page, page
@@ -23,6 +24,10 @@ from judges.cells import cell_at
 from judges.models import Response, Use
 
 EXAMPLES, RECENT = 5, 10_000
+
+
+class SoakForm(SoakAnswer):
+    seen_candidacy: int
 
 
 @page(Role.APPROVER, methods=FORM)
@@ -35,14 +40,12 @@ def soak_approval(request: HttpRequest, user: User, **path: str) -> HttpResponse
 
     def submit() -> HttpResponseBase:
         approved = request.POST.get("answer") == "approve"
-        if request.POST.get("candidacy") != str(candidacy.pk):
-            raise Conflict("identity_changed", "The cell started again while you were reading. Read this page again.")
         if approved and "attested" not in request.POST:
             raise Refusal(
                 "not_attested", "Approval needs your attestation that reporting does not depend on the verdict."
             )
-        fields = filled(request.POST, "note") if approved else filled(request.POST, "note", "required_n")
-        answer_soak(cell, approver=user, **validated(SoakAnswer, {**fields, "approved": approved}).model_dump())
+        fields = filled(request.POST, "note", "seen_candidacy", *([] if approved else ["required_n"]))
+        answer_soak(cell, approver=user, **validated(SoakForm, {**fields, "approved": approved}).model_dump())
         messages.success(request, "The soak is approved, and review can begin." if approved else "The soak goes on.")
         return redirect(cell)
 

@@ -1,5 +1,6 @@
 """The shape of a reported call, and the digests that identify it and its response."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -85,15 +86,28 @@ class Arrival:
         return self.call.model, self.call.fingerprint, self.call.prompt_sha256
 
 
+def identify_response(given: Mapping[str, Any]) -> tuple[str, str]:
+    """Give a response's stored text and its digest, from whichever of its parts are given."""
+    parts = {name: value for name in SORTED_PARTS if (value := given.get(name)) is not None and value != ""}
+    body = quick_json(parts) if set(map(type, parts.values())) == {str} else compact(parts)
+    return body, digest("response", body)
+
+
 def prepare(data: Any) -> Arrival:
     call = validated(ReportedCall, data, code=INVALID)
-    given = vars(call)
-    parts = {name: value for name in SORTED_PARTS if (value := given[name]) is not None and value != ""}
-    for value in (*parts.values(), *call.scores.values(), call.quotes, call.error):
+    for value in (
+        call.input,
+        call.context,
+        call.output,
+        call.grounding,
+        *call.scores.values(),
+        call.quotes,
+        call.error,
+    ):
         if isinstance(value, NESTING):
             list(nested_values(value))
     try:
-        body = quick_json(parts) if set(map(type, parts.values())) == {str} else compact(parts)
+        body, response_digest = identify_response(vars(call))
         metadata, judge_text = (
             _metadata(call),
             _present(critique=call.critique, quotes=call.quotes, error=call.error or None),
@@ -103,7 +117,6 @@ def prepare(data: Any) -> Arrival:
         rest = compact([call.mode, at, call.prompt_sha256, call.group, call.retry_of, scores, metadata, judge_text])
         if len(body) + len(rest) > limits.CALL_CHARACTERS:
             raise TooLarge("call_too_large", f"A call's text is limited to {limits.CALL_CHARACTERS:,} characters.")
-        response_digest = digest("response", body)
         return Arrival(call, body, response_digest, digest("call", response_digest + rest), metadata, judge_text)
     except (UnicodeEncodeError, PydanticSerializationError):
         raise Refusal(INVALID, "The call holds half of a surrogate pair, which is not text.") from None

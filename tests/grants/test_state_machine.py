@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from certification.lifecycle.candidacies import candidacy_of
-from certification.rules.counting import as_arrays, bars_of
-from certification.stats.discrimination import Outcome, decide
+from certification.rules.counting import bars_of
+from certification.stats.discrimination import Outcome
 from judges.cells import find_cell
 from tests.support.api import Api
 from tests.support.contracts import CELL, call, calls
@@ -105,7 +105,8 @@ class Site(RuleBasedStateMachine):
         assert cell.grants.get(revoked_at=None).certificate == candidacy.certificate
         assert (document["fingerprint"], document["terms"]) == (cell.identity.fingerprint, cell.stored_terms)
         assert document["soak_approval"]["by"] == document["confirmation"]["by"] == "lead"
-        assert decide(*as_arrays(document["rows"], ["ok"]), bars_of(cell.terms.policy)).outcome == Outcome.PASSED
+        sample = candidacy.method.sample(document["rows"], ["ok"])
+        assert candidacy.method.decide(sample, bars_of(cell.terms.policy)).outcome == Outcome.PASSED
 
 
 @pytest.mark.django_db

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from certification.rules.truth import resolve
+from certification.rules.truth import Answer, Source, resolve
 from core.ledger.faults import expect
 from core.ledger.reading import Entry
 from judgecert.audit.verify.certificates import dimensions_of
@@ -52,7 +52,7 @@ class Labels:
         for label in entry.data["labels"]:
             recorded = self._recorded[entry.subject, label["wording"]].setdefault(entry.data["response"], [])
             recorded.append(RecordedLabel(entry.seq, label["value"], entry.data["source"]))
-            if label["value"] != "unsure" and (entry.subject, entry.data["response"]) in self._erased:
+            if label["value"] != Answer.UNSURE and (entry.subject, entry.data["response"]) in self._erased:
                 self._unread.add((entry.subject, entry.data["response"]))
 
     def erase(self, entry: Entry) -> None:
@@ -72,7 +72,7 @@ class Labels:
         for claim in self._claims(issued.data, "outliers"):
             claim.check_at(issued.seq)
         claims = list(self._claims(issued.data, "rows"))
-        settled = [one.seq for claim in claims for one in claim.recorded if one.source == "settlement"]
+        settled = [one.seq for claim in claims for one in claim.recorded if one.source == Source.SETTLEMENT]
         start = max([counted_from, *settled])
         # Without a settlement a label never returns to an earlier value, so only the earliest moment need be tried.
         moment = max(claim.true_from(start) for claim in claims)

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from core.ledger.faults import Fault, expect
 from core.ledger.reading import Entry
 from core.prose import count, listing
-from judgecert.audit.verify.certificates import check_certificate, check_identity
+from judgecert.audit.verify.certificates import check_certificate, check_identity, terms_of
 from judgecert.audit.verify.labels import Labels
 from judgecert.audit.verify.roles import Roles
-from judges.contracts.schema import Terms
 
 ENDINGS = ("certificate.withdrawn", "grant.revoked")
 
@@ -114,7 +113,7 @@ class Replay:
 
     def _revised(self, cell: Cell, entry: Entry) -> None:
         check_identity(entry.data, entry.subject)
-        Terms.model_validate(entry.data["terms"])
+        terms_of(entry.data)
         before = cell.revision.data if cell.revision else None
         if before or not self.partial:
             due = before["revision"] + 1 if before else 1
@@ -225,7 +224,7 @@ def _check_review(candidacy: Candidacy, issued: Entry) -> int:
         expect(frame[at : at + 1] == [row["response"]], f"Its row {at + 1} is not row {at + 1} of the recorded frame.")
     # Outliers are picked from what the frame was drawn from. For an inherited frame, nothing says how much that was.
     first = candidacy.draws[0].data
-    wanted = Terms.model_validate(certificate["terms"]).policy.key_outliers
+    wanted = terms_of(certificate).policy.key_outliers
     due = 0 if first["inherited_from"] else min(wanted, len(first["responses"]))
     reviewed = len({outlier["response"] for outlier in certificate["outliers"]})
     expect(reviewed >= due, f"It lists {count(reviewed, 'outlier')}, and its terms ask for {due}.")
@@ -234,7 +233,7 @@ def _check_review(candidacy: Candidacy, issued: Entry) -> int:
 
 def _check_grant(issued: Entry, certified: Entry) -> None:
     grant, certificate = issued.data, certified.data
-    terms = Terms.model_validate(certificate["terms"])
+    terms = terms_of(certificate)
     expect(grant["certificate"] == certificate["id"], "It does not rest on the cell's standing certificate.")
     expect(grant["fingerprint"] == certificate["fingerprint"], "It is for another identity than its certificate.")
     expect(issued.actor == certified.actor, "It was not issued by the approver who confirmed.")

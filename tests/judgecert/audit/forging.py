@@ -12,7 +12,7 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from certification.rules.absence import weigh_probes
-from certification.rules.counting import rates_of
+from certification.rules.methods import METHODS
 from certification.stats.discrimination import Outcome
 from tests.judgecert.audit.histories import entries_in
 
@@ -75,7 +75,7 @@ class Forgery:
     def recompute(self, misses=0):
         """Make the certificate agree with itself again."""
         certificate = self.certificate
-        rates = rates_of(certificate["rows"], ["grade"], Outcome.PASSED)["grade"]
+        rates = METHODS[1].rates(certificate["rows"], ["grade"], Outcome.PASSED)["grade"]
         caught = [number >= misses for number in range(len(certificate["probes"]))]
         rates["fabrication_catch"] = weigh_probes(caught, 0.8).caught
         certificate["bounds"] = {"grade": {what: asdict(rate) for what, rate in rates.items()}}

@@ -5,7 +5,8 @@ import json
 from django.db import transaction
 
 from certification.labels.saving import NewLabel, save_labels
-from certification.models import FrameRow, Source
+from certification.models import FrameRow
+from certification.rules.truth import Source
 from tests.support.contracts import GRADE, call, calls
 
 GROUNDED = GRADE | {"requires_confirmation": True}

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import time_machine
 from django.db import transaction
 
+from certification.rules.methods import NEWEST
 from core.accounts.users import set_roles
 from core.ledger.writing import record
 from core.models import LedgerEntry
@@ -74,7 +75,7 @@ def test_a_settlement_outside_the_prefix_does_not_count_it_again(api, export, ve
 
 
 def test_a_frame_that_was_extended_and_a_declined_try_verify(api, export, verify, monkeypatch):
-    monkeypatch.setattr("certification.evidence.frames.FRAME_SIZE", 30)
+    monkeypatch.setattr(NEWEST, "frame_size", 30)
     api.to_confirmation()
     assert api.sign(approved=False).status_code < 300
     api.apply(reflection={"requested": False})

@@ -128,7 +128,7 @@ def test_a_soak_is_not_approved_without_the_attestation(api):
     browser = api.browser("lead")
     page = browser.get(f"{PAGE}/soak-approval")
     assert "Under a week" in page.text
-    form = {"candidacy": page.context["candidacy"].pk, "answer": "approve", "note": "Kept."}
+    form = {"seen_candidacy": page.context["candidacy"].pk, "answer": "approve", "note": "Kept."}
     refused = browser.post(f"{PAGE}/soak-approval", form)
     assert ("needs your attestation" in refused.text, "Kept." in refused.text) == (True, True)
     assert api.state() == "awaiting_soak_approval"

@@ -1,8 +1,15 @@
+from collections import Counter
+
 import numpy as np
 
-from certification.stats.discrimination import Bars, Outcome, Truth, decide
+from certification.rules.methods import METHODS
+from certification.stats.discrimination import Bars, Outcome, Sample, Truth
 
 BARS = Bars(min_catch=0.7, max_false_rejection=0.15, max_labels=200)
+
+
+def decide(flagged, truth, bars):
+    return METHODS[1].decide(Sample(flagged, truth), bars)
 
 
 def perfect(rows=200, dimensions=1):
@@ -46,3 +53,19 @@ def test_disputes_stop_a_pass_but_cause_no_rejection_and_postpone_the_end():
     flagged, truth = perfect()
     truth[np.arange(200) % 4 < 2] = Truth.DISPUTED
     assert decide(flagged, truth, BARS) == (Outcome.OPEN, 200)
+
+
+def test_it_decides_as_it_did_when_it_was_released():
+    rng, rulings = np.random.default_rng(1), []
+    for _ in range(300):
+        fails = rng.random((400, 2)) < 0.3
+        flagged = rng.random(fails.shape) < np.where(fails, rng.uniform(0.5, 1), rng.uniform(0, 0.15))
+        truth = np.where(rng.random(fails.shape) < 0.002, Truth.DISPUTED, fails).astype(np.int8)
+        rulings.append(decide(flagged, truth, Bars(0.7, 0.15, 400)))
+    assert Counter(ruling.outcome for ruling in rulings) == {
+        "open": 145,
+        "rejected": 72,
+        "passed": 49,
+        "inconclusive": 34,
+    }
+    assert sum(ruling.counted for ruling in rulings) == 93_738

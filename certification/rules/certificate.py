@@ -1,0 +1,71 @@
+"""The shape of a certificate. docs/export-format.md specifies it for people who write their own verifier."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from certification.stats.bounds import Rate
+from core.canonical import compact, digest
+
+FORMAT = 1
+
+
+class SignedEvidence(BaseModel):
+    """What an approver's signature covers. Live traffic does not move it."""
+
+    candidacy: int
+    revision: int
+    fingerprint: str
+    terms: dict[str, Any]
+    rows: list[dict[str, Any]]
+    outliers: list[dict[str, Any]]
+    probes: list[dict[str, Any]]
+
+
+def evidence_digest(fields: Mapping[str, Any]) -> str:
+    """Hash the signed part of a certificate's fields, exactly as they are written."""
+    return digest("evidence", compact({name: fields[name] for name in SignedEvidence.model_fields if name in fields}))
+
+
+class SoakFigures(BaseModel):
+    n: int
+    effective_n: float
+    required_n: int
+    effective_groups: float
+    days: int
+    unscored_share: float
+
+
+class Provenance(BaseModel):
+    """How far the labels can be trusted. Each figure is a number of counted responses."""
+
+    counted: int
+    imported: int
+    carried_over: int
+    disputed: int
+    by: list[str]
+
+
+class Approval(BaseModel):
+    by: str
+    at: str
+    note: str
+
+
+class Confirmation(Approval):
+    outliers: dict[str, str]  # What the approver made of each overturned one, by its response.
+
+
+class CertificateDocument(SignedEvidence):
+    format: int
+    cell: str
+    identity: dict[str, Any]
+    evidence_digest: str
+    soak: SoakFigures
+    bounds: dict[str, dict[str, Rate]]
+    labels: Provenance
+    frames_tried: int
+    soak_approval: Approval
+    issued_at: str
+    confirmation: Confirmation

@@ -1,0 +1,36 @@
+"""What every method must say: how a frame is drawn, what its labels decide, and the rates that they show."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from certification.rules.counting import CountedRow, Rates
+from certification.stats.discrimination import Bars, Counts, Flags, Outcome, Ruling, Sample
+
+
+class Method(ABC):
+    number: int
+
+    min_groups: int  # That a soak must amount to.
+    frame_size: int
+    second_review_one_in: int
+    min_labels: int  # Before which nothing is decided.
+
+    @abstractmethod
+    def sample(self, rows: Sequence[CountedRow], names: Sequence[str]) -> Sample:
+        """Turn a frame's labelled rows into the arrays that are counted."""
+
+    @abstractmethod
+    def standings(self, sample: Sample, bars: Bars) -> tuple[Flags, Flags]:
+        """Say, for each prefix, whether it passes the judge and whether it rejects it."""
+
+    @abstractmethod
+    def decide(self, sample: Sample, bars: Bars) -> Ruling:
+        """Find the outcome, and how many rows count toward it."""
+
+    @abstractmethod
+    def counts(self, sample: Sample, outcome: Outcome) -> Counts:
+        """Give the running totals on which this outcome rests."""
+
+    @abstractmethod
+    def rates(self, rows: Sequence[CountedRow], names: Sequence[str], outcome: Outcome) -> dict[str, Rates]:
+        """Give each dimension's catch and false-rejection rates, with their bounds."""

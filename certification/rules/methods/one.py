@@ -1,0 +1,58 @@
+"""Method 1, which is frozen: rows are taken as independent, and a single label as the truth."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from certification.rules.counting import CountedRow, Rates, as_sample
+from certification.rules.methods.base import Method
+from certification.stats.bounds import proves_above, proves_below, rate
+from certification.stats.discrimination import Bars, Counts, Flags, Outcome, Ruling, Sample, Truth, running_counts
+
+
+class MethodOne(Method):
+    number = 1
+    min_groups = 100
+    frame_size = 2000
+    second_review_one_in = 10
+    min_labels = 50
+
+    def sample(self, rows: Sequence[CountedRow], names: Sequence[str]) -> Sample:
+        return as_sample(rows, names)
+
+    def counts(self, sample: Sample, outcome: Outcome) -> Counts:
+        """Count disputes against the judge, except toward a rejection, which must stand without them."""
+        return running_counts(sample, disputes_against=outcome != Outcome.REJECTED)
+
+    def standings(self, sample: Sample, bars: Bars) -> tuple[Flags, Flags]:
+        """Pass where every rate is proved to clear its bar, and reject where any is proved to fall short."""
+        harsh = self.counts(sample, Outcome.PASSED)
+        passes = proves_above(harsh.caught, harsh.failed, bars.min_catch)
+        passes &= proves_below(harsh.falsely_rejected, harsh.passed, bars.max_false_rejection)
+
+        fair = self.counts(sample, Outcome.REJECTED) if (sample.truth == Truth.DISPUTED).any() else harsh
+        rejects = proves_below(fair.caught, fair.failed, bars.min_catch)
+        rejects |= proves_above(fair.falsely_rejected, fair.passed, bars.max_false_rejection)
+
+        enough = np.arange(1, sample.truth.shape[-2] + 1) >= self.min_labels
+        return passes.all(axis=-1) & enough, rejects.any(axis=-1) & enough
+
+    def decide(self, sample: Sample, bars: Bars) -> Ruling:
+        """Find the first prefix that decides, among those with no unlabelled row and within the budget."""
+        sample = sample.first(min(sample.labelled, bars.max_labels))
+        length = len(sample.truth)
+        if length >= self.min_labels:
+            passes, rejects = self.standings(sample, bars)
+            if (deciding := np.flatnonzero(passes | rejects)).size:
+                first = int(deciding[0])
+                return Ruling(Outcome.REJECTED if rejects[first] else Outcome.PASSED, first + 1)
+        if length == bars.max_labels and not (sample.truth == Truth.DISPUTED).any():
+            return Ruling(Outcome.INCONCLUSIVE, length)
+        return Ruling(Outcome.OPEN, length)
+
+    def rates(self, rows: Sequence[CountedRow], names: Sequence[str], outcome: Outcome) -> dict[str, Rates]:
+        totals = self.counts(self.sample(rows, names), outcome).totals()
+        return {
+            name: {"catch": rate(caught, failed), "false_rejection": rate(falsely_rejected, passed)}
+            for name, (caught, failed, falsely_rejected, passed) in zip(names, totals, strict=True)
+        }
