@@ -1,9 +1,9 @@
-"""Applying a contract, and saying which grants that costs."""
+"""Applying a contract, and saying what that costs."""
 
 from django.db import transaction
 from pydantic import BaseModel
 
-from grants.models import Grant
+from grants.costs import Cost, costs_since, holdings
 from judges.contracts.applying import apply_contract, lock_for
 from judges.contracts.differences import Change
 from judges.contracts.schema import Contract
@@ -12,6 +12,7 @@ from judges.contracts.schema import Contract
 class ContractResult(BaseModel):
     changes: list[Change]
     revoked: list[str]
+    costs: list[Cost]
     warnings: list[str]
     dry_run: bool
 
@@ -20,9 +21,11 @@ class ContractResult(BaseModel):
 def apply(contract: Contract, *, actor: str, dry_run: bool = False) -> ContractResult:
     """A dry run really applies the contract and then rolls back, so it cannot disagree with the real thing."""
     touched = lock_for(contract)
-    live = Grant.objects.filter(revoked_at=None).values_list("cell__name", flat=True)
-    before = set(live.all()) & set(touched)
+    before = holdings(touched.values())
     applied = apply_contract(contract, touched, actor=actor)
-    revoked = sorted(before - set(live.all()))
+    costs = costs_since(before, touched.values())
+    revoked = [cost.cell for cost in costs if cost.grant]
     transaction.set_rollback(dry_run)
-    return ContractResult(changes=applied.changes, revoked=revoked, warnings=applied.warnings, dry_run=dry_run)
+    return ContractResult(
+        changes=applied.changes, revoked=revoked, costs=costs, warnings=applied.warnings, dry_run=dry_run
+    )

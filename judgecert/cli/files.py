@@ -58,7 +58,7 @@ def init(
 
 @commands.command(rich_help_panel=PANEL)
 def apply(file: File, dry_run: DryRun = False, as_user: ActingUser = None) -> None:
-    """Apply a contract, and show the changes and the grants that they revoke."""
+    """Apply a contract, and show the changes and what each cell loses by them."""
     actor = acting(as_user)
     from grants import contracts
     from judgecert.cli.printing import contract_lines

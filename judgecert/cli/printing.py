@@ -19,6 +19,9 @@ def contract_lines(result: ContractResult) -> Iterator[str]:
             yield f"  {one.path}: {shorten(compact(one.before))} -> {shorten(compact(one.after))}"
     yield from (f"warning: {warning}" for warning in result.warnings)
     yield from (f"{'would revoke' if result.dry_run else 'revoked'} the grant of {cell}" for cell in result.revoked)
+    for cost in result.costs:
+        yield f"{cost.cell} {'would lose' if result.dry_run else 'has lost'} {cost.lost}."
+        yield from (f"  It needs {step}." for step in cost.next_steps)
     if not result.changes:
         yield "No changes."
     elif result.dry_run:
@@ -61,7 +64,12 @@ def provisional_lines(status: CellStatus) -> Iterator[str]:
         if advice := one.better_mark:
             yield (
                 f"    a pass mark of {advice.mark:g} would have caught {advice.catch:.0%} and falsely rejected "
-                f"{advice.false_rejection:.0%}; it needs a new candidacy on fresh responses"
+                f"{advice.false_rejection:.0%}"
+            )
+            yield (
+                "    Moving it makes a new judge: the soak and these labels stop counting, and importing the same "
+                "file again does not bring them back. It needs fresh traffic that carries the new fingerprint, and "
+                "a new review. Edit the contract, and see the cost with: judgecert apply FILE --dry-run"
             )
 
 

@@ -17,7 +17,7 @@ from certification.review.importing import import_labels
 from core import limits
 from core.accounts.roles import Role
 from core.accounts.users import find_user
-from core.canonical import sha256
+from core.canonical import compact, sha256
 from core.encodings import decode
 from core.errors import Conflict, Refusal
 from core.models import User
@@ -28,6 +28,7 @@ from grants.status import grant_status
 from judgecert.web.base import FORM, filled, form_page, page
 from judges.calls.schema import Mode
 from judges.cells import find_cell
+from judges.contracts.drafts import with_pass_mark
 from judges.contracts.reading import read_contract
 from judges.importers.columns import parse_maps
 from judges.importers.importing import import_calls
@@ -36,10 +37,21 @@ from judges.importers.spellings import Decimal, Order
 from judges.importers.tables import Table
 from judges.models import Cell
 
+MOST_COSTS_TOLD = 10
+
+
+class AdvisedMark(Strict):
+    cell: CellName
+    dimension: Name
+    mark: float
+
 
 @page(Role.OPERATOR, methods=FORM)
 def contract(request: HttpRequest, user: User) -> HttpResponseBase:
     context: dict[str, Any] = {"text": request.POST.get("text", "")}
+    if request.method != "POST" and "mark" in request.GET:
+        advised = validated(AdvisedMark, filled(request.GET, *AdvisedMark.model_fields))
+        context.update(text=with_pass_mark(find_cell(advised.cell), advised.dimension, advised.mark), advised=advised)
 
     def submit() -> HttpResponseBase | None:
         if "file" in request.FILES:
@@ -57,13 +69,22 @@ def contract(request: HttpRequest, user: User) -> HttpResponseBase:
         messages.success(
             request, f"Applied {count(len(result.changes), 'change')}; {count(len(result.revoked), 'grant')} revoked."
         )
+        for cost in result.costs[:MOST_COSTS_TOLD]:
+            needs = f" It needs {'; '.join(cost.next_steps)}." if cost.needs else ""
+            messages.warning(request, f"{cost.cell} has lost {cost.lost}.{needs}")
+        if (untold := len(result.costs) - MOST_COSTS_TOLD) > 0:
+            messages.warning(request, f"The change also cost {count(untold, 'more cell')} what was shown.")
         return redirect("overview")
 
     return form_page(request, "operate/contract.html", context, submit)
 
 
 def _effect(result: ContractResult) -> str:
-    return sha256(result.model_dump_json(include={"changes", "revoked"}))
+    """Digest what the operator agrees to. It holds each kind of loss but not its size, which traffic moves."""
+    kinds = [
+        cost.model_dump() | {"soak_calls": cost.soak_calls > 0, "labels": cost.labels > 0} for cost in result.costs
+    ]
+    return sha256(result.model_dump_json(include={"changes"}) + compact(kinds))
 
 
 class Upload(Strict):

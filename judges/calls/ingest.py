@@ -19,7 +19,7 @@ from judges.calls.matching import FALLBACK, explain_mismatch
 from judges.calls.receipts import Batch
 from judges.calls.responses import store_responses
 from judges.calls.schema import Arrival, prepare
-from judges.calls.storage import NewCall
+from judges.calls.storage import NewCall, StoredCall
 from judges.cells import unknown_cell
 from judges.models import Cell, Use
 
@@ -71,13 +71,34 @@ def _unseen(cell: Cell, arrivals: dict[int, Arrival], batch: Batch) -> dict[int,
     unseen = {}
     for index, arrival in arrivals.items():
         if (key := arrival.key) not in seen:
-            seen[key], unseen[index] = (arrival.content_digest, 0), arrival
-        elif seen[key][0] == arrival.content_digest:
-            batch.duplicates[index] = seen[key][1]
+            seen[key], unseen[index] = StoredCall(arrival.content_digest, 0, None), arrival
+        elif seen[key].content_digest == arrival.content_digest:
+            batch.duplicates[index] = seen[key].id
+            if seen[key].id and (why := _why_uncounted(cell, seen[key])):
+                batch.warn(cell.name, "uncounted_duplicate", why)
         else:
             detail = f"The call {arrival.call.id!r} was already reported with other content."
             batch.refusals[index] = Conflict("conflict", detail)
     return unseen
+
+
+def _why_uncounted(cell: Cell, stored: StoredCall) -> str:
+    """Say why a call that is sent again does not count for the present judge, and what would; "" if it counts."""
+    fingerprint = cell.identity.fingerprint
+    if stored.identity_id is None:
+        return (
+            "Already stored, as calls that did not match the contract on arrival, so they do not count. "
+            f"If the present judge made them, send them with its fingerprint: {fingerprint}."
+        )
+    if stored.identity_id != cell.current_identity_id:
+        return (
+            "Already stored under an earlier version of the judge, so they do not count for this one. "
+            f"Report fresh traffic, with the fingerprint {fingerprint}. Scoring the old responses again is no "
+            "short cut: those labelled before a change of prompt, facet or scope may have been tuned on."
+        )
+    if stored.id <= cell.cut_call_id:
+        return "Already stored before the cell restarted, so they do not count. Report fresh traffic."
+    return ""
 
 
 def _warn(batch: Batch, calls: list[NewCall], cell: Cell) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from core import sql
 from core.canonical import quick_json
@@ -82,11 +82,18 @@ def _identity(id: int, fingerprint: str) -> Identity:
     return Identity.objects.get(id=id, fingerprint=fingerprint)
 
 
-def stored_calls(cell: Cell, given_ids: Collection[str]) -> dict[tuple[str, str, str], tuple[str, int]]:
-    """The content and id of each, by its given id, model and fingerprint."""
+class StoredCall(NamedTuple):
+    content_digest: str
+    id: int
+    identity_id: int | None
+
+
+def stored_calls(cell: Cell, given_ids: Collection[str]) -> dict[tuple[str, str, str], StoredCall]:
+    """Return the cell's calls that have these given ids, by given id, model and fingerprint."""
     test, values = sql.among(given_ids)
-    query = f"SELECT given_id, model, fingerprint, content, id FROM judges_call WHERE given_id {test} AND cell_id = %s"
-    return {(row[0], row[1], row[2]): (row[3], row[4]) for row in sql.run(query, [values, cell.pk])}
+    query = f"""SELECT given_id, model, fingerprint, content, id, identity_id FROM judges_call
+        WHERE given_id {test} AND cell_id = %s"""
+    return {(row[0], row[1], row[2]): StoredCall(*row[3:]) for row in sql.run(query, [values, cell.pk])}
 
 
 def judged_before(cell: Cell, responses: Collection[int]) -> set[int]:
