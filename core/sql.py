@@ -46,6 +46,13 @@ def moment(when: datetime) -> str:
     return when.astimezone(UTC).replace(tzinfo=None).isoformat(" ")
 
 
+def read_moment(value: datetime | str | None) -> datetime | None:
+    """Read a time from a row. SQLite gives it with no zone, and as text unless it is a plain column."""
+    if isinstance(value, str):
+        value = datetime.fromisoformat(value)
+    return value and value.replace(tzinfo=value.tzinfo or UTC)
+
+
 def among(values: Collection[str] | Collection[int]) -> tuple[str, Any]:
     """SQL for `IN (values)`, with its one parameter."""
     if len(values) == 1:

@@ -7,19 +7,19 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from core import sql
-from grants.monitoring.neglect import PATIENCE
+from grants.monitoring.neglect import Debt
 from judges.cells import unknown_cell
 
+Status = Literal["none", "active", "suspended", "revoked"]
+
 # One statement sees one moment, and the ORM would cost more than the query on this hot path.
-# The last column is grants.monitoring.neglect's rule: spot checks, or calls never drawn from, are overdue.
+# The last two columns are what grants.monitoring.neglect.debt_of reads; a property test holds them together.
 LATEST_GRANTS = """
     SELECT cell.name, identity.model, identity.fingerprint, latest.revision = cell.revision,
         latest.max_retries, latest.cause,
-        CASE WHEN latest.cause = '' THEN
-            EXISTS (SELECT 1 FROM certification_spot
-                WHERE candidacy_id = certificate.candidacy_id AND NOT done AND due_from <= %s)
-            OR ({first_undrawn}) < %s
-        END
+        (SELECT min(due_from) FROM certification_spot
+            WHERE candidacy_id = certificate.candidacy_id AND NOT done AND latest.cause = ''),
+        CASE WHEN latest.cause = '' THEN ({first_undrawn}) END
     FROM judges_cell cell
     JOIN judges_identity identity ON identity.id = cell.current_identity_id
     LEFT JOIN grants_grant latest ON latest.id = (SELECT max(id) FROM grants_grant WHERE cell_id = cell.id)
@@ -36,19 +36,31 @@ ON_SQLITE = LATEST_GRANTS.format(
 )
 
 
-class Latest(NamedTuple):
+class LatestGrant(NamedTuple):
+    """A cell and its newest grant, whose fields are None if it has never held one."""
+
     cell: str
     model: str
     fingerprint: str
     unchanged: bool | None
     max_retries: int | None
     cause: str | None
-    neglected: bool | None
+    debt: Debt
+
+    def status_at(self, moment: datetime) -> tuple[Status, str]:
+        """Return the grant's status and the reason for it, with the clock at `moment`."""
+        if self.max_retries is None:
+            return "none", "not_granted"
+        if self.cause:
+            return "revoked", self.cause
+        if not self.unchanged:  # Even if the signal that should have revoked it was missed.
+            return "revoked", "identity_changed"
+        return ("suspended", "monitoring_overdue") if self.debt.is_overdue(moment) else ("active", "granted")
 
 
 class GrantStatus(BaseModel):
     granted: bool
-    status: Literal["none", "active", "suspended", "revoked"]
+    status: Status
     reason: str
     max_retries: int
     fingerprint: str
@@ -56,11 +68,11 @@ class GrantStatus(BaseModel):
 
 def grant_status(cell: str, *, model: str | None = None, fingerprint: str | None = None) -> GrantStatus:
     """`model` and `fingerprint` are what the caller is running; the grant covers nothing else."""
-    found = _latest(timezone.now(), "WHERE cell.name = %s", cell)
+    found = _read("WHERE cell.name = %s", cell)
     if not found:
         raise unknown_cell(cell)
     [latest] = found
-    status, reason = _standing(latest)
+    status, reason = latest.status_at(timezone.now())
     if model not in (None, latest.model) or fingerprint not in (None, latest.fingerprint):
         reason = "identity_mismatch"
     granted = reason == "granted"
@@ -70,27 +82,11 @@ def grant_status(cell: str, *, model: str | None = None, fingerprint: str | None
     )
 
 
-def every_status() -> dict[str, str]:
-    return {latest.cell: _standing(latest)[0] for latest in _latest(timezone.now())}
+def latest_grants() -> dict[str, LatestGrant]:
+    """Read every cell's newest grant in one query, by the cell's name."""
+    return {latest.cell: latest for latest in _read()}
 
 
-def suspended_since(moment: datetime) -> set[str]:
-    """The cells that still owe work which was already overdue at `moment`."""
-    return {latest.cell for latest in _latest(min(moment, timezone.now())) if latest.neglected}
-
-
-def _latest(at: datetime, where: str = "", *values: str) -> list[Latest]:
-    overdue = at - PATIENCE
-    moments = (overdue, overdue.replace(hour=0, minute=0, second=0, microsecond=0))
-    query = ON_POSTGRESQL if sql.on_postgresql() else ON_SQLITE
-    return [Latest(*row) for row in sql.run(query + where, [*map(sql.moment, moments), *values])]
-
-
-def _standing(latest: Latest) -> tuple[Literal["none", "active", "suspended", "revoked"], str]:
-    if latest.max_retries is None:
-        return "none", "not_granted"
-    if latest.cause:
-        return "revoked", latest.cause
-    if not latest.unchanged:  # Even if the signal that should have revoked it was missed.
-        return "revoked", "identity_changed"
-    return ("suspended", "monitoring_overdue") if latest.neglected else ("active", "granted")
+def _read(where: str = "", *values: str) -> list[LatestGrant]:
+    rows = sql.run((ON_POSTGRESQL if sql.on_postgresql() else ON_SQLITE) + where, values)
+    return [LatestGrant._make((*row[:-2], Debt(*map(sql.read_moment, row[-2:])))) for row in rows]

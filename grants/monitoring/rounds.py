@@ -15,7 +15,7 @@ from core.ledger.writing import SYSTEM, record
 from grants import webhooks
 from grants.models import Grant
 from grants.monitoring.detectors import Detectors, Finding, collapsed_verdicts
-from grants.monitoring.neglect import WARNING, suspension_due
+from grants.monitoring.neglect import WARNING, debt_of
 from grants.monitoring.sampling import draw_finished_days, next_draw
 from judges.cells import lock_cell
 from judges.models import Cell
@@ -66,8 +66,9 @@ def _revoke_on(findings: Iterable[Finding], grant: Grant) -> bool:
 
 def _announce_neglect(grant: Grant) -> datetime | None:
     """Tell people, once each, that a suspension is near, has begun or is over. The telling changes no status."""
-    due, now, cell = suspension_due(grant), timezone.now(), grant.cell.name
-    stage = "" if due is None or now < due - WARNING else "suspension_due" if now < due else "suspended"
+    debt, now, cell = debt_of(grant), timezone.now(), grant.cell.name
+    due = debt.deadline
+    stage = "suspended" if debt.is_overdue(now) else "suspension_due" if debt.is_urgent(now) else ""
     if stage == grant.announced:
         return due
     if grant.announced == "suspended":

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from django.utils import timezone
+
 from core.models import LedgerEntry
 from core.prose import words
 from grants.models import Grant
-from grants.status import suspended_since
+from grants.status import latest_grants
 
 SENTENCES = {
     "contract.applied": "Applied a contract.",
@@ -67,7 +69,8 @@ def grants_as_of(moment: datetime) -> list[Held]:
     heavy = ("decided_prefix", "tally", "approved_tally", "report", "insights")
     issued = issued.defer("certificate__document", *(f"certificate__candidacy__{name}" for name in heavy))
     latest = {grant.cell.name: grant for grant in issued.order_by("cell__name", "id")}
-    recorded, unrecorded = _suspended_at(moment), suspended_since(moment)
+    recorded, past = _suspended_at(moment), min(moment, timezone.now())
+    unrecorded = {name for name, now in latest_grants().items() if now.debt.is_overdue(past)}
 
     def status(grant: Grant) -> str:
         if grant.revoked_at and grant.revoked_at <= moment:

@@ -15,7 +15,6 @@ from prometheus_client.registry import Collector
 from rest_framework.request import Request
 
 from certification.lifecycle.candidacies import current_candidacies
-from certification.models import SpotCheck
 from certification.review.disputes import open_disputes
 from certification.rules.gate import State
 from core.accounts.roles import Role
@@ -23,7 +22,7 @@ from core.http.api import Route, operation
 from core.models import Job
 from grants.decisions import Reason
 from grants.models import DecisionCount, Delivery
-from grants.status import every_status
+from grants.status import Status, latest_grants
 
 
 class Site(Collector):
@@ -34,18 +33,19 @@ class Site(Collector):
             decisions.add_metric([reason], counted.get(reason, 0))
         yield decisions
 
-        grants = dict.fromkeys(["none", "active", "suspended", "revoked"], 0) | Counter(every_status().values())
+        latest, now = latest_grants().values(), timezone.now()
+        grants = dict.fromkeys(get_args(Status), 0) | Counter(one.status_at(now)[0] for one in latest)
         yield _gauge("grants", "Cells, by the status of their grant.", "status", grants)
         states = dict(current_candidacies().values_list("state").annotate(Count("id")))
         yield _gauge("cells", "Cells, by state.", "state", dict.fromkeys(map(str, State), 0) | states)
 
-        spots = SpotCheck.objects.filter(done=False, candidacy__current=True, candidacy__state=State.CERTIFIED)
+        reviewing = current_candidacies().filter(state=State.REVIEWING)
         oldest = {
-            "certification": current_candidacies().filter(state=State.REVIEWING).aggregate(at=Min("frozen_at")),
-            "monitoring": spots.aggregate(at=Min("due_from")),
-            "disputes": open_disputes().aggregate(at=Min("opened_at")),
+            "certification": reviewing.aggregate(at=Min("frozen_at"))["at"],
+            "monitoring": min(filter(None, (one.debt.since for one in latest)), default=None),
+            "disputes": open_disputes().aggregate(at=Min("opened_at"))["at"],
         }
-        ages = {queue: _age(found["at"]) for queue, found in oldest.items()}
+        ages = {queue: _age(since) for queue, since in oldest.items()}
         yield _gauge("queue_age_seconds", "How long the oldest work for people has waited.", "queue", ages)
 
         lag = _age(Job.objects.aggregate(at=Min("due_at"))["at"])

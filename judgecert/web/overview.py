@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from django.db.models import Count, Min
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -19,8 +19,7 @@ from certification.rules.gate import State
 from core.accounts.roles import EVERYONE, READERS, Role
 from core.models import User
 from core.prose import count
-from grants.monitoring.neglect import PATIENCE, WARNING
-from grants.status import every_status
+from grants.status import LatestGrant, latest_grants
 from judgecert.web.base import page
 from judgecert.web.filters import cell_url
 
@@ -64,10 +63,10 @@ class Grid:
 
 @page(*EVERYONE)
 def overview(request: HttpRequest, user: User) -> HttpResponse:
-    grants = every_status()
-    rows = current_candidacies().order_by("cell__name").values_list("cell__name", "state", "next_step", "awaits")
-    tiles = [Tile(name, state, step, awaits, grants.get(name, "none")) for name, state, step, awaits in rows]
-    tasks = sorted(_tasks(user, tiles), key=lambda task: not task.urgent)
+    rows = list(current_candidacies().order_by("cell__name").values_list("cell__name", "state", "next_step", "awaits"))
+    grants, now = latest_grants(), timezone.now()
+    tiles = [Tile(name, state, step, awaits, grants[name].status_at(now)[0]) for name, state, step, awaits in rows]
+    tasks = sorted(_tasks(user, tiles, grants), key=lambda task: not task.urgent)
     context = {"tasks": tasks[:TASKS_SHOWN], "more_tasks": max(0, len(tasks) - TASKS_SHOWN), "empty": not tiles}
     if user.holds(*READERS):
         terms, wanted = request.GET.get("q", "").lower().split(), request.GET.get("state", "")
@@ -86,10 +85,10 @@ def _grids(tiles: list[Tile]) -> list[tuple[str, Grid]]:
     return sorted(grids.items())
 
 
-def _tasks(user: User, tiles: list[Tile]) -> Iterator[Task]:
+def _tasks(user: User, tiles: list[Tile], grants: dict[str, LatestGrant]) -> Iterator[Task]:
     if user.holds(Role.APPROVER) and (disputes := open_disputes().count()):
         yield Task("", f"{count(disputes, 'dispute')} to settle.", "Settle", reverse("disputes"))
-    yield from _spot_checks(user)
+    yield from _spot_checks(user, grants)
     for tile in tiles:
         if user.holds(Role.APPROVER) and tile.state == State.AWAITING_CONFIRMATION:
             yield Task(tile.cell, "The statistics pass.", "Read and sign", cell_url(tile.cell, "confirmation"))
@@ -101,17 +100,17 @@ def _tasks(user: User, tiles: list[Tile]) -> Iterator[Task]:
             yield Task(tile.cell, f"It is {tile.state}.", "See why", cell_url(tile.cell))
 
 
-def _spot_checks(user: User) -> Iterator[Task]:
-    spots = SpotCheck.objects.filter(done=False, candidacy__current=True, candidacy__state=State.CERTIFIED)
-    owed = spots.values_list("candidacy__cell__name").annotate(Count("id"), oldest=Min("due_from")).order_by("oldest")
-    for cell, items, oldest in owed:
-        due, now = oldest + PATIENCE, timezone.now()
-        urgent = now >= due - WARNING
-        threat = (
-            "The grant is suspended until they are done." if now >= due else f"The grant is suspended on {due:%d %b}."
-        )
-        text = f"{count(items, 'spot check')} waiting. {threat if urgent else ''}"
-        if user.holds(Role.REVIEWER):
+def _spot_checks(user: User, grants: dict[str, LatestGrant]) -> Iterator[Task]:
+    spots = SpotCheck.objects.filter(done=False, candidacy__current=True)
+    waiting, now = dict(spots.values_list("candidacy__cell__name").annotate(Count("id"))), timezone.now()
+    for due, cell, debt in sorted(
+        (one.debt.deadline, name, one.debt) for name, one in grants.items() if one.debt.since
+    ):
+        items, urgent = waiting.get(cell, 0), debt.is_urgent(now)
+        text = f"{count(items, 'spot check')} waiting." if items else "No job has drawn its spot checks."
+        if urgent:
+            text += f" The grant is suspended {'until they are done' if debt.is_overdue(now) else f'on {due:%d %b}'}."
+        if items and user.holds(Role.REVIEWER):
             yield Task(cell, text, "Review", _desk(cell), urgent)
         elif urgent and user.holds(*READERS):
             yield Task(cell, text, "Open", cell_url(cell), urgent)

@@ -12,7 +12,7 @@ from certification.rules.gate import State
 from certification.stats.detection import THRESHOLD, items_to_notice
 from grants.models import Grant
 from grants.monitoring.detectors import Detector, Detectors
-from grants.monitoring.neglect import suspension_due
+from grants.monitoring.neglect import debt_of
 from judgecert.web import charts
 from judgecert.web.examples import confusion
 from judges.calls.matching import explain_mismatch
@@ -79,7 +79,7 @@ def monitoring(grant: Grant, dossier: Dossier) -> Panel:
     candidacy = dossier.candidacy
     return {
         "waiting": candidacy.spot_checks.filter(done=False).count(),
-        "suspension_due": suspension_due(grant),
+        "suspension_due": debt_of(grant).deadline,
         "detectors": [_detector(one, dossier) for one in Detectors(candidacy).detectors],
     }
 
