@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
@@ -22,12 +22,16 @@ PATTERN_HINTS = {
     NO_NUL: "must not hold a NUL character",
 }
 MOST_FAULTS = 20
+# The zone of a time that was given without one. It is UTC in every way, but can be told apart with `is`.
+ASSUMED_UTC = timezone(timedelta(0), "UTC")
 
 
 def _in_utc(moment: datetime) -> datetime:
     if not 1970 <= moment.year <= 9000:
         raise ValueError("must lie between the years 1970 and 9000")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    if moment.tzinfo is None or moment.tzinfo is ASSUMED_UTC:
+        return moment.replace(tzinfo=ASSUMED_UTC)
+    return moment.astimezone(UTC)
 
 
 Slug = Annotated[str, StringConstraints(pattern=f"^{SLUG}$", max_length=64)]

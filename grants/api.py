@@ -98,4 +98,4 @@ class Reflections(Route):
     @operation(Role.PRODUCER, name="decide", documented_body=ReportedCall, reply=Decision, checks_token_scope=True)
     def post(self, request: Request) -> Decision:
         """Record one call, and learn whether its response may be retried against the critique."""
-        return decide(json_body(request), self.token_scope)
+        return decide(json_body(request), self.token_scope, actor=self.user.name)

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from core import sql
 from core.accounts.tokens import ANYWHERE, TokenScope
+from core.ledger.writing import SYSTEM
 from grants.status import grant_status
 from judges.calls.ingest import ingest
 from judges.calls.receipts import Notice
@@ -56,9 +57,9 @@ def reason_for(
 
 
 @transaction.atomic
-def decide(reported: Any, token_scope: TokenScope = ANYWHERE) -> Decision:
+def decide(reported: Any, token_scope: TokenScope = ANYWHERE, *, actor: str = SYSTEM) -> Decision:
     """The grant is read under the lock that recording the call took, so no revocation can slip between."""
-    batch = ingest([reported], token_scope)
+    batch = ingest([reported], token_scope, actor=actor)
     if batch.refusals:
         raise batch.refusals[0]
     [cell] = batch.cells.values()

@@ -31,4 +31,4 @@ class Calls(Route):
     )
     def post(self, request: Request, body: AnyCalls) -> Receipt:
         """Report calls. A bad one is refused by its index, and the others are kept."""
-        return ingest(body.calls, self.token_scope).receipt()
+        return ingest(body.calls, self.token_scope, actor=self.user.name).receipt()

@@ -4,5 +4,7 @@ from django.dispatch import Signal
 
 identity_changed = Signal()  # cell, actor; also sent for a new cell
 terms_changed = Signal()  # cell, actor
-mismatch_seen = Signal()  # cell, call: the latest live call in a batch that came from some other judge
+# cell, actor, call: the latest live call in a batch that came from some other judge, made_by: its latest possible time.
+# A receiver returns the judges.calls.receipts.Loss that it caused, if any.
+mismatch_seen = Signal()
 calls_arrived = Signal()  # cell

@@ -1,6 +1,6 @@
 """What a change of contract, or a call from some other judge, does to a candidacy."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
@@ -16,9 +16,10 @@ from certification.lifecycle.candidacies import (
 )
 from certification.lifecycle.progress import advance_candidacy
 from certification.rules.gate import State, soak_shortfall
-from core.ledger.writing import SYSTEM
 from judges.calls.matching import explain_mismatch
+from judges.calls.receipts import Loss
 from judges.calls.storage import NewCall
+from judges.cells import why_ungrantable
 from judges.models import Cell
 
 LATE_CALL = timedelta(minutes=5)
@@ -46,20 +47,20 @@ def on_terms_changed(*, cell: Cell, actor: str, **_: object) -> None:
     request_refresh([cell.pk])
 
 
-def on_mismatch_seen(*, cell: Cell, call: NewCall, **_: object) -> None:
+def on_mismatch_seen(*, cell: Cell, call: NewCall, made_by: datetime, actor: str, **_: object) -> Loss | None:
     """A call that would revoke a grant also stops one from being signed, whichever of the two comes first."""
     candidacy = candidacy_of(cell)
     if candidacy.certificate:
-        granted_at = candidacy.certificate.issued_at
+        granted_at, loss = candidacy.certificate.issued_at, Loss.CERTIFICATE if why_ungrantable(cell) else Loss.GRANT
     elif candidacy.state == State.AWAITING_CONFIRMATION:
-        granted_at = timezone.now()
+        granted_at, loss = timezone.now(), Loss.APPROVAL
     else:
-        return
-    if call.at >= granted_at - LATE_CALL:
-        cause = explain_mismatch(call.mismatch, model=call.model, cell=cell)
-        start_again(
-            cell, Cause.MISMATCHED_CALL, f"The live call {call.given_id!r} did not match. {cause}", actor=SYSTEM
-        )
+        return None
+    if made_by < granted_at - LATE_CALL:
+        return None
+    cause = explain_mismatch(call.mismatch, model=call.model, cell=cell)
+    start_again(cell, Cause.MISMATCHED_CALL, f"The live call {call.given_id!r} did not match. {cause}", actor=actor)
+    return loss
 
 
 def on_calls_arrived(*, cell: Cell, **_: object) -> None:

@@ -1,7 +1,7 @@
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+import sys
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import typer
 
@@ -86,11 +86,12 @@ def import_calls(
     encoding: Encoding = None,
     sheet: SheetName = None,
     dry_run: DryRun = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before calls that revoke a grant.")] = False,
     as_user: ActingUser = None,
 ) -> None:
     """Import a judge's calls. Exits 1 if any row is refused; the others are kept."""
-    acting(as_user, "producer", "operator")
-    from grants.status import grant_status
+    actor = acting(as_user, "producer", "operator")
+    from judges.calls.receipts import Loss
     from judges.cells import find_cell
     from judges.importers import importing
     from judges.importers.columns import parse_maps
@@ -101,11 +102,17 @@ def import_calls(
     options = Options(
         model, mode, fingerprint, parse_maps(maps or ()), dates, decimal, Table(join) if join else None, join_on, url
     )
-    was_granted = grant_status(cell).granted
-    with _progress_bar(table) as progress:
-        result = importing.import_calls(table, target, options, dry_run=dry_run, progress=progress)
+    with _ProgressBar(table) as bar:
+
+        def agrees(question: importing.WouldRevoke) -> bool:
+            bar.hide()
+            return yes or _confirmed(question.detail)
+
+        result = importing.import_calls(
+            table, target, options, actor=actor, dry_run=dry_run, agrees=agrees, progress=bar.show
+        )
     say(*result.remarks, f"{'Dry run: ' * dry_run}{result.summary}", *(f"warning: {w}" for w in result.warnings))
-    if was_granted and not grant_status(cell).granted:
+    if result.loss == Loss.GRANT and not dry_run:
         say(f"The grant of {cell} is revoked.")
     _exit_if_any(result.refused)
 
@@ -135,10 +142,10 @@ def import_labels(
     from judges.importers.tables import Table
 
     table, target = Table(file, encoding, sheet), find_cell(cell)
-    with _progress_bar(table) as progress, transaction.atomic() if dry_run else nullcontext():
+    with _ProgressBar(table) as bar, transaction.atomic() if dry_run else nullcontext():
         person = _reviewer(reviewer, add=add_reviewer, actor=actor)
         result = importing.import_labels(
-            table, target, reviewer=person, maps=parse_maps(maps or ()), actor=actor, dry_run=dry_run, progress=progress
+            table, target, reviewer=person, maps=parse_maps(maps or ()), actor=actor, dry_run=dry_run, progress=bar.show
         )
         if dry_run:
             transaction.set_rollback(True)  # Of the new reviewer too.
@@ -176,15 +183,41 @@ def _words(options: dict[str, object]) -> list[str]:
     return [str(word) for option in options.items() if option[1] for word in option]
 
 
-@contextmanager
-def _progress_bar(table: "Table") -> Iterator[Callable[[], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
+def _confirmed(warning: str) -> bool:
+    """Ask the person at the terminal whether to go on. A script has nobody to ask, and goes on."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return True
+    aside(warning)
+    if typer.confirm("Import it anyway?", err=True):
+        return True
+    aside("The import was stopped, and nothing was revoked.")
+    return False
 
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Importing", total=table.path.stat().st_size)
-        yield lambda: bar.update(task, completed=table.bytes_read)
+
+class _ProgressBar:
+    """Shows how much of a file has been read, on a terminal only."""
+
+    def __init__(self, table: "Table") -> None:
+        from rich.console import Console
+        from rich.progress import Progress
+
+        console = Console(stderr=True)
+        self.table, self.bar = table, Progress(console=console, transient=True, disable=not console.is_terminal)
+        self.task = self.bar.add_task("Importing", total=table.path.stat().st_size)
+
+    def show(self) -> None:
+        self.bar.update(self.task, completed=self.table.bytes_read)
+        self.bar.start()
+
+    def hide(self) -> None:
+        self.bar.stop()
+
+    def __enter__(self) -> Self:
+        self.show()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.hide()
 
 
 def _exit_if_any(refused: "Refused") -> None:

@@ -24,14 +24,13 @@ from core.models import User
 from core.prose import count
 from core.validation import CellName, Name, Sha256, Strict, validated
 from grants.contracts import ContractResult, apply
-from grants.status import grant_status
 from judgecert.web.base import FORM, filled, form_page, page
 from judges.calls.schema import Mode
 from judges.cells import find_cell
 from judges.contracts.drafts import with_pass_mark
 from judges.contracts.reading import read_contract
 from judges.importers.columns import parse_maps
-from judges.importers.importing import import_calls
+from judges.importers.importing import WouldRevoke, import_calls
 from judges.importers.mapping import Options
 from judges.importers.spellings import Decimal, Order
 from judges.importers.tables import Table
@@ -102,6 +101,7 @@ class Upload(Strict):
     encoding: Name | None = None
     sheet: Name | None = None
     dry_run: bool = False
+    agreed: str = ""  # The cell and the loss that the operator was asked about.
 
 
 @page(Role.OPERATOR, methods=FORM)
@@ -132,12 +132,20 @@ def _take(table: Table, join: Table | None, form: Upload, user: User) -> dict[st
         return {
             "result": import_labels(table, cell, reviewer=reviewer, maps=maps, actor=user.name, dry_run=form.dry_run)
         }
-    was_granted = grant_status(cell.name).granted
     options = Options(
         form.model, form.mode, form.fingerprint, maps, form.dates, form.decimal, join, form.join_on, form.url
     )
-    imported = import_calls(table, cell, options, dry_run=form.dry_run)
-    return {"result": imported, "revoked": was_granted and not grant_status(cell.name).granted}
+
+    def answer_to(question: WouldRevoke) -> str:
+        return f"{cell.name} {question.loss}"
+
+    try:
+        imported = import_calls(
+            table, cell, options, actor=user.name, dry_run=form.dry_run, agrees=lambda q: answer_to(q) == form.agreed
+        )
+    except WouldRevoke as question:
+        return {"question": question.detail, "answer": answer_to(question)}
+    return {"result": imported}
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -11,12 +12,13 @@ from django.utils import timezone
 from core import limits
 from core.accounts.tokens import ANYWHERE, TokenScope
 from core.errors import Conflict, Refusal, TooLarge
+from core.ledger.writing import SYSTEM
 from core.prose import near, shorten
 from judges import signals
 from judges.calls import storage
 from judges.calls.classifying import Classifier
 from judges.calls.matching import FALLBACK, explain_mismatch
-from judges.calls.receipts import Batch
+from judges.calls.receipts import Batch, Loss
 from judges.calls.responses import store_responses
 from judges.calls.schema import Arrival, prepare
 from judges.calls.storage import NewCall, StoredCall
@@ -24,7 +26,8 @@ from judges.cells import unknown_cell
 from judges.models import Cell, Use
 
 
-def ingest(reported: Sequence[Any], token_scope: TokenScope = ANYWHERE) -> Batch:
+def ingest(reported: Sequence[Any], token_scope: TokenScope = ANYWHERE, *, actor: str = SYSTEM) -> Batch:
+    """Record calls. `actor` sent them, and is credited with whatever they revoke."""
     if len(reported) > limits.BATCH_CALLS:
         raise TooLarge("batch_too_large", f"A batch is limited to {limits.BATCH_CALLS:,} calls.")
     batch = Batch()
@@ -40,13 +43,14 @@ def ingest(reported: Sequence[Any], token_scope: TokenScope = ANYWHERE) -> Batch
     with transaction.atomic(savepoint=False):
         cells = storage.lock_named(by_cell) if by_cell else []
         batch.cells = {cell.name: cell for cell in cells}
-        _record({cell: unseen for cell in cells if (unseen := _unseen(cell, by_cell.pop(cell.name), batch))}, batch)
+        unseen = {cell: new for cell in cells if (new := _unseen(cell, by_cell.pop(cell.name), batch))}
+        _record(unseen, batch, actor)
     for name, arrivals in by_cell.items():
         batch.refusals |= dict.fromkeys(arrivals, unknown_cell(name))
     return batch
 
 
-def _record(unseen: dict[Cell, dict[int, Arrival]], batch: Batch) -> None:
+def _record(unseen: dict[Cell, dict[int, Arrival]], batch: Batch, actor: str) -> None:
     now = timezone.now()
     # All responses first, in one order, and the ledger last: any other order could deadlock.
     responses = {
@@ -61,8 +65,21 @@ def _record(unseen: dict[Cell, dict[int, Arrival]], batch: Batch) -> None:
         batch.new.update(zip(arrivals, calls, strict=True))
         _warn(batch, calls, cell)
         signals.calls_arrived.send(Cell, cell=cell)
-        if foreign := [call for call in calls if call.mode == "live" and call.mismatch not in ("", FALLBACK)]:
-            signals.mismatch_seen.send(Cell, cell=cell, call=max(foreign, key=lambda call: call.at))
+        _announce_mismatch(cell, arrivals, batch, now, actor)
+
+
+def _announce_mismatch(cell: Cell, arrivals: dict[int, Arrival], batch: Batch, now: datetime, actor: str) -> None:
+    """Tell higher apps of the latest live call from some other judge, and note what it cost the cell."""
+    foreign = [
+        (arrival.call.latest_time(now), index)
+        for index, arrival in arrivals.items()
+        if batch.new[index].mismatch not in ("", FALLBACK) and arrival.call.mode == "live"
+    ]
+    if foreign:
+        made_by, index = max(foreign)
+        replies = signals.mismatch_seen.send(Cell, cell=cell, call=batch.new[index], made_by=made_by, actor=actor)
+        if loss := next((Loss(loss) for _, loss in replies if loss), None):
+            batch.losses[cell.name] = loss
 
 
 def _unseen(cell: Cell, arrivals: dict[int, Arrival], batch: Batch) -> dict[int, Arrival]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from pydantic import BaseModel
 
@@ -10,6 +11,25 @@ from judges.calls.storage import NewCall
 from judges.models import Cell
 
 MOST_NOTICES = 100
+
+
+class Loss(StrEnum):
+    """The most that a cell lost to a mismatched call. Each is the code of a warning."""
+
+    GRANT = "grant_revoked"
+    CERTIFICATE = "certificate_withdrawn"
+    APPROVAL = "approval_withdrawn"
+
+    def describe(self, *, done: bool) -> str:
+        verb, past, what = {
+            Loss.GRANT: ("revoke", "revoked", "grant"),
+            Loss.CERTIFICATE: ("withdraw", "withdrew", "certificate"),
+            Loss.APPROVAL: ("withdraw", "withdrew", "soak approval"),
+        }[self]
+        return (
+            f"A live call that is not from the contract's judge {past if done else f'would {verb}'} the cell's {what}. "
+            "Its calls and labels are kept, but an approver must approve the soak again, and sign."
+        )
 
 
 class Rejection(BaseModel):
@@ -41,6 +61,7 @@ class Batch:
     cells: dict[str, Cell] = field(default_factory=dict)
     refusals: dict[int, Refusal] = field(default_factory=dict)
     notices: Counter[tuple[str, str, str]] = field(default_factory=Counter)
+    losses: dict[str, Loss] = field(default_factory=dict)  # By the cell's name.
 
     def warn(self, cell: str, code: str, detail: str) -> None:
         self.notices[code, cell, detail] += 1
@@ -53,5 +74,9 @@ class Batch:
             warnings=[
                 Notice(code=code, cell=cell, calls=calls, detail=detail)
                 for (code, cell, detail), calls in self.notices.most_common(MOST_NOTICES)
+            ]
+            + [
+                Notice(code=loss, cell=cell, calls=1, detail=loss.describe(done=True))
+                for cell, loss in self.losses.items()
             ],
         )

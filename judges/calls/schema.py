@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime, time, timedelta
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -10,13 +11,14 @@ from pydantic_core import PydanticSerializationError
 from core import limits
 from core.canonical import compact, digest, quick_json, timestamp
 from core.errors import Refusal, TooLarge
-from core.validation import CellName, Moment, Name, Sha256, Strict, nested_values, validated
+from core.validation import ASSUMED_UTC, CellName, Moment, Name, Sha256, Strict, nested_values, validated
 from judges.models import RESPONSE_PARTS
 from judges.scales import as_text, folded
 
 INVALID = "invalid_call"
 NESTING = (dict, list)
 SORTED_PARTS = sorted(RESPONSE_PARTS)
+FURTHEST_BEHIND_UTC = timedelta(hours=12)
 
 Mode = Literal["live", "test", "probe", "replay"]
 Key = Annotated[Name, BeforeValidator(lambda raw: str(raw) if type(raw) is int else raw)]
@@ -63,6 +65,13 @@ class ReportedCall(Strict):
         if self.probe and not self.input:
             raise ValueError("a probe needs its `input`, since each input counts once")
         return self
+
+    def latest_time(self, now: datetime) -> datetime:
+        """Return the latest moment at which the call may have been made."""
+        if self.at is None or self.at.tzinfo is not ASSUMED_UTC:
+            return min(self.at or now, now)
+        rest_of_day = timedelta(days=self.at.time() == time.min)  # A bare date is read as its midnight.
+        return min(self.at + rest_of_day + FURTHEST_BEHIND_UTC, now)
 
 
 @dataclass(slots=True)

@@ -9,9 +9,11 @@ from django.db import transaction
 
 from core import limits
 from core.errors import Conflict, Refusal
+from core.ledger.writing import SYSTEM
 from core.prose import count, listing, shorten
 from judges.calls.ingest import ingest
-from judges.calls.receipts import Batch
+from judges.calls.matching import FALLBACK, explain_mismatch
+from judges.calls.receipts import Batch, Loss
 from judges.importers.joining import joining
 from judges.importers.mapping import VERBATIM, Mapper, Options
 from judges.importers.rows import Row
@@ -24,6 +26,7 @@ from judges.scales import as_text
 Numbered = tuple[int, dict[str, Any]]
 
 BATCH_CHARACTERS = 2**23
+MOST_CAUSES = 3
 MOST_LISTED = 200
 SAMPLE_VALUES = 4
 
@@ -45,8 +48,18 @@ class Refused:
         return [f"line {line}: {why}" for line, why in sorted(self.listed)] + ([f"… and {rest:,} more"] if rest else [])
 
 
+class WouldRevoke(Conflict):
+    """A batch would cost the cell `loss`. It is put as a question, and raised if the answer is no."""
+
+    def __init__(self, loss: Loss, causes: Iterable[str]) -> None:
+        super().__init__("would_revoke", " ".join([loss.describe(done=False), *causes]))
+        self.loss = loss
+
+
 @dataclass
 class Imported:
+    dry_run: bool = False
+    loss: Loss | None = None
     new: int = 0
     duplicates: int = 0
     unscored: int = 0
@@ -66,6 +79,10 @@ class Imported:
         )
 
     @property
+    def loss_warning(self) -> str:
+        return self.loss.describe(done=not self.dry_run) if self.loss else ""
+
+    @property
     def warnings(self) -> list[str]:
         found = [f"{count(calls, 'call')}: {detail}" for detail, calls in self.notices.most_common(10)]
         for name, times in self.unscored_by_dimension.items():
@@ -75,30 +92,59 @@ class Imported:
                     f"{name!r} is unscored in {count(times, 'row')}, with values such as {values}. "
                     "Check its scale and column."
                 )
-        return found
+        return [*found, self.loss_warning] if self.loss else found
 
 
 def import_calls(
-    table: Table, cell: Cell, options: Options, *, dry_run: bool = False, progress: Callable[[], None] = lambda: None
+    table: Table,
+    cell: Cell,
+    options: Options,
+    *,
+    actor: str = SYSTEM,
+    dry_run: bool = False,
+    agrees: Callable[[WouldRevoke], bool] = lambda question: True,
+    progress: Callable[[], None] = lambda: None,
 ) -> Imported:
+    """Import a table's rows as calls. Before any batch costs the cell a grant or an approval, `agrees` is asked."""
     with joining(table, options.join, options.join_on) as join, scratch() as rehearsed:
         mapper = Mapper(table, cell, options, join)
-        result = Imported(remarks=table.remarks)
+        result = Imported(dry_run=dry_run, remarks=table.remarks)
         try:
             for chunk in _batches(table, mapper, result):
-                with transaction.atomic():
-                    batch = ingest([call for _, call in chunk])
-                    transaction.set_rollback(dry_run)
+                batch = _store([call for _, call in chunk], cell, actor=actor, dry_run=dry_run, agrees=agrees)
+                result.loss = batch.losses.get(cell.name, result.loss)
                 if dry_run:
                     _recall_earlier_batches(batch, rehearsed)
                 _add(result, batch, [line for line, _ in chunk], list(mapper.dimensions))
                 progress()
         except Refusal as refusal:
             kept = f" The {count(result.new, 'call')} before it are kept; importing again adds nothing twice."
-            raise Refusal(refusal.code, refusal.detail + (kept if result.new and not dry_run else "")) from None
+            if result.new and not dry_run:
+                refusal.detail += f"{kept} {result.loss_warning}".rstrip()
+                refusal.args = (refusal.detail,)
+            raise
     if result.unjudged:
         result.remarks.append(f"Left out {count(result.unjudged, 'response')} that this judge did not score.")
     return result
+
+
+def _store(
+    calls: list[dict[str, Any]], cell: Cell, *, actor: str, dry_run: bool, agrees: Callable[[WouldRevoke], bool]
+) -> Batch:
+    """Record one batch. One with a cost is rolled back before asking, so that no lock waits on a person."""
+    agreed = None
+    while True:
+        with transaction.atomic():
+            batch = ingest(calls, actor=actor)
+            loss = batch.losses.get(cell.name)
+            transaction.set_rollback(dry_run or loss not in (None, agreed))
+        if dry_run or loss is None or loss == agreed:
+            return batch
+        causes = {(call.mismatch, call.model) for call in batch.new.values() if call.mismatch not in ("", FALLBACK)}
+        why = [explain_mismatch(cause, model=model, cell=cell) for cause, model in sorted(causes)[:MOST_CAUSES]]
+        if not agrees(question := WouldRevoke(loss, why)):
+            raise question
+        agreed = loss
 
 
 def _batches(table: Table, mapper: Mapper, result: Imported) -> Iterator[list[Numbered]]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC
 from typing import Any
 
 from core.canonical import digest
 from core.errors import Refusal
 from core.prose import listing
-from core.validation import load_json
+from core.validation import ASSUMED_UTC, load_json
 from judges.calls.schema import INVALID, ReportedCall
 from judges.importers.columns import assign_columns, describe
 from judges.importers.joining import JOINED, Join, Link
@@ -75,7 +76,7 @@ class Mapper:
                 detail = f"{name}: the row says {call[name]!r}, not {value!r}. To ignore the column, add --map {name}=."
                 raise Refusal(INVALID, detail)
         if "id" not in self.columns:  # The same row gets the same id, so a second run adds nothing.
-            call["id"] = digest("row", ascii(sorted(call.items())))[:24]
+            call["id"] = _row_id(call)
         return call
 
     def _fields(self, values: dict[str, Any]) -> dict[str, Any]:
@@ -166,6 +167,13 @@ class Mapper:
             case "quotes":
                 return load_json(value) if isinstance(value, str) and value.startswith('["') else value
         return as_text(value).strip()
+
+
+def _row_id(call: dict[str, Any]) -> str:
+    """Make an id from a row's content. Stored ids depend on this exact form, in which an assumed zone is plain UTC."""
+    if "at" in call and call["at"].tzinfo is ASSUMED_UTC:
+        call = call | {"at": call["at"].replace(tzinfo=UTC)}
+    return digest("row", ascii(sorted(call.items())))[:24]
 
 
 def _as_mapping(name: str, value: Any) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from dateutil import parser
 
 from core.errors import Refusal
+from core.validation import ASSUMED_UTC
 from judges.scales import BOOLEANS, NUMBER, BooleanScale, NumberScale, Scale, as_text, folded
 
 Order = Literal["dmy", "mdy"]
@@ -28,7 +29,7 @@ GROUPED = {
     for separator, other in (",.", ".,")
 }
 DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b")
-EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=ASSUMED_UTC)
 
 
 class Ambiguous(Refusal):
@@ -130,4 +131,4 @@ class Dates:
 def _zone(name: str | None, offset: int | None) -> tzinfo:
     if name and offset is None:  # CST and IST each stand for several zones.
         raise ValueError(name)
-    return timezone(timedelta(seconds=offset or 0))
+    return ASSUMED_UTC if offset is None else timezone(timedelta(seconds=offset))
