@@ -1,7 +1,9 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 PORT ?= 8000
 BIN := .venv/bin
-# In file order, which starts the few slow files early.
+# The tests start many processes, and each would compile Django afresh.
+unexport PYTHONDONTWRITEBYTECODE
+# Whole files, in the order that tests/conftest.py gives them: the slow ones first.
 PARALLEL := -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test test-services lint lock

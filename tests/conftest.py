@@ -14,6 +14,19 @@ from tests.support.live import LiveSite
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+SLOW_FIXTURES = {"live", "site", "upgraded"}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    """Move the files that start servers to the front, so that no worker ends the run alone on one of them.
+
+    pytest-django would put them last, since they do not use its database.
+    """
+    yield
+    slow = {item.path for item in items if SLOW_FIXTURES.intersection(item.fixturenames)}
+    items.sort(key=lambda item: item.path not in slow)
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("services") and not os.environ.get("DATABASE_URL"):

@@ -1,8 +1,11 @@
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 PASSWORD = "correct horse battery"
 expect.set_options(timeout=30_000)
+# Filtered in the page: carrying axe's whole report out of the browser costs more than making it.
+SERIOUS_FINDINGS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter(one => ["serious", "critical"].includes(one.impact)).map(one => [one.id, one.nodes[0].html])"""
 
 
 class Visitor:
@@ -24,14 +27,12 @@ class Visitor:
     def audit(self):
         """No serious finding and no sideways scroll: light on a desktop, and dark on a phone."""
         self.page.wait_for_load_state()
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(AXE_SCRIPT)
         for scheme, width in (("dark", 375), ("light", 1280)):
             self.page.emulate_media(color_scheme=scheme)
             self.page.set_viewport_size({"width": width, "height": 800})
-            found = Axe().run(self.page).response["violations"]
-            serious = [
-                (one["id"], one["nodes"][0]["html"]) for one in found if one["impact"] in ("serious", "critical")
-            ]
-            assert serious == [], self.page.url
+            assert self.page.evaluate(SERIOUS_FINDINGS) == [], self.page.url
             assert self.page.evaluate("document.documentElement.scrollWidth") <= width, self.page.url
 
     def label(self, key):
