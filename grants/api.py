@@ -81,13 +81,14 @@ class Restart(Route):
 class Running(Strict):
     model: str | None = None
     fingerprint: str | None = None
+    order_digest: str | None = None
 
 
 class GrantOfCell(Route):
     @operation(Role.PRODUCER, *READERS, name="read_grant", query=Running, reply=GrantStatus, also=[304])
     def get(self, request: Request, query: Running, **path: str) -> HttpResponse:
         """Whether the judge that you are running may be reflected against."""
-        body = grant_status(cell_name(**path), model=query.model, fingerprint=query.fingerprint).model_dump_json()
+        body = grant_status(cell_name(**path), **vars(query)).model_dump_json()
         headers = {"ETag": f'"{sha256(body)[:32]}"', "Cache-Control": "private, no-cache"}
         if headers["ETag"] in parse_etags(request.META.get("HTTP_IF_NONE_MATCH", "")):
             return HttpResponseNotModified(headers=headers)

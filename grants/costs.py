@@ -16,7 +16,7 @@ from core.sql import one_of
 from grants.models import Grant
 from judges.models import Cell, Use
 
-Need = Literal["fingerprint", "fresh_traffic", "replay", "soak_approval", "review", "signature"]
+Need = Literal["fingerprint", "order_digest", "fresh_traffic", "replay", "soak_approval", "review", "signature"]
 
 
 class Cost(BaseModel):
@@ -46,6 +46,10 @@ class Cost(BaseModel):
     def next_steps(self) -> list[str]:
         phrases: dict[Need, str] = {
             "fingerprint": f"the fingerprint {self.fingerprint} on every call",
+            "order_digest": (
+                "every producer on the new order of properties first: the fingerprint is the same, so only a call "
+                "that carries `order_digest` shows which order it ran"
+            ),
             "fresh_traffic": "fresh live traffic",
             "replay": "the new judge's scores on the last frame, which carry its labels over",
             "soak_approval": "a soak approval",
@@ -122,6 +126,8 @@ def _needs(candidacy: Candidacy, *, new_judge: bool) -> Iterator[Need]:
     cell = candidacy.cell
     if new_judge and cell.needs_fingerprint:
         yield "fingerprint"
+    if new_judge and cell.identities.filter(fingerprint=cell.identity.fingerprint).count() > 1:
+        yield "order_digest"
     if candidacy.soak_approval is None:
         wanted = required_n(cell.terms.policy.soak_margin)
         if counting_calls(candidacy, Use.EVIDENCE)[:wanted].count() < wanted:

@@ -10,6 +10,7 @@ from core.ledger.writing import record
 from core.models import User
 from grants import webhooks
 from grants.models import Grant
+from grants.revocation import revoke_leftover
 from judges.cells import last_call_id, lock_cell, why_ungrantable
 from judges.models import Cell
 
@@ -29,6 +30,7 @@ def confirm(
     if not approved:
         decline(cell, approver=approver, evidence_digest=evidence_digest, note=note)
         return None
+    revoke_leftover(cell)
     certificate = sign(cell, approver=approver, evidence_digest=evidence_digest, note=note, outliers=outliers)
     if not why_ungrantable(cell):
         _issue(cell, certificate, approver)

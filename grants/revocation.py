@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from certification.lifecycle.candidacies import Cause, candidacy_of, start_again
-from core.ledger.writing import record
+from core.ledger.writing import SYSTEM, record
 from grants import webhooks
 from judges.cells import lock_cell
 from judges.models import Cell
@@ -16,6 +16,13 @@ def on_certificate_withdrawn(*, cell: Cell, cause: Cause, detail: str, actor: st
         grant.save()
         record("grant.revoked", actor=actor, subject=cell.name, grant=grant.pk, cause=cause, detail=detail)
         webhooks.announce("grant.revoked", cell=cell.name, cause=cause, detail=detail)
+
+
+def revoke_leftover(cell: Cell) -> None:
+    """Record the end of a grant that outlived its certificate. Every read already takes it as revoked."""
+    if candidacy_of(cell).certificate_id is None:
+        detail = "Its certificate had been withdrawn."
+        on_certificate_withdrawn(cell=cell, cause=Cause.EVIDENCE_CHANGED, detail=detail, actor=SYSTEM)
 
 
 @transaction.atomic

@@ -15,7 +15,8 @@ Status = Literal["none", "active", "suspended", "revoked"]
 # One statement sees one moment, and the ORM would cost more than the query on this hot path.
 # The last two columns are what grants.monitoring.neglect.debt_of reads; a property test holds them together.
 LATEST_GRANTS = """
-    SELECT cell.name, identity.model, identity.fingerprint, latest.revision = cell.revision,
+    SELECT cell.name, identity.model, identity.fingerprint, identity.order_digest, cell.needs_fingerprint,
+        latest.revision = cell.revision, candidacy.current AND candidacy.certificate_id = certificate.id,
         latest.max_retries, latest.cause,
         (SELECT min(due_from) FROM certification_spot
             WHERE candidacy_id = certificate.candidacy_id AND NOT done AND latest.cause = ''),
@@ -24,6 +25,7 @@ LATEST_GRANTS = """
     JOIN judges_identity identity ON identity.id = cell.current_identity_id
     LEFT JOIN grants_grant latest ON latest.id = (SELECT max(id) FROM grants_grant WHERE cell_id = cell.id)
     LEFT JOIN certification_certificate certificate ON certificate.id = latest.certificate_id
+    LEFT JOIN certification_candidacy candidacy ON candidacy.id = certificate.candidacy_id
 """
 # Each in the form that its database can answer only from the index of an identity's calls.
 ON_POSTGRESQL = LATEST_GRANTS.format(
@@ -42,7 +44,10 @@ class LatestGrant(NamedTuple):
     cell: str
     model: str
     fingerprint: str
+    order_digest: str
+    needs_fingerprint: bool
     unchanged: bool | None
+    certified: bool | None  # Whether its certificate stands, on the current candidacy.
     max_retries: int | None
     cause: str | None
     debt: Debt
@@ -53,8 +58,11 @@ class LatestGrant(NamedTuple):
             return "none", "not_granted"
         if self.cause:
             return "revoked", self.cause
-        if not self.unchanged:  # Even if the signal that should have revoked it was missed.
+        # These two hold even if the signal that should have revoked it was missed.
+        if not self.unchanged:
             return "revoked", "identity_changed"
+        if not self.certified:
+            return "revoked", "certificate_withdrawn"
         return ("suspended", "monitoring_overdue") if self.debt.is_overdue(moment) else ("active", "granted")
 
 
@@ -66,15 +74,20 @@ class GrantStatus(BaseModel):
     fingerprint: str
 
 
-def grant_status(cell: str, *, model: str | None = None, fingerprint: str | None = None) -> GrantStatus:
-    """`model` and `fingerprint` are what the caller is running; the grant covers nothing else."""
+def grant_status(
+    cell: str, *, model: str | None = None, fingerprint: str | None = None, order_digest: str | None = None
+) -> GrantStatus:
+    """Read the cell's grant. The keywords say what the caller is running; the grant covers nothing else."""
     found = _read("WHERE cell.name = %s", cell)
     if not found:
         raise unknown_cell(cell)
     [latest] = found
     status, reason = latest.status_at(timezone.now())
-    if model not in (None, latest.model) or fingerprint not in (None, latest.fingerprint):
+    running, applied = (model, fingerprint, order_digest), (latest.model, latest.fingerprint, latest.order_digest)
+    if any(given not in (None, ours) for given, ours in zip(running, applied, strict=True)):
         reason = "identity_mismatch"
+    elif reason == "granted" and latest.needs_fingerprint and any(running) and not fingerprint:
+        reason = "fingerprint_required"
     granted = reason == "granted"
     retries = latest.max_retries if granted and latest.max_retries else 0
     return GrantStatus(

@@ -66,6 +66,7 @@ class Cell(models.Model):
 class Identity(models.Model):
     cell = models.ForeignKey(Cell, models.PROTECT, related_name="identities")
     fingerprint = models.CharField(max_length=64)
+    order_digest = models.CharField(max_length=64, default="")  # What the fingerprint sorts away: property_order.py.
     document = JSONText()
     facet = JSONText()  # In the author's order, which the document sorts away.
     model = models.CharField(max_length=200)
@@ -74,7 +75,9 @@ class Identity(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["cell", "fingerprint"], name="one_identity_per_fingerprint")]
+        constraints = [
+            models.UniqueConstraint(fields=["cell", "fingerprint", "order_digest"], name="one_identity_per_version")
+        ]
 
     @cached_property
     def dimensions(self) -> list[Dimension]:

@@ -1,10 +1,12 @@
 """Requests to the server. Every way in which one can fail is a ServerError."""
 
 import os
+from functools import partial
 from typing import Any
 
 import httpx
 
+from judgecert_client.older_servers import older_body, refuses_newer_field, without_newer_fields
 from judgecert_client.runners import Runner, in_background
 
 
@@ -49,10 +51,11 @@ class Connection:
     ) -> dict[str, Any]:
         """A POST if there is a body. `seconds` limits each read, not the whole exchange."""
         headers = {"Authorization": f"Bearer {token or self.token}", "Content-Type": "application/json"}
+        request = partial(self.http.request, "POST" if body else "GET", path, headers=headers, timeout=seconds)
         try:
-            reply = self.http.request(
-                "POST" if body else "GET", path, content=body, params=query, headers=headers, timeout=seconds
-            )
+            reply = request(content=body, params=query)
+            if refuses_newer_field(reply):  # Any calls that it did take are duplicates the second time.
+                reply = request(content=body and older_body(body), params=query and without_newer_fields(query))
         except Exception as error:  # httpx lets some of its transport's errors through as they are.
             raise ServerError(f"{path}: {type(error).__name__}: {error}") from error
         return _document(path, reply)

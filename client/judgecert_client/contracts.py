@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 
-from judgecert_client.identity import Document, fingerprint, identity_document
+from judgecert_client.identity import Document, fingerprint, identity_document, order_digest
 from judgecert_client.scales import passes
 
 DEFAULT_RETRIES = 2
@@ -41,6 +41,12 @@ class Cell:
     grounding: str | None  # The scope's description of it.
     dimensions: tuple[Dimension, ...]
     max_retries: int
+    order_digest: str | None = None  # Of the properties of any schema in `params`.
+
+    @property
+    def version(self) -> dict[str, str]:
+        """The fields by which the server knows this version of the cell."""
+        return {"fingerprint": self.fingerprint} | ({"order_digest": self.order_digest} if self.order_digest else {})
 
     def flagged(self, scores: Mapping[str, Any]) -> tuple[str, ...]:
         return tuple(d.name for d in self.dimensions if passes(d.scale, scores.get(d.name)) is False)
@@ -100,6 +106,7 @@ def _cell(contract: Mapping[str, Any], name: str) -> Cell:
             for one in facet["dimensions"]
         ),
         max_retries=int(float(cell.get("reflection", {}).get("max_retries", DEFAULT_RETRIES))),
+        order_digest=order_digest(identity["judge"].get("params", {})),
     )
 
 

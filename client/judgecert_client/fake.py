@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import httpx
@@ -43,7 +44,7 @@ class FakeServer:
                 self._receive([call])
                 return httpx.Response(200, json=self._decide(self._cells[call["cell"]], call))
             case ["cells", *parts, "grant"] if cell := self._cells.get("/".join(parts)):
-                return httpx.Response(200, json=self._grant(cell, request.url.params.get("fingerprint")))
+                return httpx.Response(200, json=self._grant(cell, request.url.params))
         return httpx.Response(404, json={"code": "not_found", "detail": "The fake has no such cell or route."})
 
     def _receive(self, calls: list[Call]) -> dict[str, Any]:
@@ -57,18 +58,18 @@ class FakeServer:
         ]
         return {"accepted": len(known), "duplicates": 0, "rejected": rejected}
 
-    def _grant(self, cell: Cell, fingerprint: str | None) -> dict[str, Any]:
+    def _grant(self, cell: Cell, running: Mapping[str, str]) -> dict[str, Any]:
         status = self._status[cell.name]
         reason = {"active": "granted", "none": "not_granted"}.get(status, status)
-        reason = reason if fingerprint == cell.fingerprint else "identity_mismatch"
+        reason = reason if _runs(cell, running) else "identity_mismatch"
         return {"granted": reason == "granted", "status": status, "reason": reason, "max_retries": cell.max_retries}
 
     def _decide(self, cell: Cell, call: Call) -> dict[str, Any]:
         flagged = cell.flagged({} if call.get("error") else call["scores"])
         left = cell.max_retries - self._depth[call["id"]]
-        identity = (cell.model, cell.fingerprint, hashlib.sha256(cell.prompt.encode()).hexdigest())
+        identity = (cell.model, hashlib.sha256(cell.prompt.encode()).hexdigest())
         needs_data = any(one.requires_confirmation for one in cell.dimensions if one.name in flagged)
-        if (call["model"], call["fingerprint"], call["prompt_sha256"]) != identity:
+        if (call["model"], call["prompt_sha256"]) != identity or not _runs(cell, call):
             reason = "identity_mismatch"
         elif self._status[cell.name] != "active":
             reason = "not_granted"
@@ -84,3 +85,7 @@ class FakeServer:
             retry = {"action": "retry", "reason": "flagged", "critique": call["critique"], "retries_left": left}
             return retry | {"flagged": flagged}
         return {"action": "deliver", "reason": reason, "flagged": flagged}
+
+
+def _runs(cell: Cell, claim: Mapping[str, Any]) -> bool:
+    return claim.get("fingerprint") == cell.fingerprint and claim.get("order_digest") in (None, cell.order_digest)

@@ -73,7 +73,8 @@ class Rescoring:
 
     async def _require_applied(self) -> None:
         """Before the judge is paid for a whole frame of calls that would not count."""
-        if (await self._ask(f"/cells/{self.cell.name}/grant")).get("fingerprint") != self.cell.fingerprint:
+        grant = await self._ask(f"/cells/{self.cell.name}/grant", query=self.cell.version)
+        if grant.get("fingerprint") != self.cell.fingerprint or grant.get("reason") == "identity_mismatch":
             raise ContractError(f"The server has another version of {self.cell.name}. Apply this contract first.")
 
     async def _frame(self) -> dict[str, Response]:

@@ -5,6 +5,7 @@ tests/client/vectors.json holds the two sides to the same answers.
 """
 
 import hashlib
+from collections.abc import Iterator
 from typing import Any
 
 import rfc8785
@@ -36,6 +37,30 @@ def identity_document(cell: Document, judge: Document, rubric: Document) -> Docu
 
 def fingerprint(document: Document) -> str:
     return hashlib.sha256(rfc8785.dumps(document)).hexdigest()
+
+
+def order_digest(params: Document) -> str | None:
+    """Digest the order of the schemas' properties in a judge's params, which the fingerprint sorts away."""
+    orders = list(_property_orders(params))
+    return _digest("order", orders) if orders else None
+
+
+def _property_orders(value: Any) -> Iterator[list[str]]:
+    if isinstance(value, list):
+        for inner in value:
+            yield from _property_orders(inner)
+    elif isinstance(value, dict):
+        for key, inner in sorted(value.items()):
+            if key == "properties" and isinstance(inner, dict):
+                if len(inner) > 1:
+                    yield list(inner)
+                yield from _property_orders([inner[name] for name in sorted(inner)])
+            else:
+                yield from _property_orders(inner)
+
+
+def _digest(kind: str, value: Any) -> str:
+    return hashlib.sha256(f"judgecert.{kind}\n".encode() + rfc8785.dumps(value)).hexdigest()
 
 
 def _dimension(written: Document) -> Document:

@@ -71,7 +71,7 @@ def new_call(cell: Cell, response: Response, judgement: Judgement, **fields: Any
         "mode": "live",
         "at": datetime.now(UTC).isoformat(),
         "model": judgement.model,
-        "fingerprint": cell.fingerprint,
+        **cell.version,
         "prompt_sha256": hashlib.sha256(prompt.encode()).hexdigest(),
         "scores": judgement.scores,
         "critique": judgement.critique,

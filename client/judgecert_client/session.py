@@ -44,7 +44,7 @@ class Session:
         return decision
 
     async def grant(self, cell: Cell) -> Grant:
-        path, running = f"/cells/{cell.name}/grant", {"model": cell.model, "fingerprint": cell.fingerprint}
+        path, running = f"/cells/{cell.name}/grant", {"model": cell.model, **cell.version}
         try:
             return read_grant(await self.connection.ask(self.runner, path, self.time_limit, query=running))
         except ServerError as error:

@@ -5,7 +5,9 @@ from judges.models import Cell
 FALLBACK = "fallback_model"
 
 
-def mismatch(cell: Cell, model: str, fingerprint: str | None, prompt_sha256: str | None) -> str:
+def mismatch(
+    cell: Cell, model: str, fingerprint: str | None, prompt_sha256: str | None, order_digest: str | None
+) -> str:
     """Why a call that says this of itself does not match the cell's identity, or "" if it does."""
     identity = cell.identity
     if model != identity.model:
@@ -14,6 +16,8 @@ def mismatch(cell: Cell, model: str, fingerprint: str | None, prompt_sha256: str
         return "fingerprint"
     if prompt_sha256 and prompt_sha256 != identity.prompt_sha256:
         return "prompt"
+    if order_digest and order_digest != identity.order_digest:
+        return "order"
     if cell.needs_fingerprint and not fingerprint:
         return "no_fingerprint"
     return ""
@@ -34,6 +38,10 @@ def explain_mismatch(cause: str, *, model: str, cell: Cell) -> str:
         ),
         "prompt": (
             "The prompt that ran was not the contract's. Run the contract's prompt, or apply the one that runs."
+        ),
+        "order": (
+            "The properties of the schema in the judge's params were in another order than the contract's, and a "
+            "model answers in that order. Run the contract that is applied, or apply the one that runs."
         ),
         "no_fingerprint": (
             "The cell has changed identity but kept its model, so calls must now carry its fingerprint: "

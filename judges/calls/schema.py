@@ -48,6 +48,7 @@ class ReportedCall(Strict):
     error: Any = None
     fingerprint: Sha256 | None = None
     prompt_sha256: Sha256 | None = None
+    order_digest: Sha256 | None = None
     producer: Name | None = None
     group: Key | None = None
     tags: dict[Name, str | int | float | bool | None] | None = Field(None, max_length=50)
@@ -90,9 +91,9 @@ class Arrival:
         return self.call.id, self.call.model, self.call.fingerprint or ""
 
     @property
-    def claim(self) -> tuple[str, str | None, str | None]:
+    def claim(self) -> tuple[str, str | None, str | None, str | None]:
         """Which judge the call says that it came from."""
-        return self.call.model, self.call.fingerprint, self.call.prompt_sha256
+        return self.call.model, self.call.fingerprint, self.call.prompt_sha256, self.call.order_digest
 
 
 def identify_response(given: Mapping[str, Any]) -> tuple[str, str]:
@@ -124,6 +125,7 @@ def prepare(data: Any) -> Arrival:
         scores = {name: folded(raw) for name, raw in call.scores.items()}
         at = timestamp(call.at) if call.at else None
         rest = compact([call.mode, at, call.prompt_sha256, call.group, call.retry_of, scores, metadata, judge_text])
+        rest += call.order_digest or ""  # Outside the list, whose form the digests of stored calls depend on.
         if len(body) + len(rest) > limits.CALL_CHARACTERS:
             raise TooLarge("call_too_large", f"A call's text is limited to {limits.CALL_CHARACTERS:,} characters.")
         return Arrival(call, body, response_digest, digest("call", response_digest + rest), metadata, judge_text)

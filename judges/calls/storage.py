@@ -14,7 +14,7 @@ from judges.models import Call, Cell, Identity, Surface, Use
 LOCK = """
     SELECT id, name, judge_id, rubric_id, facet, surface_id, current_identity_id, revision, needs_fingerprint,
         cut_call_id, stored_terms,
-        (SELECT fingerprint FROM judges_identity WHERE id = cell.current_identity_id),
+        (SELECT fingerprint || order_digest FROM judges_identity WHERE id = cell.current_identity_id),
         (SELECT seed FROM judges_surface WHERE id = cell.surface_id)
     FROM judges_cell cell WHERE name {test} ORDER BY id {lock}
 """
@@ -62,24 +62,24 @@ def lock_named(names: Collection[str]) -> list[Cell]:
     """As `judges.cells.lock_cells`, in one query. The fields that ingest does not need are loaded on use."""
     test, values = sql.among(names)
     cells = []
-    for *row, terms, fingerprint, seed in sql.run(
+    for *row, terms, version, seed in sql.run(
         LOCK.format(test=test, lock="FOR NO KEY UPDATE" if sql.on_postgresql() else ""), [values]
     ):
         loaded = dict(zip(LOCKED, row, strict=True), stored_terms=json.loads(terms))
         order = [field.attname for field in Cell._meta.fields if field.attname in loaded]
         cell = Cell.from_db("default", order, [loaded[name] for name in order])
         cell.surface = Surface(id=cell.surface_id, name=cell.name.rpartition("/")[2], seed=seed)
-        # No fingerprint means that the identity changed while we waited for the lock; it is then loaded afresh.
-        if fingerprint:
-            cell.current_identity = _identity(cell.current_identity_id, fingerprint)
+        # No version means that the identity changed while we waited for the lock; it is then loaded afresh.
+        if version:
+            cell.current_identity = _identity(cell.current_identity_id, version)
         cells.append(cell)
     return cells
 
 
 @lru_cache(maxsize=4096)
-def _identity(id: int, fingerprint: str) -> Identity:
+def _identity(id: int, version: str) -> Identity:
     """An identity never changes, so this cannot go stale. Which one is current is read under the lock."""
-    return Identity.objects.get(id=id, fingerprint=fingerprint)
+    return Identity.objects.get(id=id, fingerprint=version[:64], order_digest=version[64:])
 
 
 class StoredCall(NamedTuple):

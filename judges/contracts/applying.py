@@ -18,6 +18,7 @@ from judges.contracts.reading import INVALID
 from judges.contracts.schema import CellSpec, Contract, Facet, JudgeSpec, RubricSpec
 from judges.identity import fingerprint, identity_document, rubric_document, setup_digest
 from judges.models import Call, Cell, Identity, Judge, Rubric, Surface
+from judges.property_order import order_digest
 
 
 @dataclass
@@ -102,7 +103,9 @@ class Catalogue:
             "prompt_sha256": sha256(judge.prompt),
             "setup_digest": setup_digest(document),
         }
-        return Identity.objects.get_or_create(cell=cell, fingerprint=fingerprint(document), defaults=details)[0]
+        return Identity.objects.get_or_create(
+            cell=cell, fingerprint=fingerprint(document), order_digest=order_digest(judge.params), defaults=details
+        )[0]
 
 
 def _judge_document(spec: JudgeSpec) -> dict[str, Any]:
@@ -169,12 +172,13 @@ def _update(cell: Cell, spec: CellSpec, catalogue: Catalogue, actor: str) -> lis
 
 
 def _summary(identity: Identity, terms: dict[str, Any]) -> dict[str, Any]:
-    return {"fingerprint": identity.fingerprint, "scope": identity.document["scope"], **terms}
+    digests = {"fingerprint": identity.fingerprint, "order_digest": identity.order_digest or None}
+    return {**digests, "scope": identity.document["scope"], **terms}
 
 
 def _looks_like_its_past(cell: Cell, new: Identity) -> bool:
     """Whether a call that gives only its model could belong to an earlier identity as well as to `new`."""
-    others = cell.identities.exclude(pk=new.pk)
+    others = cell.identities.exclude(fingerprint=new.fingerprint)  # Asking for it would not tell those apart.
     if cell.identity.model != new.model:
         others = others.filter(model=new.model)
     return Call.objects.filter(identity__in=others).exists()
@@ -187,6 +191,7 @@ def _record_revision(cell: Cell, actor: str) -> None:
         subject=cell.name,
         revision=cell.revision,
         fingerprint=cell.identity.fingerprint,
+        order_digest=cell.identity.order_digest,
         identity=cell.identity.document,
         terms=cell.stored_terms,
     )

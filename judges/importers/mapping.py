@@ -22,7 +22,8 @@ from judges.scales import as_text, folded
 NESTED = ("scores", "tags", "checks", "probe")
 VERBATIM = (*RESPONSE_PARTS[:-1], "critique")
 # Fields in which a word such as NULL or N/A is how the file's writer spelt an empty cell.
-NEVER_A_WORD = ("at", "error", "group", "retry_of", "absence", "fingerprint", "prompt_sha256", "url")
+DIGESTS = ("fingerprint", "prompt_sha256", "order_digest")
+NEVER_A_WORD = ("at", "error", "group", "retry_of", "absence", "url", *DIGESTS)
 
 
 @dataclass(frozen=True)

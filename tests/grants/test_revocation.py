@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from certification.signals import certificate_withdrawn
 from judges import signals
 from tests.support.contracts import CELL, OK, call, calls, contract
 
@@ -99,6 +100,31 @@ def test_a_missed_signal_cannot_keep_a_grant_alive(granted, monkeypatch):
     granted.apply(model="model-2")
     granted.apply()
     assert granted.grant()["status"] == "revoked"
+
+
+@pytest.mark.parametrize("way", ["a person", "a mismatched call"])
+def test_a_grant_needs_a_standing_certificate_even_if_nothing_told_it(granted, monkeypatch, way):
+    with monkeypatch.context() as patch:
+        patch.setattr(certificate_withdrawn, "send", lambda *args, **kwargs: [])
+        granted.ok("ops", f"/cells/{CELL}/revocation", {}) if way == "a person" else granted.report(
+            [call(500, model="x")]
+        )
+    assert (granted.grant()["status"], granted.grant()["reason"]) == ("revoked", "certificate_withdrawn")
+    assert granted.ok("bot", "/reflections", call(501))["reason"] == "not_granted"
+    granted.report(calls(start=1000))
+    granted.approve()
+    granted.label_rows()
+    granted.sign()
+    assert granted.grant()["granted"]
+
+
+def test_a_model_alone_is_not_granted_where_it_cannot_tell_two_judges_apart(granted):
+    [cost] = granted.apply(prompt="Look again.")["costs"]
+    granted.to_grant(calls(start=1000, fingerprint=cost["fingerprint"]), prompt="Look again.")
+    unsure = granted.grant(query="?model=model-1")
+    assert (unsure["granted"], unsure["reason"], unsure["max_retries"]) == (False, "fingerprint_required", 0)
+    assert granted.grant()["granted"]
+    assert granted.grant(query=f"?model=model-1&fingerprint={cost['fingerprint']}")["granted"]
 
 
 def test_a_grant_is_read_for_what_the_caller_runs_and_no_etag_outlives_it(granted):

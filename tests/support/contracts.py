@@ -41,6 +41,15 @@ def contract(*, judge="critic", model=MODEL, prompt="Check it.", dimensions=(OK,
     )
 
 
+def answering_in(*names, **params):
+    """A contract whose judge must write these properties, in this order."""
+    made, schema = contract(), {"type": "object", "properties": {name: {"type": "string"} for name in names}}
+    made["judges"][0]["params"] = params | {
+        "response_format": {"type": "json_schema", "json_schema": {"schema": schema}}
+    }
+    return made
+
+
 def call(number, *, bad=None, flagged=None, **fields):
     """Every other response is bad, and the judge is right about it, unless told otherwise."""
     bad = number % 2 == 1 if bad is None else bad

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
 from core.ledger.faults import Fault, expect
 from core.ledger.reading import Entry
@@ -118,7 +119,7 @@ class Replay:
         if before or not self.partial:
             due = before["revision"] + 1 if before else 1
             expect(entry.data["revision"] == due, f"The cell's revision {due} is missing.")
-        if before and before["fingerprint"] != entry.data["fingerprint"]:
+        if before and _is_another_identity(before, entry.data):
             self._ended(cell, entry)
         elif cell.candidacy:
             cell.candidacy.declined = False
@@ -229,6 +230,11 @@ def _check_review(candidacy: Candidacy, issued: Entry) -> int:
     reviewed = len({outlier["response"] for outlier in certificate["outliers"]})
     expect(reviewed >= due, f"It lists {count(reviewed, 'outlier')}, and its terms ask for {due}.")
     return max(draw.seq for draw in candidacy.draws if draw.data["start"] < len(rows))
+
+
+def _is_another_identity(before: dict[str, Any], after: dict[str, Any]) -> bool:
+    """Compare two revisions of a cell. One from an older release does not say what its order was."""
+    return any(before[part] != after[part] for part in {"fingerprint", "order_digest"} & before.keys() & after.keys())
 
 
 def _check_grant(issued: Entry, certified: Entry) -> None:

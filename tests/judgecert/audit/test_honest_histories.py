@@ -10,7 +10,7 @@ from core.accounts.users import set_roles
 from core.ledger.writing import record
 from core.models import LedgerEntry
 from tests.judgecert.audit.histories import BARS, GROUNDED, doubt, graded_calls, probe_calls, settle
-from tests.support.contracts import CELL, call, calls, contract
+from tests.support.contracts import CELL, answering_in, call, calls, contract
 
 OTHER = "other/refunds/policy/reply"
 
@@ -128,3 +128,10 @@ def test_every_filter_verifies_and_says_what_it_could_not_check(api, export, ver
     for entry in LedgerEntry.objects.filter(at__day__gte=3):
         assert gaps("--since", entry.at.isoformat())
         assert gaps("--until", entry.at.isoformat())
+
+
+def test_two_identities_with_one_fingerprint_verify(api, export, verify):
+    for start, order in [(0, ("reason", "score")), (1000, ("score", "reason"))]:
+        api.to_grant(calls(start=start), contract=answering_in(*order))
+    code, said = verify(export())
+    assert (code, "2 certificates and 2 grants" in said) == (0, True)
