@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 import sys
@@ -14,7 +15,8 @@ from tests.support.live import LiveSite
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-SLOW_FIXTURES = {"live", "site", "upgraded"}
+SLOW_FIXTURES = {"live", "site", "provider", "upgraded"}
+gc.set_threshold(20_000)  # At the default of 700, collecting takes a fifteenth of the run.
 
 
 @pytest.hookimpl(wrapper=True)

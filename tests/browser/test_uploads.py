@@ -1,17 +1,7 @@
-import re
-
-from tests.browser.visitor import PASSWORD
-
-
 def test_an_upload_that_would_revoke_asks_first_and_the_file_is_chosen_once(live, visit, tmp_path):
-    server, operator = live.serve(), visit(live)
-    operator.page.goto(re.search(r"first user: (\S+)", server.log.read_text())[1])
-    operator.fill("Name", "first")
-    operator.fill("Password", PASSWORD)
-    operator.press("Create and log in")
-    operator.sees("No judges yet")
-    live.one_token_for_all()
-    live.certify()
+    live.start_from_a_grant()
+    live.serve()
+    operator = visit(live).log_in("ops")
 
     (tmp_path / "calls.csv").write_text("id,output,ok,mode\na,Hello.,yes,live\n")
     operator.press("Upload")

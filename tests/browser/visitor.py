@@ -1,7 +1,8 @@
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
-PASSWORD = "correct horse battery"
+from tests.support.live import PASSWORD
+
 expect.set_options(timeout=30_000)
 # Filtered in the page: carrying axe's whole report out of the browser costs more than making it.
 SERIOUS_FINDINGS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
@@ -13,6 +14,14 @@ class Visitor:
         self.page, self.errors = page, []
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+
+    def log_in(self, name):
+        self.page.goto("/login")
+        self.fill("Name", name)
+        self.fill("Password", PASSWORD)
+        self.press("Log in")
+        self.sees("Overview")
+        return self
 
     def press(self, name):
         by_role = self.page.get_by_role

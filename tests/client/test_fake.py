@@ -23,7 +23,7 @@ PROBES = [
 @pytest.mark.parametrize("requires_confirmation", [False, True])
 def test_the_fake_decides_as_the_server_does(api, requires_confirmation):
     changes = {"dimensions": [OK | {"requires_confirmation": requires_confirmation}], "fallbacks": ["spare"]}
-    api.certify(calls() + PROBES, **changes)
+    api.to_grant(calls() + PROBES, **changes)
     cell = load_cell(contract(**changes), CELL)
     fake, reasons = FakeServer(cell), set()
 

@@ -19,23 +19,13 @@ from tests.support.live import LiveSite, eventually, stop
 
 ROOT = Path(__file__).parents[2]
 NUMBERS = itertools.count()
-# In one process: two commands for each user would take longer than the tests.
-MAKE_TOKENS = """
-import json, judgecert.bootstrap
-judgecert.bootstrap.start_django()
-from tests.support.api import Api
-print(json.dumps({name: Api().token(name) for name in ("bot", "ops", "rev", "lead")}))
-"""
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     with LiveSite(tmp_path_factory.mktemp("site")) as site:
+        site.add_users("bot", "ops", "rev", "lead")
         site.server = site.serve()
-        made = subprocess.run(
-            [sys.executable, "-c", MAKE_TOKENS], env=site.env, cwd=ROOT, capture_output=True, check=True
-        )
-        site.tokens |= json.loads(made.stdout)
         yield site
 
 

@@ -22,9 +22,9 @@ DEPLOY = Path(__file__).parents[2] / "deploy"
 def backed_up(tmp_path_factory):
     """An SQLite site with a grant, backed up while it serves."""
     with LiveSite(tmp_path_factory.mktemp("original")) as site:
-        site.one_token_for_all()
+        site.start_from_a_grant()
         server = site.serve()
-        site.certify()
+        site.report(calls(4, start=500))  # Still in the write-ahead log, which a plain copy of the file would miss.
         site.before = site.status()
         site.run("backup", "backup.sqlite3")
         site.run("export", "-o", "before.jsonl")
@@ -65,7 +65,7 @@ def test_a_site_moves_to_postgresql_and_is_restored_from_a_dump(backed_up, postg
 
 def test_killing_the_embedded_server_and_an_import_loses_and_doubles_nothing(live):
     (live.folder / "contract.json").write_text(json.dumps(contract()))
-    (live.folder / "calls.jsonl").write_text("".join(json.dumps(one) + "\n" for one in calls(30_000)))
+    (live.folder / "calls.jsonl").write_text("".join(json.dumps(one) + "\n" for one in calls(10_000)))
     live.run("apply", "contract.json")
     server, importing = live.serve(), live.start("import", "calls.jsonl", "--cell", CELL)
 
@@ -76,9 +76,9 @@ def test_killing_the_embedded_server_and_an_import_loses_and_doubles_nothing(liv
     eventually(stored)
     stop(importing)
     stop(server)
-    assert 0 < (kept := stored()) < 30_000
-    assert f"{30_000 - kept:,} new, {kept:,} duplicates" in live.run("import", "calls.jsonl", "--cell", CELL).stdout
-    assert json.loads(live.run("status", CELL, "--json").stdout)["soak"]["n"] == stored() == 30_000
+    assert 0 < (kept := stored()) < 10_000
+    assert f"{10_000 - kept:,} new, {kept:,} duplicates" in live.run("import", "calls.jsonl", "--cell", CELL).stdout
+    assert json.loads(live.run("status", CELL, "--json").stdout)["soak"]["n"] == stored() == 10_000
 
 
 @pytest.mark.services

@@ -65,9 +65,8 @@ def test_an_import_warns_in_a_dry_run_and_a_script_goes_on_with_the_warning(gran
 
 
 def test_an_import_on_a_terminal_asks_first(live, file):
-    live.one_token_for_all()
+    live.start_from_a_grant()
     live.serve()
-    live.certify()
     command, env = [*COMMAND, "import", file, *MISTYPED], live.env | {"TERM": "dumb"}
     for typed, code, still_granted in [(b"n\n", 1, True), (b"y\n", 0, False)]:
         keyboard, terminal = pty.openpty()

@@ -115,7 +115,7 @@ def test_import_exits_1_when_a_row_is_refused_and_keeps_the_others(api, cli):
 
 
 def test_import_says_when_it_revokes_a_grant(api, cli):
-    api.certify()
+    api.to_grant()
     Path("calls.csv").write_text("id,output,ok,model\na,hello,yes,another\n")
     cli(*IMPORT[:4], "--mode", "live", "--dry-run")
     assert api.grant()["granted"]

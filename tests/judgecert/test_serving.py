@@ -18,10 +18,10 @@ from tests.support.live import LiveSite
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     with LiveSite(tmp_path_factory.mktemp("site"), JUDGECERT_JSON_LOGS="true") as site:
+        site.start_from_a_grant()
         site.server = site.serve()
         site.one_token_for_all()
         site.headers = {"Authorization": f"Bearer {site.tokens['bot']}"}
-        site.certify()
         yield site
 
 

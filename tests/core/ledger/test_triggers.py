@@ -14,7 +14,7 @@ def refused(statement):
 
 
 def test_the_database_refuses_to_change_the_ledger_or_the_evidence(api):
-    api.certify()
+    api.to_grant()
     for model in (LedgerEntry, Label, FrameRow, Certificate):
         table, key = model._meta.db_table, model._meta.pk.column
         refused(f"UPDATE {table} SET {key} = {key}")

@@ -67,7 +67,7 @@ def test_labels_that_arrive_after_the_prefix_decided_do_not_move_it(api, export,
 
 
 def test_a_settlement_outside_the_prefix_does_not_count_it_again(api, export, verify):
-    api.to_confirmation()
+    api.to_signature()
     settle(api, doubt(api, 100))
     doubt(api, 0)
     assert api.sign().status_code == 200
@@ -103,7 +103,7 @@ def test_every_filter_verifies_and_says_what_it_could_not_check(api, export, ver
         api.report(calls())
     with day(2):
         api.approve()
-        api.review()
+        api.label_rows()
     with day(3):
         assert api.sign().status_code == 200
     with day(4):
