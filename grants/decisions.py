@@ -8,14 +8,15 @@ from pydantic import BaseModel
 from core import sql
 from core.accounts.tokens import ANYWHERE, TokenScope
 from core.ledger.writing import SYSTEM
+from grants.retries import retries_left
 from grants.status import grant_status
 from judges.calls.ingest import ingest
 from judges.calls.receipts import Notice
-from judges.calls.storage import NewCall
-from judges.models import Call, Cell
+from judges.models import Call
 
 Reason = Literal[
     "identity_mismatch",
+    "not_live",
     "not_granted",
     "passed",
     "honest_absence",
@@ -41,11 +42,20 @@ class Decision(BaseModel):
 
 
 def reason_for(
-    *, matches: bool, granted: bool, flagged: bool, needs_data: bool, absence: bool | None, critique: str, left: int
+    *,
+    matches: bool,
+    live: bool,
+    granted: bool,
+    flagged: bool,
+    needs_data: bool,
+    absence: bool | None,
+    critique: str,
+    left: int,
 ) -> Reason:
     """`needs_data` is whether a flagged dimension requires confirmation: a retry there could only invent."""
     reasons: dict[Reason, bool] = {
         "identity_mismatch": not matches,
+        "not_live": not live,  # Only live calls are monitored.
         "not_granted": not granted,
         "passed": not flagged,
         "honest_absence": needs_data and absence is True,
@@ -66,14 +76,15 @@ def decide(reported: Any, token_scope: TokenScope = ANYWHERE, *, actor: str = SY
     call = batch.new.get(0) or Call.objects.get(pk=batch.duplicates[0])
     identity, grant = cell.identity, grant_status(cell.name)
 
-    matches = call.identity_id == identity.pk
+    matches, live = call.identity_id == identity.pk, call.mode == "live"
     # Another judge's scores earn nothing, but the producer may still want to escalate on them.
     flagged = identity.flagged(
         call.scores if matches or "error" in call.judge_text else identity.read(reported["scores"])
     )
-    left = retries_left(call, cell, grant.max_retries) if matches else 0
+    left = retries_left(call.retry_of, surface_id=cell.surface_id, cap=grant.max_retries) if matches and live else 0
     reason = reason_for(
         matches=matches,
+        live=live,
         granted=grant.granted,
         flagged=bool(flagged),
         needs_data=any(d.requires_confirmation and d.name in flagged for d in identity.dimensions),
@@ -81,7 +92,7 @@ def decide(reported: Any, token_scope: TokenScope = ANYWHERE, *, actor: str = SY
         critique=call.judge_text.get("critique", ""),
         left=left,
     )
-    if batch.new and call.mode == "live":
+    if batch.new and live:
         sql.run(COUNT, [cell.pk, bool(call.retry_of), reason])
     return Decision(
         action="retry" if reason == "flagged" else "deliver",
@@ -91,15 +102,3 @@ def decide(reported: Any, token_scope: TokenScope = ANYWHERE, *, actor: str = SY
         retries_left=left,
         warnings=batch.receipt().warnings,
     )
-
-
-def retries_left(call: Call | NewCall, cell: Cell, cap: int) -> int:
-    """Count back along `retry_of` over the whole surface. An id that is unknown leaves none."""
-    earlier, left = {call.retry_of} - {""}, cap
-    while earlier and left:
-        found = Call.objects.filter(given_id__in=earlier, cell__surface=cell.surface_id)
-        links = list(found.values_list("given_id", "retry_of"))
-        if {given_id for given_id, _ in links} != earlier:
-            return 0
-        earlier, left = {retry_of for _, retry_of in links} - {""}, left - 1
-    return left

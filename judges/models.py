@@ -170,4 +170,5 @@ class Call(models.Model):
             models.Index(fields=["identity", "id"], name="calls_in_order"),
             models.Index(fields=["identity", "id"], condition=models.Q(use="probe"), name="probe_calls"),
             models.Index(fields=["cell", "id"], condition=models.Q(use="mismatch"), name="mismatched_calls"),
+            models.Index(fields=["retry_of"], condition=~models.Q(retry_of=""), name="retries_of_call"),
         ]

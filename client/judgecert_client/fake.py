@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -23,7 +24,7 @@ class FakeServer:
         self.down = False
         self._cells = {cell.name: cell for cell in cells}
         self._status = dict.fromkeys(self._cells, "active" if granted else "none")
-        self._depth: dict[str, float] = {}
+        self._first_drafts: dict[str, str | None] = {}  # By call id. None where the chain is broken.
 
     def client(self) -> Client:
         return Client(URL, "fake", time_limit=TIME_LIMIT, transport=httpx.MockTransport(self.handle))
@@ -52,7 +53,7 @@ class FakeServer:
         for call in known:
             self.calls.append(call)
             earlier = call.get("retry_of")
-            self._depth[call["id"]] = self._depth.get(earlier, float("inf")) + 1 if earlier else 0
+            self._first_drafts[call["id"]] = self._first_drafts.get(earlier) if earlier else call["id"]
         rejected = [
             {"detail": f"There is no cell {call['cell']}."} for call in calls if call["cell"] not in self._cells
         ]
@@ -64,13 +65,30 @@ class FakeServer:
         reason = reason if _runs(cell, running) else "identity_mismatch"
         return {"granted": reason == "granted", "status": status, "reason": reason, "max_retries": cell.max_retries}
 
+    def _retries_left(self, cell: Cell, call: Call) -> int:
+        """All the retries that descend from one first draft share its cap."""
+        if not call.get("retry_of"):
+            return cell.max_retries
+        if (first := self._first_drafts[call["id"]]) is None:
+            return 0
+        live = (one for one in self.calls if one.get("retry_of") and one["mode"] == "live")
+        family = {
+            (one["id"], one["cell"], repr(one.get("output"))) for one in live if self._first_drafts[one["id"]] == first
+        }
+        texts = Counter[str]()
+        for name in self._cells:  # A text that two cells judged is one draft.
+            texts |= Counter(text for _, judged_in, text in family if judged_in == name)
+        return cell.max_retries - min(texts.total(), len({id for id, _, _ in family}))
+
     def _decide(self, cell: Cell, call: Call) -> dict[str, Any]:
         flagged = cell.flagged({} if call.get("error") else call["scores"])
-        left = cell.max_retries - self._depth[call["id"]]
+        left = self._retries_left(cell, call)
         identity = (cell.model, hashlib.sha256(cell.prompt.encode()).hexdigest())
         needs_data = any(one.requires_confirmation for one in cell.dimensions if one.name in flagged)
         if (call["model"], call["prompt_sha256"]) != identity or not _runs(cell, call):
             reason = "identity_mismatch"
+        elif call["mode"] != "live":
+            reason = "not_live"
         elif self._status[cell.name] != "active":
             reason = "not_granted"
         elif not flagged:

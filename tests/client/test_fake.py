@@ -39,9 +39,14 @@ def test_the_fake_decides_as_the_server_does(api, requires_confirmation):
     for values in itertools.product(*FIELDS.values()):
         compare(**dict(zip(FIELDS, values, strict=True)))
     compare(retry_of=compare(retry_of=compare()))
+    first = compare()
+    for _ in range(3):
+        compare(retry_of=first)
+    compare(mode="test")
+    compare(mode="replay")
     compare(model="spare")
     compare(error="Timed out.")
     api.ok("ops", f"/cells/{CELL}/revocation", {})
     fake.revoke(cell)
     compare()
-    assert len(reasons) == (8 if requires_confirmation else 6)
+    assert len(reasons) == (9 if requires_confirmation else 7)

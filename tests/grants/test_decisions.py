@@ -1,6 +1,11 @@
+import random
+
 import pytest
 
+from grants.retries import retries_left
 from tests.support.contracts import CELL, NEEDS_DATA, call, calls, contract, probes
+
+OTHER = "other/refunds/policy/reply"
 
 
 @pytest.fixture
@@ -42,8 +47,59 @@ def test_retries_are_counted_over_every_cell_of_the_surface(granted):
     granted.apply(contract(judge="other"))
     assert decide(granted, 500)["retries_left"] == 2
     assert decide(granted, 501, retry_of="call-500")["retries_left"] == 1
-    granted.report([call(502, cell="other/refunds/policy/reply", retry_of="call-500")])
+    granted.report([call(502, cell=OTHER, retry_of="call-500")])
     assert decide(granted, 503, retry_of="call-502")["reason"] == "retries_exhausted"
+
+
+def test_only_a_live_call_is_retried(granted):
+    others = [{"mode": "test"}, {"mode": "replay"}, {"mode": "probe", "probe": {"pair": 1, "kind": "honest"}}]
+    for number, fields in enumerate(others, 500):
+        reply = decide(granted, number, **fields)
+        assert (reply["reason"], reply["flagged"], reply["retries_left"]) == ("not_live", ["ok"], 0)
+
+
+@pytest.mark.parametrize("text", [{}, {"input": "The same.", "output": "bad, and the same"}], ids=["new", "identical"])
+def test_the_cap_holds_when_every_retry_names_the_first_call(granted, text):
+    replies = [decide(granted, 500, **text)] + [
+        decide(granted, n, retry_of="call-500", **text) for n in range(501, 551)
+    ]
+    assert [reply["retries_left"] for reply in replies if reply["action"] == "retry"] == [2, 1]
+
+
+def test_the_cap_holds_whichever_earlier_call_each_retry_names(api):
+    api.to_grant(reflection={"requested": True, "max_retries": 5})
+    api.apply(contract(judge="other"))
+    rng = random.Random(1)
+    for first in range(1000, 1200, 10):
+        decide(api, first)
+        for made in range(1, 8):
+            named = f"call-{first + rng.randrange(made)}"
+            if rng.random() < 0.3:
+                api.report([call(first + made, cell=OTHER, retry_of=named)])
+            else:
+                assert decide(api, first + made, retry_of=named)["retries_left"] == max(0, 5 - made)
+
+
+@pytest.mark.parametrize("shared", ["id", "text"])
+def test_one_retry_that_two_cells_judge_is_counted_once(granted, shared):
+    granted.apply(contract(judge="other"))
+    decide(granted, 500)
+    differing = {"grounding": "the style guide"} if shared == "id" else {"id": "theirs"}
+    granted.report([call(501, cell=OTHER, retry_of="call-500") | differing])
+    assert [decide(granted, 501, retry_of="call-500")["retries_left"] for _ in range(2)] == [1, 1]
+
+
+def test_the_same_ids_on_another_surface_spend_no_retries(granted):
+    granted.apply(contract(surface="chat") | {"surfaces": [{"name": "chat"}]})
+    granted.report(calls(3, start=600, cell="critic/refunds/policy/chat", retry_of="call-500"))
+    decide(granted, 500)
+    assert decide(granted, 501, retry_of="call-500")["retries_left"] == 1
+    assert decide(granted, 503, retry_of="call-600")["reason"] == "retries_exhausted"
+
+
+def test_a_first_draft_costs_no_query(db, django_assert_num_queries):
+    with django_assert_num_queries(0):
+        assert retries_left("", surface_id=1, cap=2) == 2
 
 
 def test_a_call_from_another_model_revokes_before_the_reply(granted):
