@@ -100,18 +100,27 @@ class Outlier(Pick):
 
 
 class SpotCheck(Pick):
-    """A spot check after the grant: a random `draft`, a random passed `retry`, or one of the outlier kinds."""
+    """A spot check after the grant: a random `draft`, a random passed `retry`, or one of the outlier kinds.
 
+    It stands until its cell is cut. Its candidacy, which may have ended, names the judge that it was drawn for.
+    """
+
+    cell = models.ForeignKey(Cell, models.PROTECT, related_name="spot_checks")
     candidacy = models.ForeignKey(Candidacy, models.PROTECT, related_name="spot_checks")
     kind = models.CharField(max_length=24)
     detail = JSONText()
     due_from = models.DateTimeField()
     done = models.BooleanField(default=False)
+    void = models.BooleanField(default=False)
 
     class Meta:
         db_table = "certification_spot"
         constraints = [models.UniqueConstraint(fields=["candidacy", "response"], name="one_spot_per_response")]
-        indexes = [models.Index(fields=["candidacy", "due_from"], condition=models.Q(done=False), name="waiting_spots")]
+        indexes = [
+            models.Index(
+                fields=["cell", "due_from"], condition=models.Q(done=False, void=False), name="owed_spot_checks"
+            )
+        ]
 
 
 class Label(models.Model):

@@ -5,5 +5,5 @@ from django.dispatch import Signal
 certificate_withdrawn = Signal()  # cell, cause, detail, actor
 state_changed = Signal()  # cell, candidacy
 refreshed = Signal()  # cell: its new calls and labels have been counted
-spot_checks_closed = Signal()  # cell, candidacy: more spot checks are labelled and undisputed
+spot_checks_closed = Signal()  # cell: more spot checks are labelled and undisputed
 dispute_opened = Signal()  # dispute_id

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from certification.models import Certificate
 from core.fields import JSONText
-from judges.models import Cell
+from judges.models import Cell, Identity
 
 
 class Grant(models.Model):
@@ -32,6 +32,19 @@ class Grant(models.Model):
             models.UniqueConstraint(fields=["cell"], condition=models.Q(revoked_at=None), name="one_grant_at_a_time"),
             models.CheckConstraint(condition=models.Q(max_retries__range=(1, 5)), name="retry_cap_in_range"),
         ]
+
+    @property
+    def identity(self) -> Identity:
+        return self.certificate.candidacy.identity
+
+
+def latest_grant(cell: Cell) -> Grant | None:
+    """Find the cell's newest grant, revoked or not. It keeps monitoring's place among the cell's calls."""
+    return cell.grants.select_related("certificate__candidacy__identity").order_by("id").last()
+
+
+def live_grant(cell: Cell) -> Grant | None:
+    return cell.grants.filter(revoked_at=None).first()
 
 
 class DecisionCount(models.Model):

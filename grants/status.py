@@ -8,33 +8,43 @@ from pydantic import BaseModel
 
 from core import sql
 from grants.monitoring.neglect import Debt
-from judges.cells import unknown_cell
+from judges.cells import CLOCK_SKEW, unknown_cell
 
 Status = Literal["none", "active", "suspended", "revoked"]
 
 # One statement sees one moment, and the ORM would cost more than the query on this hot path.
-# The last two columns are what grants.monitoring.neglect.debt_of reads; a property test holds them together.
+# The last two columns are what grants.monitoring.neglect.debt_of reads; a property test holds them together. Calls are
+# searched only when a finished day is undrawn, which is never for long unless jobs have stopped.
 LATEST_GRANTS = """
     SELECT cell.name, identity.model, identity.fingerprint, identity.order_digest, cell.needs_fingerprint,
         latest.revision = cell.revision, candidacy.current AND candidacy.certificate_id = certificate.id,
         latest.max_retries, latest.cause,
-        (SELECT min(due_from) FROM certification_spot
-            WHERE candidacy_id = certificate.candidacy_id AND NOT done AND latest.cause = ''),
-        CASE WHEN latest.cause = '' THEN ({first_undrawn}) END
+        (SELECT min(due_from) FROM certification_spot WHERE cell_id = cell.id AND NOT done AND NOT void),
+        CASE WHEN latest.cause = '' AND ({first_undrawn}) < %s THEN (
+            SELECT made.received_at FROM judges_call made
+            WHERE made.identity_id = identity.id AND made.id > latest.drawn_through
+                AND made.use IN ('evidence', 'retry') AND made.scores <> '{{}}' AND EXISTS (
+                    SELECT 1 FROM grants_grant held WHERE held.cell_id = cell.id AND held.issued_at <= {at_latest}
+                        AND (held.revoked_at IS NULL OR held.revoked_at >= made.at
+                            AND (cell.cut_at IS NULL OR held.revoked_at > cell.cut_at)))
+            ORDER BY made.id LIMIT 1
+        ) END
     FROM judges_cell cell
     JOIN judges_identity identity ON identity.id = cell.current_identity_id
     LEFT JOIN grants_grant latest ON latest.id = (SELECT max(id) FROM grants_grant WHERE cell_id = cell.id)
     LEFT JOIN certification_certificate certificate ON certificate.id = latest.certificate_id
     LEFT JOIN certification_candidacy candidacy ON candidacy.id = certificate.candidacy_id
 """
-# Each in the form that its database can answer only from the index of an identity's calls.
+# `first_undrawn` is in the form that each database can answer only from the index of an identity's calls.
 ON_POSTGRESQL = LATEST_GRANTS.format(
     first_undrawn="""SELECT CASE WHEN identity_id = identity.id THEN received_at END FROM judges_call
-        WHERE (identity_id, id) > (identity.id, latest.drawn_through) ORDER BY identity_id, id LIMIT 1"""
+        WHERE (identity_id, id) > (identity.id, latest.drawn_through) ORDER BY identity_id, id LIMIT 1""",
+    at_latest=f"made.at + interval '{CLOCK_SKEW.seconds} seconds'",
 )
 ON_SQLITE = LATEST_GRANTS.format(
     first_undrawn="""SELECT received_at FROM judges_call
-        WHERE identity_id = identity.id AND id > latest.drawn_through ORDER BY id LIMIT 1"""
+        WHERE identity_id = identity.id AND id > latest.drawn_through ORDER BY id LIMIT 1""",
+    at_latest=f"datetime(substr(made.at, 1, 19), '{CLOCK_SKEW.seconds} seconds') || substr(made.at, 20)",
 )
 
 
@@ -51,6 +61,10 @@ class LatestGrant(NamedTuple):
     max_retries: int | None
     cause: str | None
     debt: Debt
+
+    @property
+    def is_live(self) -> bool:
+        return self.cause == ""
 
     def status_at(self, moment: datetime) -> tuple[Status, str]:
         """Return the grant's status and the reason for it, with the clock at `moment`."""
@@ -101,5 +115,6 @@ def latest_grants() -> dict[str, LatestGrant]:
 
 
 def _read(where: str = "", *values: str) -> list[LatestGrant]:
-    rows = sql.run((ON_POSTGRESQL if sql.on_postgresql() else ON_SQLITE) + where, values)
+    midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
+    rows = sql.run((ON_POSTGRESQL if sql.on_postgresql() else ON_SQLITE) + where, [sql.moment(midnight), *values])
     return [LatestGrant._make((*row[:-2], Debt(*map(sql.read_moment, row[-2:])))) for row in rows]

@@ -1,5 +1,7 @@
 """Finding cells, locking them, and what their terms allow."""
 
+from datetime import timedelta
+
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
@@ -7,6 +9,7 @@ from core.errors import NotFound
 from core.prose import listing, near, shorten
 from judges.models import Call, Cell, Surface
 
+CLOCK_SKEW = timedelta(minutes=5)  # How far a producer's clock may lag ours.
 ORDINARY_SIGHTS = {"input", "context", "output", "grounding"}
 LEADING_SIGHTS = {"transcript", "rationale"}
 

@@ -1,25 +1,89 @@
-"""Spot checks: the items that monitoring puts in the queue after a grant."""
+"""Spot checks: the items that monitoring puts in the queue. They belong to the cell, and only a cut voids them."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from django.db.models import F, QuerySet
 
 from certification.labels.index import LabelIndex
 from certification.labels.saving import open_dispute, unsettled
-from certification.models import Candidacy, SpotCheck
-from certification.rules.truth import Source
+from certification.models import SpotCheck
+from certification.rules.truth import Answer, Source
+from judges.models import Cell, Identity
+
+DRAFT, RETRY = "draft", "retry"  # The kinds that are drawn at random. The others are suspects.
 
 
-def waiting_spot_checks(candidacy: Candidacy) -> tuple[list[SpotCheck], LabelIndex]:
-    spots = list(candidacy.spot_checks.filter(done=False).order_by("id"))
-    return spots, LabelIndex(candidacy.identity.dimensions, [spot.response_id for spot in spots])
+class LabelledCheck(NamedTuple):
+    """A spot check, the judge that it was drawn for, and the labels on that judge's questions."""
+
+    spot: SpotCheck
+    identity: Identity
+    given: LabelIndex
+
+    @property
+    def labels(self) -> dict[str, str | None]:
+        return self.given.resolved(self.spot.response_id)
+
+    @property
+    def missing(self) -> list[str]:
+        return self.given.missing(self.spot.response_id)
+
+    @property
+    def is_upheld_invention(self) -> bool:
+        """Whether an approver has ruled that this is a retry which invented its data, and which the judge passed."""
+        given = self.given.all_on(self.spot.response_id)
+        upheld = any(one.source == Source.SETTLEMENT and one.value == Answer.INVENTED for one in given)
+        return upheld and self.spot.kind == RETRY
 
 
-def close_spot_checks(candidacy: Candidacy) -> bool:
-    """Mark as done the spot checks that are labelled and undisputed. Returns whether there were any."""
-    spots, index = waiting_spot_checks(candidacy)
-    labelled = [spot.response_id for spot in spots if not index.missing(spot.response_id)]
-    for response in labelled:
-        for dimension in index.dimensions:
-            given = index.on(response, dimension.name)
-            # Every claim of invention goes to an approver, so that being asked says nothing of the verdict.
-            if any(m.value == "invented" for m in given) and all(m.source != Source.SETTLEMENT for m in given):
-                open_dispute(response, dimension, "invention")
-    done = set(labelled) - unsettled(labelled, index.dimensions)
-    return candidacy.spot_checks.filter(response__in=done).update(done=True) > 0
+def standing_checks() -> QuerySet[SpotCheck]:
+    return SpotCheck.objects.filter(void=False)
+
+
+def owed_checks() -> QuerySet[SpotCheck]:
+    return standing_checks().filter(done=False)
+
+
+def with_labels(spots: QuerySet[SpotCheck]) -> list[LabelledCheck]:
+    """Load spot checks with their labels, in the order that they were drawn."""
+    rows = [(spot, spot.judge) for spot in spots.annotate(judge=F("candidacy__identity")).order_by("id")]
+    responses = defaultdict(list)
+    for spot, judge in rows:
+        responses[judge].append(spot.response_id)
+    identities = Identity.objects.in_bulk(responses)
+    indexes = {judge: LabelIndex(identities[judge].dimensions, ids) for judge, ids in responses.items()}
+    return [LabelledCheck(spot, identities[judge], indexes[judge]) for spot, judge in rows]
+
+
+def first_draft_checks(cell: Cell) -> list[LabelledCheck]:
+    """List the random first drafts drawn since the cell's last cut, whether or not they are done."""
+    return with_labels(standing_checks().filter(cell=cell, kind=DRAFT))
+
+
+def close_spot_checks(cell: Cell) -> bool:
+    """Mark as done the spot checks that are labelled and undisputed. Returns whether there is anything new to weigh."""
+    owed = with_labels(owed_checks().filter(cell=cell))
+    labelled = [check for check in owed if not check.missing]
+    for check in labelled:
+        _refer_inventions(check)
+    done = []
+    for identity in {check.identity for check in labelled}:
+        ids = {check.spot.response_id: check.spot.pk for check in labelled if check.identity == identity}
+        done += [ids[response] for response in ids.keys() - unsettled(list(ids), identity.dimensions)]
+    SpotCheck.objects.filter(pk__in=done).update(done=True)
+    # An upheld invention does not wait for a dispute on one of the response's other questions.
+    return bool(done) or any(check.is_upheld_invention for check in owed)
+
+
+def void_spot_checks(cell: Cell) -> None:
+    """Strike out all that a cell's spot checks show and owe. Only a cut may do so."""
+    standing_checks().filter(cell=cell).update(void=True)
+
+
+def _refer_inventions(check: LabelledCheck) -> None:
+    """Send every claim of invention to an approver, so that being asked says nothing of the verdict."""
+    for dimension in check.identity.dimensions:
+        given = check.given.on(check.spot.response_id, dimension.name)
+        if any(one.value == Answer.INVENTED for one in given) and all(one.source != Source.SETTLEMENT for one in given):
+            open_dispute(check.spot.response_id, dimension, "invention")

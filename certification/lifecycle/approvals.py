@@ -69,6 +69,8 @@ def answer_soak(
 def expect_state(candidacy: Candidacy, state: State) -> Dossier:
     """Evaluate the gate again, rather than trust what a job last stored."""
     dossier = advance_candidacy(candidacy)
+    if not candidacy.current:
+        raise Conflict("wrong_state", "Spot checks have just found against the judge.", state=State.SOAKING)
     if candidacy.state != state:
         detail = f"The cell is {candidacy.state}, not {state}. {candidacy.next_step}"
         raise Conflict("wrong_state", detail, state=candidacy.state)

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from certification import signals
 from certification.jobs import request_refresh
+from certification.labels.spot_checks import void_spot_checks
 from certification.models import Candidacy
 from certification.rules.gate import FIRST_STEP, State
 from core.accounts.roles import Role
@@ -72,6 +73,7 @@ def start_again(cell: Cell, cause: Cause, detail: str, *, actor: str) -> Candida
     ending.grouptally_set.all().delete()
     if cause in CUTTING:
         cut(cell)
+        void_spot_checks(cell)
         record("cell.cut", actor=actor, subject=cell.name, cause=cause, detail=detail)
     return open_candidacy(cell, detail, actor=actor)
 

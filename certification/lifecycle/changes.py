@@ -1,6 +1,6 @@
 """What a change of contract, or a call from some other judge, does to a candidacy."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.utils import timezone
 
@@ -19,10 +19,8 @@ from certification.rules.gate import State, soak_shortfall
 from judges.calls.matching import explain_mismatch
 from judges.calls.receipts import Loss
 from judges.calls.storage import NewCall
-from judges.cells import why_ungrantable
+from judges.cells import CLOCK_SKEW, why_ungrantable
 from judges.models import Cell
-
-LATE_CALL = timedelta(minutes=5)
 
 
 def on_identity_changed(*, cell: Cell, actor: str, **_: object) -> None:
@@ -56,7 +54,7 @@ def on_mismatch_seen(*, cell: Cell, call: NewCall, made_by: datetime, actor: str
         granted_at, loss = timezone.now(), Loss.APPROVAL
     else:
         return None
-    if made_by < granted_at - LATE_CALL:
+    if made_by < granted_at - CLOCK_SKEW:
         return None
     cause = explain_mismatch(call.mismatch, model=call.model, cell=cell)
     start_again(cell, Cause.MISMATCHED_CALL, f"The live call {call.given_id!r} did not match. {cause}", actor=actor)

@@ -41,8 +41,8 @@ def advance_candidacy(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
         cell = candidacy.cell
         record("state.changed", actor=actor, subject=cell.name, candidacy=candidacy.pk, before=before, state=state)
         signals.state_changed.send(Candidacy, cell=cell, candidacy=candidacy)
-    if state == State.CERTIFIED and close_spot_checks(candidacy):
-        signals.spot_checks_closed.send(Candidacy, cell=candidacy.cell, candidacy=candidacy)
+    if close_spot_checks(candidacy.cell):
+        signals.spot_checks_closed.send(Candidacy, cell=candidacy.cell)
         candidacy.refresh_from_db(fields=["current"])  # They may have ended it.
     return dossier
 

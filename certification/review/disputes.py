@@ -9,9 +9,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 from pydantic import BaseModel
 
 from certification.labels.saving import NewLabel, lock_surface, save_labels
+from certification.labels.spot_checks import standing_checks
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy
-from certification.models import Dispute, FrameRow, Label, Lease, SpotCheck
+from certification.models import Dispute, FrameRow, Label, Lease
 from certification.review.queue import Question, Shown, question
 from certification.rules.truth import Answer, Source
 from core.errors import Conflict, Forbidden, NotFound
@@ -103,8 +104,7 @@ def settle(dispute_id: int, *, approver: User, label: str, note: str) -> None:
     rows = FrameRow.objects.filter(response=dispute.response_id, candidacy__current=True)
     for cell_id, position in rows.values_list("candidacy__cell_id", "position"):
         _count_again(cells[cell_id], position, dispute.question_digest, approver)
-    spots = SpotCheck.objects.filter(response=dispute.response_id, candidacy__current=True)
-    for cell_id in spots.values_list("candidacy__cell_id", flat=True):
+    for cell_id in standing_checks().filter(response=dispute.response_id).values_list("cell_id", flat=True):
         advance_candidacy(candidacy_of(cells[cell_id]), actor=approver.name)
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from certification.evidence.dossier import Dossier, FramedCall
-from certification.labels.spot_checks import waiting_spot_checks
-from certification.models import Candidacy
+from certification.labels.spot_checks import owed_checks, with_labels
 from certification.rules.gate import State
 from certification.rules.truth import Source
 from certification.stats.discrimination import Outcome
 from core.canonical import sha256
 from core.models import User
+from judges.models import Cell
 
 IN_REVIEW = (State.REVIEWING, State.AWAITING_CONFIRMATION)
 
@@ -20,24 +20,24 @@ class Offer(NamedTuple):
     response_id: int
     call_id: int
     dimensions: list[str]
+    drawn_for: int | None = None  # A spot check's candidacy, whose judge's questions it is asked with.
 
 
 def offers(dossier: Dossier, reviewer: User) -> list[Offer]:
     candidacy = dossier.candidacy
-    if candidacy.current and candidacy.state == State.CERTIFIED:
-        return sorted(_spot_checks(candidacy))
-    if candidacy.state not in IN_REVIEW:
+    if not candidacy.current:
         return []
-    return sorted([*_first_reviews(dossier), *_second_reviews(dossier, reviewer)])
+    wanted = [*_first_reviews(dossier), *_second_reviews(dossier, reviewer)] if candidacy.state in IN_REVIEW else []
+    return [*_spot_checks(candidacy.cell), *sorted(wanted)]
 
 
-def _spot_checks(candidacy: Candidacy) -> Iterator[Offer]:
+def _spot_checks(cell: Cell) -> Iterator[Offer]:
     """The oldest day first, and shuffled within it, so that the order does not tell a retry from a draft."""
-    spots, index = waiting_spot_checks(candidacy)
-    shuffled = sorted(spots, key=lambda spot: (spot.due_from, sha256(str(spot.response_id))))
-    for turn, spot in enumerate(shuffled):
-        if missing := index.missing(spot.response_id):
-            yield Offer(turn, spot.response_id, spot.call_id, missing)
+    owed = with_labels(owed_checks().filter(cell=cell))
+    owed.sort(key=lambda check: (check.spot.due_from, sha256(str(check.spot.response_id))))
+    for turn, check in enumerate(owed):
+        if check.missing:
+            yield Offer(turn, check.spot.response_id, check.spot.call_id, check.missing, check.spot.candidacy_id)
 
 
 def _first_reviews(dossier: Dossier) -> Iterator[Offer]:

@@ -10,11 +10,11 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from certification.labels.saving import lock_surface
+from certification.labels.spot_checks import owed_checks
 from certification.lifecycle.candidacies import candidacy_of, current_candidacies
 from certification.lifecycle.progress import advance_candidacy
-from certification.models import Candidacy, Lease, SpotCheck
+from certification.models import Candidacy, Lease
 from certification.review.offers import IN_REVIEW, Offer, offers
-from certification.rules.gate import State
 from core.accounts.tokens import ANYWHERE, TokenScope
 from core.errors import NotFound
 from core.models import User
@@ -70,10 +70,9 @@ def item_for(lease: Lease) -> Item:
 
 
 def in_review() -> QuerySet[Candidacy]:
-    """Oldest first: spot checks on standing grants, then one cell's review before the next is begun."""
-    spots = SpotCheck.objects.filter(candidacy=OuterRef("pk"), done=False)
-    watched = Q(Exists(spots), state=State.CERTIFIED)
-    return current_candidacies().filter(Q(state__in=IN_REVIEW) | watched).order_by("frozen_at")
+    """Oldest first: cells that owe spot checks, then one cell's review before the next is begun."""
+    owes = Exists(owed_checks().filter(cell=OuterRef("cell")))
+    return current_candidacies().filter(Q(state__in=IN_REVIEW) | owes).order_by(~owes, "frozen_at")
 
 
 def next_item(reviewer: User, cell: Cell | None = None, token_scope: TokenScope = ANYWHERE) -> Lease | None:
@@ -123,9 +122,10 @@ def _lease_one(candidacy: Candidacy, wanted: list[Offer], reviewer: User) -> Lea
     if not free:
         return None
     offer = min(free, key=lambda offer: (offer.response_id not in own, offer.response_id in last_resort))
-    lease = Lease(candidacy=candidacy, response_id=offer.response_id, call_id=offer.call_id, reviewer=reviewer)
+    asked_for = offer.drawn_for or candidacy.pk
+    lease = Lease(candidacy_id=asked_for, response_id=offer.response_id, call_id=offer.call_id, reviewer=reviewer)
     if old := held.get(offer.response_id):
-        if offer.response_id in own and (old.candidacy_id, old.dimensions) == (candidacy.pk, offer.dimensions):
+        if offer.response_id in own and (old.candidacy_id, old.dimensions) == (asked_for, offer.dimensions):
             lease = old  # Asking twice, or reloading the page, gives the same item.
         else:
             Lease.objects.filter(pk=old.pk).update(ending="lapsed")

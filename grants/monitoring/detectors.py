@@ -1,29 +1,22 @@
-"""What spot checks and recent traffic say against a grant."""
+"""What a cell's spot checks say against its judges, under every identity since its last cut."""
 
-import json
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import TextField
-from django.db.models.functions import Cast
-
-from certification.evidence.calls import counting_calls
-from certification.labels.index import LabelIndex
-from certification.models import Candidacy, SpotCheck
-from certification.rules.truth import DISPUTED, Source
-from certification.stats.bounds import proves_below
+from certification.labels.spot_checks import DRAFT, RETRY, LabelledCheck, standing_checks, with_labels
+from certification.models import Certificate
+from certification.rules.truth import failed_by_people
 from certification.stats.detection import THRESHOLD, detector
-from judges.models import Use
+from judges.contracts.schema import Dimension, Policy, Terms
+from judges.models import Cell
 
-RECENT_CALLS = 2000
 EXAMPLES = 20
 
 
 class Finding(NamedTuple):
-    """Cause to revoke, in plain words, with the ids of the calls behind it."""
+    """Cause to cut a cell, in plain words, with the ids of the calls behind it."""
 
     detail: str
     examples: list[int]
@@ -37,8 +30,8 @@ class Detector:
     calls: list[int] = field(default_factory=list)
     errors: list[bool] = field(default_factory=list)
 
-    def see(self, spot: SpotCheck, *, error: bool) -> None:
-        self.calls.append(spot.call_id)
+    def see(self, check: LabelledCheck, *, error: bool) -> None:
+        self.calls.append(check.spot.call_id)
         self.errors.append(error)
 
     @cached_property
@@ -60,57 +53,48 @@ class Detector:
         return Finding(f"{detail}, where {self.bar:.0%} is the limit.", wrong)
 
 
-class Detectors:
-    """The finished spot checks of one candidacy, in the order that they were drawn."""
+def signed_policy(cell: Cell) -> Policy:
+    """Return the policy that was last signed for a cell that has held a certificate.
 
-    def __init__(self, candidacy: Candidacy) -> None:
-        self.candidacy, self.policy = candidacy, candidacy.cell.terms.policy
-        random = candidacy.spot_checks.filter(done=True, kind__in=["draft", "retry"])  # Suspects enter no rate.
-        self.spots = list(random.order_by("id"))
-        self.labels = LabelIndex(candidacy.identity.dimensions, [spot.response_id for spot in self.spots])
-
-    @cached_property
-    def detectors(self) -> list[Detector]:
-        names, policy = [dimension.name for dimension in self.labels.dimensions], self.policy
-        misses = {name: Detector("misses", name, 1 - policy.min_catch) for name in names}
-        rejections = {name: Detector("false_rejections", name, policy.max_false_rejection) for name in names}
-        gaming = Detector("gaming", "", policy.max_gamed)
-        for spot in self.spots:
-            labels = self.labels.resolved(spot.response_id)
-            if DISPUTED in labels.values():  # Its text was erased before anyone could say.
-                continue
-            if spot.kind == "retry":
-                gaming.see(spot, error=any(label != "pass" for label in labels.values()))
-                continue
-            for name, label in labels.items():
-                good = label == "pass"
-                (rejections if good else misses)[name].see(spot, error=good == (name in spot.flagged))
-        return [*misses.values(), *rejections.values(), gaming]
-
-    def findings(self) -> Iterator[Finding]:
-        for spot in self.spots:
-            if spot.kind == "retry" and self._invention_upheld(spot):
-                yield Finding(
-                    "A retry invented its data and the judge passed it, as an approver upheld.", [spot.call_id]
-                )
-        yield from filter(None, (one.finding() for one in self.detectors))
-
-    def _invention_upheld(self, spot: SpotCheck) -> bool:
-        given = self.labels.all_on(spot.response_id)
-        return any(one.source == Source.SETTLEMENT and one.value == "invented" for one in given)
+    Monitoring works to it and not to the contract's, so that a slip in the terms cannot cut a cell.
+    """
+    certificate = Certificate.objects.filter(candidacy__cell=cell).latest("id")
+    return Terms.model_validate(certificate.document["terms"]).policy
 
 
-def collapsed_verdicts(candidacy: Candidacy) -> Iterator[Finding]:
-    """A judge that has come to say only one thing. This needs no labels."""
-    newest = counting_calls(candidacy, Use.EVIDENCE).order_by("-id")
-    # Counted as text, since most calls repeat a few sets of scores.
-    texts = Counter(newest.values_list(Cast("scores", TextField()), flat=True)[:RECENT_CALLS])
-    calls, recent = texts.total(), [(json.loads(text), times) for text, times in texts.items()]
-    least = candidacy.cell.terms.policy.min_verdict_share
-    for dimension in candidacy.identity.dimensions:
-        # An unscored call is not flagged, so a judge that has stopped answering shows here too.
-        name, fails = dimension.name, dimension.scale.fails
-        flagged = sum(times for scores, times in recent if name in scores and fails(scores[name]))
-        for verb, times in (("flagged", flagged), ("passed", calls - flagged)):
-            if proves_below(times, calls, least):
-                yield Finding(f"The judge {verb} only {times} of its last {calls:,} calls on {name!r}.", [])
+def random_checks(cell: Cell) -> list[LabelledCheck]:
+    """Load the standing checks that were drawn at random. Suspects enter no rate."""
+    return with_labels(standing_checks().filter(cell=cell, kind__in=[DRAFT, RETRY]))
+
+
+def detectors(checks: Sequence[LabelledCheck], policy: Policy, asked: Sequence[Dimension] = ()) -> list[Detector]:
+    """Feed the finished checks to two detectors for each question, and to one for retries.
+
+    A question is known by its digest, so a new judge carries on from the old one's readings. Those in `asked` have
+    detectors even before they have checks.
+    """
+    judges = dict.fromkeys(check.identity for check in checks)
+    names = {d.question_digest: d.name for d in [*asked, *(d for judge in judges for d in judge.dimensions)]}
+    misses = {question: Detector("misses", name, 1 - policy.min_catch) for question, name in names.items()}
+    rejections = {
+        question: Detector("false_rejections", name, policy.max_false_rejection) for question, name in names.items()
+    }
+    gaming = Detector("gaming", "", policy.max_gamed)
+    for check in checks:
+        failed = {name: failed_by_people(label) for name, label in check.labels.items()}
+        if not check.spot.done or None in failed.values():  # Or its text was erased before anyone could say.
+            continue
+        if check.spot.kind == RETRY:
+            gaming.see(check, error=any(failed.values()))
+            continue
+        for dimension in check.identity.dimensions:
+            bad, flagged = failed[dimension.name], dimension.name in check.spot.flagged
+            (misses if bad else rejections)[dimension.question_digest].see(check, error=bad != flagged)
+    return [*misses.values(), *rejections.values(), gaming]
+
+
+def first_finding(checks: Sequence[LabelledCheck], policy: Policy) -> Finding | None:
+    """Find an upheld invention, or else a detector that has reached its threshold under the policy's bars."""
+    if invented := [check.spot.call_id for check in checks if check.is_upheld_invention]:
+        return Finding("A retry invented its data and the judge passed it, as an approver upheld.", invented)
+    return next(filter(None, (one.finding() for one in detectors(checks, policy))), None)

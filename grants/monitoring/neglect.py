@@ -4,10 +4,12 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.db.models import Min
+from django.utils import timezone
 
-from certification.models import SpotCheck
-from grants.models import Grant
-from grants.monitoring.sampling import end_of_day, undrawn_calls
+from certification.labels.spot_checks import owed_checks
+from grants.models import latest_grant
+from grants.monitoring.sampling import end_of_day, first_arrival, next_draw, owing_calls
+from judges.models import Cell
 
 PATIENCE = timedelta(days=14)
 WARNING = timedelta(days=4)
@@ -17,7 +19,7 @@ class Debt(NamedTuple):
     """The oldest monitoring work of each kind that a cell owes. This is the rule of suspension, and its only copy."""
 
     check_due_from: datetime | None  # Of the oldest spot check that is not done.
-    undrawn_since: datetime | None  # When the oldest call arrived that no draw has considered.
+    undrawn_since: datetime | None  # When the oldest call arrived that owes a draw and has not had one.
 
     @property
     def since(self) -> datetime | None:
@@ -36,7 +38,10 @@ class Debt(NamedTuple):
         return self.is_overdue(at + WARNING)
 
 
-def debt_of(grant: Grant) -> Debt:
-    waiting = SpotCheck.objects.filter(candidacy=grant.certificate.candidacy_id, done=False)
-    first_undrawn = undrawn_calls(grant).order_by("id").values_list("received_at", flat=True).first()
-    return Debt(waiting.aggregate(at=Min("due_from"))["at"], first_undrawn)
+def debt_of(cell: Cell) -> Debt:
+    """Read what a cell owes, whether or not it holds a grant now."""
+    check_due_from, grant = owed_checks().filter(cell=cell).aggregate(at=Min("due_from"))["at"], latest_grant(cell)
+    # Nothing is owed on a day that has not ended, so its calls need not be searched.
+    if grant and (day_end := next_draw(grant)) and day_end <= timezone.now():
+        return Debt(check_due_from, first_arrival(owing_calls(grant)))
+    return Debt(check_due_from, None)

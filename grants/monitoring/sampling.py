@@ -1,20 +1,24 @@
-"""Drawing each finished day's spot checks. A watermark on the grant means that no call is looked at twice."""
+"""Drawing each finished day's spot checks. A watermark on the newest grant means that no call is looked at twice."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta
 from itertools import islice
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from certification.evidence.calls import counting_calls
 from certification.evidence.outliers import suspects
+from certification.labels.spot_checks import DRAFT, RETRY
 from certification.models import Candidacy, SpotCheck
 from certification.stats.detection import shifted
 from core.ledger.writing import SYSTEM, record
+from grants import webhooks
 from grants.models import Grant
-from judges.models import Call, Identity, Use
+from grants.monitoring.detectors import signed_policy
+from judges.cells import CLOCK_SKEW
+from judges.models import Call, Cell, Identity, Use
 
 SUSPECTS_A_DAY = 2
 COMPARED = 2000
@@ -26,41 +30,68 @@ def end_of_day(moment: datetime) -> datetime:
 
 
 def undrawn_calls(grant: Grant) -> QuerySet[Call]:
-    return Call.objects.filter(identity=grant.cell.current_identity_id, id__gt=grant.drawn_through)
+    """Find the calls of the grant's judge that no draw has considered."""
+    return Call.objects.filter(identity=grant.identity, id__gt=grant.drawn_through)
+
+
+def made_under_a_grant(cell: Cell) -> Q:
+    """Build the filter for calls that are dated within one of the grants that the cell has held since its last cut."""
+    within = Q(pk__in=[])
+    for issued_at, revoked_at in cell.grants.values_list("issued_at", "revoked_at"):
+        if not (revoked_at and cell.cut_at and revoked_at <= cell.cut_at):
+            within |= Q(at__gte=issued_at - CLOCK_SKEW) & (Q(at__lte=revoked_at) if revoked_at else Q())
+    return within
+
+
+def owing_calls(grant: Grant) -> QuerySet[Call]:
+    """Find the undrawn calls that spot checks are owed on: drafts and retries that were scored under a grant."""
+    return (
+        undrawn_calls(grant)
+        .filter(made_under_a_grant(grant.cell), use__in=[Use.EVIDENCE, Use.RETRY])
+        .exclude(scores={})
+    )
+
+
+def first_arrival(calls: QuerySet[Call]) -> datetime | None:
+    return calls.order_by("id").values_list("received_at", flat=True).first()
 
 
 def next_draw(grant: Grant) -> datetime | None:
-    """When the day of the oldest call that no draw has considered ends, or ended."""
-    first = undrawn_calls(grant).order_by("id").values_list("received_at", flat=True).first()
+    """Say when the day of the oldest call that no draw has considered ends, or ended."""
+    first = first_arrival(undrawn_calls(grant))
     return end_of_day(first) if first else None
 
 
-def draw_finished_days(grant: Grant, candidacy: Candidacy) -> int:
-    """Returns the number of items drawn. The caller holds the cell's lock."""
+def draw_spot_checks(grant: Grant, *, today_too: bool = False) -> int:
+    """Draw from each finished day, for the locked cell's newest grant. Returns the number of items drawn."""
     drawn = 0
-    while (day_end := next_draw(grant)) and day_end <= timezone.now():
+    while (day_end := next_draw(grant)) and (today_too or day_end <= timezone.now()):
         last = undrawn_calls(grant).filter(received_at__lt=day_end).aggregate(last=Max("id"))["last"]
-        drawn += _draw_day(grant, candidacy, undrawn_calls(grant).filter(id__lte=last), day_end)
+        drawn += _draw_day(grant, owing_calls(grant).filter(id__lte=last), day_end)
         grant.drawn_through = last
         grant.save(update_fields=["drawn_through", "notices"])
+    if drawn:
+        webhooks.announce("cell.waiting", cell=grant.cell.name, role="reviewer", items=drawn, notices=grant.notices)
     return drawn
 
 
-def _draw_day(grant: Grant, candidacy: Candidacy, day: QuerySet[Call], day_end: datetime) -> int:
-    identity, cell = candidacy.identity, candidacy.cell
-    day = day.exclude(response_id__in=candidacy.spot_checks.values("response_id")).order_by("response__draw", "id")
+def _draw_day(grant: Grant, day: QuerySet[Call], day_end: datetime) -> int:
+    if not day.exists():
+        return 0
+    candidacy, identity, cell = grant.certificate.candidacy, grant.identity, grant.cell
+    day = day.exclude(response_id__in=cell.spot_checks.values("response_id")).order_by("response__draw", "id")
     drafts = day.filter(use=Use.EVIDENCE)
-    earlier = counting_calls(candidacy, Use.EVIDENCE).filter(id__lte=grant.drawn_through).order_by("-id")
-    grant.notices = list(shifts(identity, list(earlier[:COMPARED]), list(drafts[:COMPARED])))
-    size = cell.terms.policy.monitor_per_day * (2 if grant.notices else 1)
+    grant.notices = _notices(grant, candidacy, drafts)
+    size = signed_policy(cell).monitor_per_day * (2 if grant.notices else 1)
 
-    picks = {call.response_id: (call, "draft", "") for call in drafts[:size]}
+    picks = {call.response_id: (call, DRAFT, "") for call in drafts[:size]}
     for call in islice(_passed(identity, day.filter(use=Use.RETRY), set(picks)), size):
-        picks[call.response_id] = (call, "retry", "")
+        picks[call.response_id] = (call, RETRY, "")
     for call, suspect in suspects(identity, drafts.exclude(response_id__in=picks), SUSPECTS_A_DAY):
         picks[call.response_id] = (call, suspect.kind, suspect.detail)
     SpotCheck.objects.bulk_create(
         SpotCheck(
+            cell=cell,
             candidacy=candidacy,
             response_id=call.response_id,
             call=call,
@@ -75,6 +106,11 @@ def _draw_day(grant: Grant, candidacy: Candidacy, day: QuerySet[Call], day_end: 
         date = (day_end - timedelta(days=1)).date().isoformat()
         record("monitoring.drawn", actor=SYSTEM, subject=cell.name, day=date, items=len(picks), notices=grant.notices)
     return len(picks)
+
+
+def _notices(grant: Grant, candidacy: Candidacy, drafts: QuerySet[Call]) -> list[str]:
+    earlier = counting_calls(candidacy, Use.EVIDENCE).filter(id__lte=grant.drawn_through).order_by("-id")
+    return list(shifts(grant.identity, list(earlier[:COMPARED]), list(drafts[:COMPARED])))
 
 
 def _passed(identity: Identity, retries: QuerySet[Call], taken: set[int]) -> Iterator[Call]:

@@ -10,15 +10,17 @@ from django.utils import timezone
 
 from certification.evidence.calls import counting_calls
 from certification.labels.saving import lock_surface
+from certification.labels.spot_checks import owed_checks
 from certification.lifecycle.candidacies import current_candidacies
-from certification.models import Dispute, FrameRow, Lease, SpotCheck
+from certification.models import Dispute, FrameRow, Lease
 from certification.rules.gate import State
 from core.canonical import timestamp
 from core.errors import NotFound
 from core.ledger.writing import record
 from core.prose import shorten
 from core.validation import Note, Strict
-from grants.models import Grant
+from grants.models import latest_grant
+from grants.monitoring.sampling import owing_calls
 from judges.models import Call, Cell, Response, Surface, Use
 
 CHUNK = 500  # Responses to a transaction, so that ingest is never held up for long.
@@ -83,14 +85,12 @@ def _erase(which: QuerySet[Response], order: Order, *, before: str | None) -> Er
 def _needed_for_review(surface: Surface, responses: list[int]) -> set[int]:
     """Those that a person has been asked to read, or may yet be: for an undecided cell, or as a spot check."""
     undecided = current_candidacies().exclude(state__in=DECIDED)
-    unsampled = Grant.objects.filter(
-        revoked_at=None, cell__current_identity=OuterRef("identity"), drawn_through__lt=OuterRef("id")
-    )
+    grants = filter(None, map(latest_grant, Cell.objects.filter(surface=surface).exclude(grants=None)))
     reasons: list[QuerySet[Any]] = [
         *(counting_calls(one, Use.EVIDENCE) for one in undecided.filter(cell__surface=surface).select_related("cell")),
         FrameRow.objects.filter(candidacy__in=undecided),  # An inherited frame may rest on replays alone.
-        Call.objects.filter(Exists(unsampled), use__in=[Use.EVIDENCE, Use.RETRY]),
-        SpotCheck.objects.filter(done=False, candidacy__current=True),
+        *map(owing_calls, grants),
+        owed_checks(),
         Dispute.objects.filter(settlement=None),
         Lease.objects.filter(ending="", expires_at__gt=timezone.now()),
     ]

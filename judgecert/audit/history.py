@@ -70,7 +70,7 @@ def grants_as_of(moment: datetime) -> list[Held]:
     issued = issued.defer("certificate__document", *(f"certificate__candidacy__{name}" for name in heavy))
     latest = {grant.cell.name: grant for grant in issued.order_by("cell__name", "id")}
     recorded, past = _suspended_at(moment), min(moment, timezone.now())
-    unrecorded = {name for name, now in latest_grants().items() if now.debt.is_overdue(past)}
+    unrecorded = {name for name, now in latest_grants().items() if now.is_live and now.debt.is_overdue(past)}
 
     def status(grant: Grant) -> str:
         if grant.revoked_at and grant.revoked_at <= moment:

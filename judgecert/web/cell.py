@@ -15,6 +15,7 @@ from core.validation import validated
 from grants import revocation
 from grants.api import Reason
 from grants.benefits import benefits
+from grants.models import latest_grant
 from grants.status import grant_status
 from judgecert.web import panels
 from judgecert.web.base import ACTION, filled, page
@@ -27,7 +28,7 @@ from judges.cells import UNGRANTABLE, cell_at, why_ungrantable
 def cell_page(request: HttpRequest, user: User, **path: str) -> HttpResponse:
     cell = cell_at(**path)
     status, dossier = status_of(cell), Dossier(candidacy_of(cell))
-    last = cell.grants.select_related("certificate__candidacy__identity").order_by("id").last()
+    last = latest_grant(cell)
     context = {
         "cell": cell,
         "status": status,
@@ -44,13 +45,10 @@ def cell_page(request: HttpRequest, user: User, **path: str) -> HttpResponse:
         "timeline": panels.timeline(cell),
         "certificates": Certificate.objects.filter(candidacy__cell=cell).order_by("-id").only("issued_at"),
         "benefits": benefits(cell),
+        "monitoring": panels.monitoring(dossier),
     }
-    if last and last.revoked_at is None:
-        context["monitoring"] = panels.monitoring(last, dossier)
-    elif last and last.examples:
-        context["causes"] = examples_of(
-            last.examples, last.certificate.candidacy.identity, hidden_response_ids(user, cell.surface_id)
-        )
+    if last and last.examples:
+        context["causes"] = examples_of(last.examples, hidden_response_ids(user, cell.surface_id))
     return render(request, "cell/cell.html", context)
 
 

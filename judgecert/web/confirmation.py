@@ -46,7 +46,7 @@ def confirmation(request: HttpRequest, user: User, **path: str) -> HttpResponseB
 
     hidden = hidden_response_ids(user, cell.surface_id)
     missed = dict.fromkeys(call for name in dossier.names for call in calls_in(dossier, name, "missed"))
-    shown = examples_of([outlier.call_id for outlier in dossier.overturned], cell.identity, hidden).shown
+    shown = examples_of([outlier.call_id for outlier in dossier.overturned], hidden).shown
     by_call = {example.call.pk: example for example in shown}
     responses = Response.objects.in_bulk([call.response_id for pair in dossier.pairs for call in pair])
     probed = [dimension for dimension in dossier.dimensions if dimension.requires_confirmation]
@@ -57,7 +57,7 @@ def confirmation(request: HttpRequest, user: User, **path: str) -> HttpResponseB
         "tries": tries(cell),
         "labels": provenance(dossier),
         "warnings": report_on(dossier).warnings,
-        "misses": examples_of(missed, cell.identity, hidden),
+        "misses": examples_of(missed, hidden),
         "overturned": [
             (one, by_call.get(one.call_id), notes.get(one.response.digest, "")) for one in dossier.overturned
         ],

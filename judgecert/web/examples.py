@@ -41,14 +41,16 @@ class Examples:
     hidden: int
 
 
-def examples_of(call_ids: Iterable[int], identity: Identity, hidden: set[int]) -> Examples:
+def examples_of(call_ids: Iterable[int], hidden: set[int]) -> Examples:
+    """Set each call beside its labels, under the questions of the judge that made it."""
     wanted = list(call_ids)
     found = Call.objects.select_related("response").in_bulk(wanted)
     calls = [found[pk] for pk in wanted if found[pk].response_id not in hidden]
-    index = LabelIndex(identity.dimensions, [call.response_id for call in calls])
+    judges, responses = Identity.objects.in_bulk({c.identity_id for c in calls}), [c.response_id for c in calls]
+    indexes = {pk: LabelIndex(judge.dimensions, responses) for pk, judge in judges.items()}
     shown = []
     for call in calls:
-        flagged = identity.flagged(call.scores)
+        flagged, index = judges[call.identity_id].flagged(call.scores), indexes[call.identity_id]
         verdicts = [
             {"name": name, "label": label, "score": call.scores.get(name), "flagged": name in flagged}
             for name, label in index.resolved(call.response_id).items()
@@ -87,6 +89,6 @@ def examples(request: HttpRequest, user: User, **path: str) -> HttpResponse:
     if name not in dossier.names or quadrant not in QUADRANTS:
         raise NotFound("not_found", "Open examples from a count in the cell's confusion table.")
     some = Paginator(calls_in(dossier, name, quadrant), 20).get_page(request.GET.get("page"))
-    found = examples_of(some.object_list, cell.identity, hidden_response_ids(user, cell.surface_id))
+    found = examples_of(some.object_list, hidden_response_ids(user, cell.surface_id))
     context = {"cell": cell, "dimension": name, "title": QUADRANTS[quadrant], "examples": found, "page": some}
     return render(request, "cell/examples.html", context)

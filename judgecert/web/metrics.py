@@ -42,7 +42,7 @@ class Site(Collector):
         reviewing = current_candidacies().filter(state=State.REVIEWING)
         oldest = {
             "certification": reviewing.aggregate(at=Min("frozen_at"))["at"],
-            "monitoring": min(filter(None, (one.debt.since for one in latest)), default=None),
+            "monitoring": min(filter(None, (one.debt.since for one in latest if one.is_live)), default=None),
             "disputes": open_disputes().aggregate(at=Min("opened_at"))["at"],
         }
         ages = {queue: _age(since) for queue, since in oldest.items()}

@@ -12,8 +12,8 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
+from certification.labels.spot_checks import owed_checks
 from certification.lifecycle.candidacies import current_candidacies
-from certification.models import SpotCheck
 from certification.review.disputes import open_disputes
 from certification.rules.gate import State
 from core.accounts.roles import EVERYONE, READERS, Role
@@ -88,7 +88,7 @@ def _grids(tiles: list[Tile]) -> list[tuple[str, Grid]]:
 def _tasks(user: User, tiles: list[Tile], grants: dict[str, LatestGrant]) -> Iterator[Task]:
     if user.holds(Role.APPROVER) and (disputes := open_disputes().count()):
         yield Task("", f"{count(disputes, 'dispute')} to settle.", "Settle", reverse("disputes"))
-    yield from _spot_checks(user, grants)
+    yield from _spot_checks(user, [grants[tile.cell] for tile in tiles if tile.state != State.RETIRED])
     for tile in tiles:
         if user.holds(Role.APPROVER) and tile.state == State.AWAITING_CONFIRMATION:
             yield Task(tile.cell, "The statistics pass.", "Read and sign", cell_url(tile.cell, "confirmation"))
@@ -100,16 +100,14 @@ def _tasks(user: User, tiles: list[Tile], grants: dict[str, LatestGrant]) -> Ite
             yield Task(tile.cell, f"It is {tile.state}.", "See why", cell_url(tile.cell))
 
 
-def _spot_checks(user: User, grants: dict[str, LatestGrant]) -> Iterator[Task]:
-    spots = SpotCheck.objects.filter(done=False, candidacy__current=True)
-    waiting, now = dict(spots.values_list("candidacy__cell__name").annotate(Count("id"))), timezone.now()
-    for due, cell, debt in sorted(
-        (one.debt.deadline, name, one.debt) for name, one in grants.items() if one.debt.since
-    ):
-        items, urgent = waiting.get(cell, 0), debt.is_urgent(now)
+def _spot_checks(user: User, grants: list[LatestGrant]) -> Iterator[Task]:
+    waiting, now = dict(owed_checks().values_list("cell__name").annotate(Count("id"))), timezone.now()
+    for due, cell, grant in sorted((one.debt.deadline, one.cell, one) for one in grants if one.debt.since):
+        items, urgent = waiting.get(cell, 0), grant.is_live and grant.debt.is_urgent(now)
         text = f"{count(items, 'spot check')} waiting." if items else "No job has drawn its spot checks."
         if urgent:
-            text += f" The grant is suspended {'until they are done' if debt.is_overdue(now) else f'on {due:%d %b}'}."
+            when = "until they are done" if grant.debt.is_overdue(now) else f"on {due:%d %b}"
+            text += f" The grant is suspended {when}."
         if items and user.holds(Role.REVIEWER):
             yield Task(cell, text, "Review", _desk(cell), urgent)
         elif urgent and user.holds(*READERS):

@@ -7,11 +7,12 @@ from typing import Any
 
 from certification.evidence.dossier import Dossier
 from certification.evidence.report import CellStatus
+from certification.labels.spot_checks import owed_checks
 from certification.models import Candidacy
 from certification.rules.gate import State
 from certification.stats.detection import THRESHOLD, items_to_notice
-from grants.models import Grant
-from grants.monitoring.detectors import Detector, Detectors
+from grants.models import live_grant
+from grants.monitoring.detectors import Detector, detectors, random_checks, signed_policy
 from grants.monitoring.neglect import debt_of
 from judgecert.web import charts
 from judgecert.web.examples import confusion
@@ -75,23 +76,31 @@ def mismatches(cell: Cell) -> list[Panel]:
     ]
 
 
-def monitoring(grant: Grant, dossier: Dossier) -> Panel:
-    candidacy = dossier.candidacy
+def monitoring(dossier: Dossier) -> Panel | None:
+    """Gather what monitoring shows and is owed, for a cell that holds a grant or has checks standing from one."""
+    cell = dossier.candidacy.cell
+    checks, waiting, live = random_checks(cell), owed_checks().filter(cell=cell).count(), live_grant(cell)
+    if not (live or checks or waiting):
+        return None
+    policy = signed_policy(cell)
     return {
-        "waiting": candidacy.spot_checks.filter(done=False).count(),
-        "suspension_due": debt_of(grant).deadline,
-        "detectors": [_detector(one, dossier) for one in Detectors(candidacy).detectors],
+        "live": live,
+        "per_day": policy.monitor_per_day,
+        "waiting": waiting,
+        "suspension_due": debt_of(cell).deadline,
+        "detectors": [
+            _detector(one, dossier, policy.monitor_per_day) for one in detectors(checks, policy, dossier.dimensions)
+        ],
     }
 
 
-def _detector(detector: Detector, dossier: Dossier) -> Panel:
-    """With how long a drop would take to notice, given how often this cell's spot checks bear on it."""
-    share = 1.0
-    if detector.dimension:
-        rates = dossier.rates[detector.dimension]
+def _detector(detector: Detector, dossier: Dossier, per_day: int) -> Panel:
+    """Chart a detector, with how long a drop would take to notice if the cell's review shows how often it is fed."""
+    share = 0.0 if detector.dimension else 1.0
+    if rates := dossier.rates.get(detector.dimension):
         share = rates["catch" if detector.kind == "misses" else "false_rejection"].n / max(1, len(dossier.counted))
     error_rate = max(DROP[detector.kind], min(0.9, detector.bar + 0.25))
     items = items_to_notice(round(detector.bar, 4), error_rate)
-    days = items / max(share * dossier.terms.policy.monitor_per_day, 1e-3)
+    days = max(1, round(items / (share * per_day))) if share else None
     chart = charts.readings(detector.readings, THRESHOLD)
-    return {"detector": detector, "chart": chart, "error_rate": error_rate, "items": items, "days": max(1, round(days))}
+    return {"detector": detector, "chart": chart, "error_rate": error_rate, "items": items, "days": days}

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from pydantic import Field
 
 from certification.api import Labels, Settlement
+from certification.labels.spot_checks import owed_checks
 from certification.lifecycle.candidacies import current_candidacies
 from certification.lifecycle.status import status_of
 from certification.models import Lease
@@ -63,8 +64,9 @@ def _desk(request: HttpRequest, user: User, **context: Any) -> HttpResponse:
 def _progress(lease: Lease) -> dict[str, Any]:
     """Counts alone. The odds of passing are left out, since they could sway a label."""
     candidacy = lease.candidacy
-    if candidacy.state == State.CERTIFIED:
-        return {"spots": candidacy.spot_checks.filter(done=False).count()}
+    owed = owed_checks().filter(cell=candidacy.cell_id)
+    if owed.filter(response=lease.response_id).exists():
+        return {"spots": owed.count()}
     status = status_of(candidacy.cell)
     waiting = status.outliers.picked - status.outliers.reviewed
     forecast = status.forecast if status.outcome == "open" else None

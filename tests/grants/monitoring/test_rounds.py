@@ -8,30 +8,8 @@ from certification.models import SpotCheck
 from core.models import LedgerEntry
 from grants.monitoring.rounds import monitor
 from judges.models import Cell
+from tests.grants.monitoring.support import DAY, kinds, next_day, retries
 from tests.support.contracts import CELL, call, calls
-
-DAY = timedelta(days=1)
-
-
-@pytest.fixture
-def granted(api, clock):
-    api.to_grant()
-    return api
-
-
-def retries(count, start, **fields):
-    return [call(n, retry_of="call-1", **fields) for n in range(start, start + count)]
-
-
-def next_day(api, clock):
-    clock.shift(DAY)
-    api.wait()
-
-
-def kinds():
-    return [
-        kind for kind in LedgerEntry.objects.order_by("seq").values_list("kind", flat=True) if kind.startswith("grant.")
-    ]
 
 
 def test_a_day_draws_drafts_passed_retries_and_two_suspects_once(granted, clock):
