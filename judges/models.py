@@ -46,9 +46,10 @@ class Cell(models.Model):
     revision = models.IntegerField(default=1)
     changed_by = models.CharField(max_length=150)
     needs_fingerprint = models.BooleanField(default=False)
-    # A cut: calls up to this id, and responses first seen up to this time, no longer count.
+    # A cut: calls up to this id, and responses first seen or calls dated up to this time, no longer count.
     cut_at = models.DateTimeField(null=True)
     cut_call_id = models.BigIntegerField(default=0)
+    failing_since = models.DateTimeField(null=True)  # While too many of the judge's recent calls are unscored.
 
     def get_absolute_url(self) -> str:
         return reverse("cell", args=self.name.split("/"))
@@ -129,7 +130,12 @@ class Use(models.TextChoices):
     REPLAY = "replay"
     TEST = "test"
     BEFORE_CUT = "before_cut"
+    OUTAGE = "outage"
     MISMATCH = "mismatch"
+
+
+# Live calls that were reported as they were made. Only these say how a judge is doing now.
+TIMELY = models.Q(mode="live", backfill=False)
 
 
 class Call(models.Model):
@@ -148,6 +154,7 @@ class Call(models.Model):
     mode = models.CharField(max_length=8)
     at = models.DateTimeField()
     received_at = models.DateTimeField()
+    backfill = models.BooleanField(default=False)  # From a file, or dated well before it arrived.
 
     scores = JSONText()  # Only those that could be read.
     group = models.CharField(max_length=200)
@@ -168,6 +175,7 @@ class Call(models.Model):
         ]
         indexes = [
             models.Index(fields=["identity", "id"], name="calls_in_order"),
+            models.Index(fields=["identity", "id"], condition=TIMELY, name="timely_calls"),
             models.Index(fields=["identity", "id"], condition=models.Q(use="probe"), name="probe_calls"),
             models.Index(fields=["cell", "id"], condition=models.Q(use="mismatch"), name="mismatched_calls"),
             models.Index(fields=["retry_of"], condition=~models.Q(retry_of=""), name="retries_of_call"),

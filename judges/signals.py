@@ -7,4 +7,4 @@ terms_changed = Signal()  # cell, actor
 # cell, actor, call: the latest live call in a batch that came from some other judge, made_by: its latest possible time.
 # A receiver returns the judges.calls.receipts.Loss that it caused, if any.
 mismatch_seen = Signal()
-calls_arrived = Signal()  # cell
+calls_arrived = Signal()  # cell, calls

@@ -26,7 +26,9 @@ from judges.cells import unknown_cell
 from judges.models import Cell, Use
 
 
-def ingest(reported: Sequence[Any], token_scope: TokenScope = ANYWHERE, *, actor: str = SYSTEM) -> Batch:
+def ingest(
+    reported: Sequence[Any], token_scope: TokenScope = ANYWHERE, *, actor: str = SYSTEM, from_file: bool = False
+) -> Batch:
     """Record calls. `actor` sent them, and is credited with whatever they revoke."""
     if len(reported) > limits.BATCH_CALLS:
         raise TooLarge("batch_too_large", f"A batch is limited to {limits.BATCH_CALLS:,} calls.")
@@ -44,13 +46,13 @@ def ingest(reported: Sequence[Any], token_scope: TokenScope = ANYWHERE, *, actor
         cells = storage.lock_named(by_cell) if by_cell else []
         batch.cells = {cell.name: cell for cell in cells}
         unseen = {cell: new for cell in cells if (new := _unseen(cell, by_cell.pop(cell.name), batch))}
-        _record(unseen, batch, actor)
+        _record(unseen, batch, actor, from_file=from_file)
     for name, arrivals in by_cell.items():
         batch.refusals |= dict.fromkeys(arrivals, unknown_cell(name))
     return batch
 
 
-def _record(unseen: dict[Cell, dict[int, Arrival]], batch: Batch, actor: str) -> None:
+def _record(unseen: dict[Cell, dict[int, Arrival]], batch: Batch, actor: str, *, from_file: bool) -> None:
     now = timezone.now()
     # All responses first, in one order, and the ledger last: any other order could deadlock.
     responses = {
@@ -60,11 +62,11 @@ def _record(unseen: dict[Cell, dict[int, Arrival]], batch: Batch, actor: str) ->
         for surface in sorted({cell.surface for cell in unseen}, key=lambda surface: surface.pk)
     }
     for cell, arrivals in unseen.items():
-        classifier = Classifier(cell, arrivals.values(), responses[cell.surface], now)
+        classifier = Classifier(cell, arrivals.values(), responses[cell.surface], now, from_file=from_file)
         calls = storage.insert_calls(map(classifier.classify, arrivals.values()), now, many=len(arrivals) > 1)
         batch.new.update(zip(arrivals, calls, strict=True))
         _warn(batch, calls, cell)
-        signals.calls_arrived.send(Cell, cell=cell)
+        signals.calls_arrived.send(Cell, cell=cell, calls=calls)
         _announce_mismatch(cell, arrivals, batch, now, actor)
 
 
@@ -132,6 +134,8 @@ def _warn(batch: Batch, calls: list[NewCall], cell: Cell) -> None:
             if name not in names:
                 warn("unknown_dimension", f"There is no dimension {shorten(name)!r}.{near(name, names)}")
         if call.use == Use.BEFORE_CUT:
-            warn("before_cut", "Not counted: the response was first seen before the cell restarted.")
+            warn("before_cut", "Not counted: the call or its response dates from before the cell restarted.")
+        if call.use == Use.OUTAGE:
+            warn("outage", "Not counted: the judge seems to be down. The response can be scored again, under a new id.")
         if call.metadata.get("producer") == call.model:
             warn("self_review", "The judge's model is also the producer's, which pushes it to agree.")

@@ -5,15 +5,16 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from core import sql
 from core.canonical import quick_json
-from judges.models import Call, Cell, Identity, Surface, Use
+from judges.models import TIMELY, Call, Cell, Identity, Surface, Use
 
 LOCK = """
     SELECT id, name, judge_id, rubric_id, facet, surface_id, current_identity_id, revision, needs_fingerprint,
-        cut_call_id, stored_terms,
+        cut_call_id, cut_at, failing_since, stored_terms,
         (SELECT fingerprint || order_digest FROM judges_identity WHERE id = cell.current_identity_id),
         (SELECT seed FROM judges_surface WHERE id = cell.surface_id)
     FROM judges_cell cell WHERE name {test} ORDER BY id {lock}
@@ -49,6 +50,7 @@ class NewCall:
     group: str
     retry_of: str
     at: datetime
+    backfill: bool
     scores: dict[str, Any]
     metadata: dict[str, Any]
     judge_text: dict[str, Any]
@@ -62,10 +64,11 @@ def lock_named(names: Collection[str]) -> list[Cell]:
     """As `judges.cells.lock_cells`, in one query. The fields that ingest does not need are loaded on use."""
     test, values = sql.among(names)
     cells = []
-    for *row, terms, version, seed in sql.run(
+    for *row, cut_at, failing_since, terms, version, seed in sql.run(
         LOCK.format(test=test, lock="FOR NO KEY UPDATE" if sql.on_postgresql() else ""), [values]
     ):
         loaded = dict(zip(LOCKED, row, strict=True), stored_terms=json.loads(terms))
+        loaded |= {"cut_at": sql.read_moment(cut_at), "failing_since": sql.read_moment(failing_since)}
         order = [field.attname for field in Cell._meta.fields if field.attname in loaded]
         cell = Cell.from_db("default", order, [loaded[name] for name in order])
         cell.surface = Surface(id=cell.surface_id, name=cell.name.rpartition("/")[2], seed=seed)
@@ -112,6 +115,12 @@ def seen_before_cut(cell: Cell, responses: Collection[int]) -> set[int]:
     return {response for (response,) in sql.run(query, [values, cell.pk])} if responses else set()
 
 
+def errors_in_a_row(cell: Cell, most: int) -> int:
+    """Count, up to `most`, the judge's latest timely calls that all carry an error."""
+    latest = Call.objects.filter(TIMELY, identity=cell.current_identity_id).order_by("-id")[:most]
+    return len(list(takewhile(lambda text: "error" in text, latest.values_list("judge_text", flat=True))))
+
+
 def insert_calls(calls: Iterable[NewCall], now: datetime, *, many: bool) -> list[NewCall]:
     """`calls` must make no query as it is read. Returns them."""
     received, inserted = sql.moment(now), []
@@ -121,7 +130,7 @@ def insert_calls(calls: Iterable[NewCall], now: datetime, *, many: bool) -> list
         return (
             *(c.cell_id, c.identity_id, c.response_id, c.use, c.mismatch, c.given_id, c.model, c.fingerprint),
             *(c.content_digest, c.mode, c.group, c.retry_of, received if c.at is now else sql.moment(c.at)),
-            *(quick_json(c.scores), quick_json(c.metadata), quick_json(c.judge_text), received),
+            *(c.backfill, quick_json(c.scores), quick_json(c.metadata), quick_json(c.judge_text), received),
         )
 
     sql.insert("judges_call", COLUMNS, map(row, calls), many=many)

@@ -135,7 +135,7 @@ def _store(
     agreed = None
     while True:
         with transaction.atomic():
-            batch = ingest(calls, actor=actor)
+            batch = ingest(calls, actor=actor, from_file=True)
             loss = batch.losses.get(cell.name)
             transaction.set_rollback(dry_run or loss not in (None, agreed))
         if dry_run or loss is None or loss == agreed:
