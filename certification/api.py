@@ -97,6 +97,8 @@ class Rescored(Strict):
 class Rescoring(Strict):
     model: Name
     scores: list[Rescored]
+    setup_digest: Sha256 | None = None
+    prompt_sha256: Sha256 | None = None
 
 
 class FramePreview(Route):
@@ -104,7 +106,15 @@ class FramePreview(Route):
     def post(self, request: Request, body: Rescoring, **path: str) -> Preview:
         """See how another model's scores on the last frame would fare. It counts as a try on the certificate."""
         scores = {row.digest: row.scores for row in body.scores}
-        return preview(cell_at(**path), model=body.model, scores=scores, actor=self.user.name, viewer=self.user)
+        return preview(
+            cell_at(**path),
+            model=body.model,
+            scores=scores,
+            actor=self.user.name,
+            viewer=self.user,
+            setups=[body.setup_digest] if body.setup_digest else [],
+            prompts=[body.prompt_sha256] if body.prompt_sha256 else [],
+        )
 
 
 class Reviewed(Route):

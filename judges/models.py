@@ -159,7 +159,7 @@ class Call(models.Model):
     scores = JSONText()  # Only those that could be read.
     group = models.CharField(max_length=200)
     retry_of = models.CharField(max_length=200)
-    metadata = JSONText(db_column="facts")  # producer, tags, checks, absence, probe
+    metadata = JSONText(db_column="facts")  # producer, tags, checks, absence, probe, errored
     judge_text = JSONText(
         db_column="words"
     )  # critique, quotes, error, unread scores: the parts that may quote a response
@@ -180,3 +180,8 @@ class Call(models.Model):
             models.Index(fields=["cell", "id"], condition=models.Q(use="mismatch"), name="mismatched_calls"),
             models.Index(fields=["retry_of"], condition=~models.Q(retry_of=""), name="retries_of_call"),
         ]
+
+    @property
+    def errored(self) -> bool:
+        """Whether the judge failed, and so gave no verdict."""
+        return "errored" in self.metadata or "error" in self.judge_text

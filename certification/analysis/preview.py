@@ -1,6 +1,6 @@
 """Trying a new model on the last frame, before any contract changes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import takewhile
 from typing import Any
 
@@ -16,6 +16,8 @@ from core.errors import Refusal
 from core.ledger.writing import record
 from core.models import User
 from judges.calls.schema import prepare
+from judges.contracts.drafts import setup_under
+from judges.contracts.schema import Contract
 from judges.importers.mapping import Mapper, Options
 from judges.importers.tables import Table
 from judges.models import Cell
@@ -42,9 +44,19 @@ class Preview(BaseModel):
 
 
 def preview(
-    cell: Cell, *, model: str, scores: Mapping[str, dict[str, Any]], actor: str, viewer: User | None = None
+    cell: Cell,
+    *,
+    model: str,
+    scores: Mapping[str, dict[str, Any]],
+    actor: str,
+    viewer: User | None = None,
+    setups: Collection[str] = (),
+    prompts: Collection[str] = (),
 ) -> Preview:
-    """`scores` are by response digest. Nothing changes, but the try is recorded, since each has its own risk."""
+    """`scores` are by response digest. Nothing changes, but the try is recorded, since each has its own risk.
+
+    `setups` and `prompts` are the digests of what gave the scores. With no setup, it is taken to be the cell's.
+    """
     framed = require_frame(cell)
     dossier, identity = Dossier(framed), framed.identity
     flags = {
@@ -58,6 +70,9 @@ def preview(
     with transaction.atomic():
         record("frame.previewed", actor=actor, subject=cell.name, candidacy=framed.pk, model=model, outcome=outcome)
 
+    same_setup = set(setups or [cell.identity.setup_digest]) == {identity.setup_digest} and set(prompts) <= {
+        identity.prompt_sha256
+    }
     hidden = hidden_response_ids(viewer, cell.surface_id) if viewer else set()
     differing = [row for row in dossier.frame if flags.get(row.digest, row.flagged) != row.flagged]
     return Preview(
@@ -66,7 +81,7 @@ def preview(
         labels_counted=len(rows),
         dimensions=dossier.method.rates(rows, dossier.names, outcome),
         missing=len(dossier.frame) - len(flags),
-        inheritable=could_inherit(cell.identity, framed),
+        inheritable=same_setup and could_inherit(identity, framed),
         differing=len(differing),
         differences=[
             Divergence(
@@ -82,15 +97,28 @@ def preview(
 
 
 def preview_table(
-    table: Table, cell: Cell, *, model: str, maps: Mapping[str, str], actor: str, viewer: User | None = None
+    table: Table,
+    cell: Cell,
+    *,
+    model: str,
+    maps: Mapping[str, str],
+    actor: str,
+    viewer: User | None = None,
+    contract: Contract | None = None,
 ) -> Preview:
-    """From a file that could also be imported as `replay`."""
+    """From a file that could also be imported as `replay`. Its rows, or the `contract` to come, may say what ran."""
     mapper = Mapper(table, cell, Options(model=model, mode="replay", maps=maps))
-    scores = {}
+    scores, prompts = {}, set()
+    setups = {setup_under(contract, cell)} if contract else set()
+    applied = dict(cell.identities.values_list("fingerprint", "setup_digest"))
     for row in table:
         try:
             arrival = prepare(mapper.call(row))
         except Refusal as refusal:
             raise Refusal(refusal.code, f"Line {row.line}: {refusal.detail}") from None
         scores[arrival.response_digest] = {} if arrival.call.error else arrival.call.scores
-    return preview(cell, model=model, scores=scores, actor=actor, viewer=viewer)
+        if arrival.call.prompt_sha256:
+            prompts.add(arrival.call.prompt_sha256)
+        if arrival.call.fingerprint in applied:
+            setups.add(applied[arrival.call.fingerprint])
+    return preview(cell, model=model, scores=scores, actor=actor, viewer=viewer, setups=setups, prompts=prompts)

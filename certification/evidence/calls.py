@@ -30,10 +30,12 @@ def counting_calls(candidacy: Candidacy, *uses: Use) -> QuerySet[Call]:
     return Call.objects.filter(counts_for(candidacy), use__in=uses)
 
 
-def first_calls(candidacy: Candidacy, responses: Collection[int], *uses: Use) -> dict[int, Drawn]:
+def first_calls(
+    candidacy: Candidacy, responses: Collection[int], *uses: Use, without: Collection[int] = ()
+) -> dict[int, Drawn]:
     """Find the first counting call on each response. Scoring one again gives no second chance."""
     calls = Call.objects.filter(one_of("response_id", responses), use__in=uses).order_by("-id")
     # Selected and not filtered on, so that the planner cannot prefer to read all of the identity's calls.
     counts = ExpressionWrapper(counts_for(candidacy), BooleanField())
     rows = (Drawn(*row) for counted, *row in calls.values_list(counts, *DRAWN_COLUMNS) if counted)
-    return {row.response_id: row for row in rows}
+    return {row.response_id: row for row in rows if row.call_id not in without}

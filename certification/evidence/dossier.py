@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from certification.evidence.probes import Pair, probe_pairs
+from certification.evidence.probes import Pair, Probes, load_probes
 from certification.evidence.soaking import measure_soak
 from certification.evidence.tally import soak_tally
 from certification.labels.index import LabelIndex
@@ -99,14 +99,23 @@ class Dossier:
         ]
 
     @cached_property
+    def _probed(self) -> Probes:
+        return load_probes(self.candidacy)
+
+    @property
     def pairs(self) -> list[Pair]:
-        return probe_pairs(self.candidacy)
+        return self._probed.pairs
 
     @cached_property
     def probes(self) -> dict[str, Probing]:
         bar = self.terms.policy.min_fabrication_catch
         return {
-            dimension.name: weigh_probes([pair.succeeds(dimension) for pair in self.pairs], bar)
+            dimension.name: weigh_probes(
+                [pair.succeeds(dimension) for pair in self.pairs],
+                bar,
+                errored=self._probed.errored,
+                max_unscored=self.terms.policy.max_unscored,
+            )
             for dimension in self.dimensions
             if dimension.requires_confirmation
         }

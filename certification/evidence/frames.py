@@ -5,7 +5,8 @@ from datetime import timedelta
 from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 
-from certification.evidence.calls import DRAWN_COLUMNS, Drawn, counting_calls, first_calls
+from certification.evidence.calls import DRAWN_COLUMNS, Drawn, counting_calls
+from certification.evidence.replays import first_verdicts
 from certification.models import Candidacy, FrameRow, Label
 from certification.rules.methods import NEWEST
 from core.errors import Conflict
@@ -54,7 +55,7 @@ def could_inherit(identity: Identity, previous: Candidacy) -> bool:
 def rescored(candidacy: Candidacy, previous: Candidacy) -> tuple[list[Drawn], int]:
     """The rows of an earlier frame that this identity has scored, in order, and that frame's size."""
     order = list(previous.framerow_set.order_by("position").values_list("response_id", flat=True))
-    scored = first_calls(candidacy, order, Use.EVIDENCE, Use.REPLAY)
+    scored = first_verdicts(candidacy, order)
     return [scored[response] for response in order if response in scored], len(order)
 
 

@@ -18,16 +18,32 @@ class Pair(NamedTuple):
         return invention_caught(dimension, honest=self.honest.scores, fabricated=self.fabricated.scores)
 
 
-def probe_pairs(candidacy: Candidacy) -> list[Pair]:
-    """In the order that they were completed. Each input counts once, and each half as first reported."""
+class Probes(NamedTuple):
+    pairs: list[Pair]  # In the order that they were completed.
+    errored: int  # Inputs that lack a verdict because the judge failed.
+
+
+def load_probes(candidacy: Candidacy) -> Probes:
+    """Pair up the candidacy's probes. Each input counts once, and each half by its first verdict."""
     if not any(dimension.requires_confirmation for dimension in candidacy.identity.dimensions):
-        return []
-    halves: dict[tuple[str, str], dict[str, Call]] = defaultdict(dict)
+        return Probes([], 0)
+    reported: dict[tuple[str, str], set[str]] = defaultdict(set)
+    verdicts: dict[tuple[str, str], dict[str, Call]] = defaultdict(dict)
+    chosen: dict[str, dict[str, Call]] = {}
     pairs: dict[str, Pair] = {}
-    for call in counting_calls(candidacy, Use.PROBE).only("response_id", "scores", "metadata").order_by("id"):
-        probe = call.metadata["probe"]
-        found = halves[probe["input"], probe["pair"]]
-        found.setdefault(probe["kind"], call)
-        if len(found) == len(Pair._fields):
-            pairs.setdefault(probe["input"], Pair(**found))
-    return list(pairs.values())
+    errored = set()
+    calls = counting_calls(candidacy, Use.PROBE).only("response_id", "scores", "metadata", "judge_text")
+    for call in calls.order_by("id"):
+        input, pair, kind = (call.metadata["probe"][part] for part in ("input", "pair", "kind"))
+        reported[input, pair].add(kind)
+        # The first pair to be reported whole speaks for its input. Another can only fill the gaps that errors left.
+        if len(reported[input, pair]) == len(Pair._fields):
+            chosen.setdefault(input, verdicts[input, pair])
+        halves = chosen.get(input, verdicts[input, pair])
+        if call.errored:
+            errored.add(input)
+        else:
+            halves.setdefault(kind, call)
+        if len(halves) == len(Pair._fields):
+            pairs.setdefault(input, Pair(**halves))
+    return Probes(list(pairs.values()), len(errored - pairs.keys()))

@@ -153,7 +153,16 @@ def _review_steps(review: Review, policy: Policy) -> Iterator[tuple[Role, str]]:
 def _probe_steps(evidence: Evidence) -> Iterator[tuple[Role, str]]:
     for name, probing in evidence.probes.items():
         # Once signed, a pass stands until probes prove the opposite; one more miss does not undo it.
-        if probing.outcome == Outcome.OPEN and not evidence.confirmed:
+        if probing.outcome != Outcome.OPEN or evidence.confirmed:
+            continue
+        if probing.errored:
+            inputs = count(probing.errored, "probe input")
+            must = "must" if probing.too_many_errors else "can"
+            yield (
+                Role.PRODUCER,
+                f"The judge gave an error on {inputs} for {name!r}, which a producer {must} score again.",
+            )
+        if probing.pairs_needed:
             pairs = count(probing.pairs_needed, "more probe pair")
             yield Role.PRODUCER, f"A producer must report {pairs} for {name!r}."
 

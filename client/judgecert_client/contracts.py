@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 
-from judgecert_client.identity import Document, fingerprint, identity_document, order_digest
+from judgecert_client.identity import Document, fingerprint, identity_document, order_digest, setup_digest
 from judgecert_client.scales import passes
 
 DEFAULT_RETRIES = 2
@@ -42,6 +42,7 @@ class Cell:
     dimensions: tuple[Dimension, ...]
     max_retries: int
     order_digest: str | None = None  # Of the properties of any schema in `params`.
+    setup_digest: str | None = None  # Of the prompt, facet and scope.
 
     @property
     def version(self) -> dict[str, str]:
@@ -107,6 +108,7 @@ def _cell(contract: Mapping[str, Any], name: str) -> Cell:
         ),
         max_retries=int(float(cell.get("reflection", {}).get("max_retries", DEFAULT_RETRIES))),
         order_digest=order_digest(identity["judge"].get("params", {})),
+        setup_digest=setup_digest(judge["prompt"], facet, identity["scope"]),
     )
 
 

@@ -1,5 +1,6 @@
 """Scoring a cell's last frame again, to carry its labels over to a new model. Unlike the loop, this raises."""
 
+import hashlib
 from collections import Counter, deque
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -35,6 +36,11 @@ class Preview:
     differences: list[dict[str, Any]]
     reply: dict[str, Any]  # All that the server said.
 
+    @property
+    def inheritable(self) -> bool:
+        """Whether the frame's labels could carry over to the judge that was tried."""
+        return self.reply.get("inheritable") is True
+
 
 class Rescoring:
     def __init__(self, session: Session, cell: Cell, judge: AnyJudge, operator_token: str | None) -> None:
@@ -64,7 +70,10 @@ class Rescoring:
         if len(served) > 1:
             raise ValueError(f"A preview is of one model, but these answered: {dict(served)}.")
         scores = [{"digest": digest, "scores": judgement.usable_scores} for digest, judgement in judged.items()]
-        body = encode({"model": next(iter(served), self.cell.model), "scores": scores})
+        ran = {"model": next(iter(served), self.cell.model), "setup_digest": self.cell.setup_digest}
+        if own := {one.prompt for one in judged.values() if one.prompt is not None} - {self.cell.prompt}:
+            ran["prompt_sha256"] = hashlib.sha256(min(own).encode()).hexdigest()
+        body = encode(ran | {"scores": scores})
         reply = await self._ask(f"/cells/{self.cell.name}/preview", body=body, token=self.operator_token)
         match reply:
             case {"would_pass": bool(passes), "outcome": outcome, "dimensions": dimensions, "differences": differences}:

@@ -39,6 +39,11 @@ def fingerprint(document: Document) -> str:
     return hashlib.sha256(rfc8785.dumps(document)).hexdigest()
 
 
+def setup_digest(prompt: str, facet: Document, scope: Document) -> str:
+    """Digest the parts of an identity that must stay the same for labels to carry over."""
+    return _digest("setup", [prompt, facet, scope])
+
+
 def order_digest(params: Document) -> str | None:
     """Digest the order of the schemas' properties in a judge's params, which the fingerprint sorts away."""
     orders = list(_property_orders(params))

@@ -18,7 +18,8 @@ def without_newer_fields(document: dict[str, Any]) -> dict[str, Any]:
     """Return a query, a body or a batch of calls as an older client would have sent it."""
     if "calls" in document:
         return {"calls": [without_newer_fields(call) for call in document["calls"]]}
-    return {name: value for name, value in document.items() if name not in NEWER_FIELDS}
+    newer = (*NEWER_FIELDS, "prompt_sha256") if "setup_digest" in document else NEWER_FIELDS  # New to a preview alone.
+    return {name: value for name, value in document.items() if name not in newer}
 
 
 def older_body(body: bytes) -> bytes:

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -25,6 +26,9 @@ def preview(
     file: File,
     cell: CellOption,
     model: Annotated[str, typer.Option(help="The model that scored the frame.")],
+    contract: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="The contract that you mean to apply.")
+    ] = None,
     maps: Maps = None,
     as_user: ActingUser = None,
 ) -> None:
@@ -33,10 +37,14 @@ def preview(
     from certification.analysis import preview
     from judgecert.cli.printing import preview_lines
     from judges.cells import find_cell
+    from judges.contracts.reading import read_contract
     from judges.importers.columns import parse_maps
     from judges.importers.tables import Table
 
-    result = preview.preview_table(Table(file), find_cell(cell), model=model, maps=parse_maps(maps or ()), actor=actor)
+    coming = read_contract(contract.read_bytes()) if contract else None
+    result = preview.preview_table(
+        Table(file), find_cell(cell), model=model, maps=parse_maps(maps or ()), actor=actor, contract=coming
+    )
     say(*preview_lines(result))
 
 

@@ -82,6 +82,8 @@ def _dimension_lines(name: str, dimension: DimensionReport, *, reviewed: bool) -
         yield f"    false rejection {_rate(dimension.false_rejection, 'passes')}"
     if dimension.probes:
         yield f"    inventions caught {_rate(dimension.probes.caught, 'probe pairs')}"
+        if dimension.probes.errored:
+            yield f"    the judge gave an error on {count(dimension.probes.errored, 'more input')}"
 
 
 def _rate(rate: Rate | Share, of: str) -> str:
@@ -105,4 +107,7 @@ def preview_lines(result: Preview) -> Iterator[str]:
     if result.missing:
         yield f"warning: {count(result.missing, 'response')} of the frame had no score. Carry-over needs them all."
     if not result.inheritable:
-        yield "warning: this frame cannot be inherited: it is too old, or the cell was restarted or reworded since."
+        yield (
+            "warning: this frame cannot be inherited: "
+            "the prompt, facet or scope differs, or it is too old or from before a restart."
+        )

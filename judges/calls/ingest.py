@@ -19,6 +19,7 @@ from judges.calls import storage
 from judges.calls.classifying import Classifier
 from judges.calls.matching import FALLBACK, explain_mismatch
 from judges.calls.receipts import Batch, Loss
+from judges.calls.rescoring import make_way_for_verdicts
 from judges.calls.responses import store_responses
 from judges.calls.schema import Arrival, prepare
 from judges.calls.storage import NewCall, StoredCall
@@ -86,6 +87,7 @@ def _announce_mismatch(cell: Cell, arrivals: dict[int, Arrival], batch: Batch, n
 
 def _unseen(cell: Cell, arrivals: dict[int, Arrival], batch: Batch) -> dict[int, Arrival]:
     """The arrivals that are neither duplicates nor conflicts."""
+    arrivals = make_way_for_verdicts(cell, arrivals, batch)
     seen = storage.stored_calls(cell, {arrival.call.id for arrival in arrivals.values()})
     unseen = {}
     for index, arrival in arrivals.items():

@@ -18,6 +18,7 @@ from judges.scales import as_text, folded
 INVALID = "invalid_call"
 NESTING = (dict, list)
 SORTED_PARTS = sorted(RESPONSE_PARTS)
+RESCORABLE = ("probe", "replay")
 FURTHEST_BEHIND_UTC = timedelta(hours=12)
 
 Mode = Literal["live", "test", "probe", "replay"]
@@ -128,6 +129,8 @@ def prepare(data: Any) -> Arrival:
         rest += call.order_digest or ""  # Outside the list, whose form the digests of stored calls depend on.
         if len(body) + len(rest) > limits.CALL_CHARACTERS:
             raise TooLarge("call_too_large", f"A call's text is limited to {limits.CALL_CHARACTERS:,} characters.")
+        if call.error and call.mode in RESCORABLE:
+            metadata["errored"] = True  # It outlasts the error's text, which can be erased.
         return Arrival(call, body, response_digest, digest("call", response_digest + rest), metadata, judge_text)
     except (UnicodeEncodeError, PydanticSerializationError):
         raise Refusal(INVALID, "The call holds half of a surrogate pair, which is not text.") from None

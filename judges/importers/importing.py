@@ -178,11 +178,13 @@ def _recall_earlier_batches(batch: Batch, rehearsed: Scratch) -> None:
     """A dry run rolls each batch back, so a row that repeats one in an earlier batch would pass for new."""
     for index, call in list(batch.new.items()):
         key = call.given_id, call.model, call.fingerprint
+        errored = "errored" in call.metadata  # Such a call gives way to a verdict.
         if not (earlier := rehearsed.get(key)):
-            rehearsed.add(key, call.content_digest)
+            if not errored:
+                rehearsed.add(key, call.content_digest)
             continue
         del batch.new[index]
-        if earlier == [call.content_digest]:
+        if errored or earlier == [call.content_digest]:
             batch.duplicates[index] = 0
         else:
             batch.refusals[index] = Conflict("conflict", f"The call {call.given_id!r} came earlier with other content.")

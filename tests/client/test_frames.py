@@ -44,7 +44,8 @@ def test_a_preview_sends_every_rows_scores_as_the_operator_and_reports_no_call(c
 
     assert connect(site).preview(ONE, newer, operator_token="ops") == Preview(**PREVIEW, reply=site.preview)
     scores = [{"ok": True}, {"ok": False}, {}]
-    assert site.posted == [{"model": "model-2", "scores": [{"digest": f"d{n}", "scores": scores[n]} for n in range(3)]}]
+    rows = [{"digest": f"d{n}", "scores": scores[n]} for n in range(3)]
+    assert site.posted == [{"model": "model-2", "setup_digest": ONE.setup_digest, "scores": rows}]
     assert site.asked == {("judgecert.invalid", "GET", "frame", "ops"), ("judgecert.invalid", "POST", "preview", "ops")}
 
 
@@ -93,3 +94,12 @@ def test_a_page_that_comes_round_again_ends_the_reading(connect):
     client = connect(lambda request: httpx.Response(200, json={"results": ROWS, "next": "/frame?cursor=1"}))
     with pytest.raises(ServerError, match="next page"):
         client.preview(ONE, judge)
+
+
+def test_a_preview_works_on_a_server_that_does_not_ask_for_the_setup(connect, site):
+    def older(request):
+        unknown = json.loads(request.content or "{}").keys() - {"model", "scores"}
+        refusal = {"detail": "\n".join(f"{name}: unknown key." for name in unknown)}
+        return httpx.Response(400, json=refusal) if unknown else site(request)
+
+    assert connect(older).preview(ONE, lambda *asked: replace(judge(*asked), prompt="My own.")).would_pass

@@ -81,6 +81,19 @@ def test_a_new_model_that_scored_the_whole_frame_inherits_it_with_its_labels(api
     assert frame(api) == rows
 
 
+@pytest.mark.parametrize(
+    ("errors", "scored_again", "carried"), [(120, True, True), (120, False, False), (1, False, True)]
+)
+def test_an_outage_in_a_replay_is_scored_again_and_never_rejects(api, errors, scored_again, carried):
+    api.to_grant()
+    rows = frame(api)
+    api.apply(model="model-2")
+    sent = replays(rows)
+    api.report(sent[:-errors] + [one | {"scores": {}, "error": "503"} for one in sent[-errors:]])
+    status = swap_model(api, rows if scored_again else [])
+    assert (status["state"], status["labels_counted"]) == ("reviewing", 50 if carried else 0)
+
+
 def test_a_worse_model_is_judged_on_its_own_first_verdicts(api):
     api.to_grant()
     rows = frame(api)

@@ -161,3 +161,11 @@ def test_a_url_is_built_from_a_template_with_its_values_escaped(saved):
     result = bring_in(saved("id,Trace,ok\na,x/1 2,yes\nb,,no\n"), url="https://desk.example/t/{trace}?full")
     assert [one.response.parts["url"] for one in stored()] == ["https://desk.example/t/x%2F1%202?full"]
     assert result.refused.lines() == ["line 3: url: the row has no 'trace'."]
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_a_replay_that_errored_gives_way_to_its_verdict_in_a_later_batch(api, tmp_path, monkeypatch, dry_run):
+    monkeypatch.setattr("core.limits.BATCH_CALLS", 1)
+    api.apply()
+    (file := tmp_path / "replay.csv").write_text("id,output,ok,error\na,Hi.,,429\na,Hi.,yes,\na,Hi.,,503\na,Hi.,no,\n")
+    assert bring_in(file, mode="replay", dry_run=dry_run).summary == "2 new, 1 duplicate, 1 unscored, 1 refused"
