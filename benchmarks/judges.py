@@ -7,12 +7,14 @@ from numpy.typing import NDArray
 
 from certification.rules.counting import bars_of
 from certification.rules.methods import NEWEST
-from certification.stats.discrimination import Flags, Ruling, Sample, Truth, Truths
+from certification.stats.discrimination import Flags, Ruling, Sample, Truth
 from judges.contracts.schema import Policy
 
 FRAME_SIZE = NEWEST.frame_size
 POLICY = Policy()
 BARS = bars_of(POLICY)
+
+Rng = np.random.Generator
 
 
 @dataclass(frozen=True)
@@ -21,14 +23,14 @@ class Judge:
     false_rejection: float
     failures: float = 0.3
 
-    def flags(self, fails: Flags, rng: np.random.Generator) -> Flags:
+    def flags(self, fails: Flags, rng: Rng) -> Flags:
         return rng.random(fails.shape) < np.where(fails, self.catch, self.false_rejection)
 
-    def frame(self, rng: np.random.Generator, size: int = FRAME_SIZE) -> tuple[Flags, Truths]:
+    def frame(self, rng: Rng, size: int = FRAME_SIZE) -> Sample:
         fails = rng.random((size, 1)) < self.failures
-        return self.flags(fails, rng), fails.astype(np.int8)
+        return Sample(self.flags(fails, rng), fails.astype(np.int8))
 
-    def clustered_frame(self, rng: np.random.Generator, *, group: int, alike: float) -> tuple[Flags, Truths]:
+    def clustered_frame(self, rng: Rng, *, group: int, alike: float) -> Sample:
         """Each group has rates of its own around the judge's; `alike` is the correlation within a group."""
 
         def per_group(mean: float) -> NDArray[np.float64]:
@@ -38,10 +40,10 @@ class Judge:
         fails = rng.random(FRAME_SIZE) < per_group(self.failures)
         flagged = rng.random(FRAME_SIZE) < np.where(fails, per_group(self.catch), per_group(self.false_rejection))
         order = rng.permutation(FRAME_SIZE)
-        return flagged[order, None], fails[order, None].astype(np.int8)
+        return Sample(flagged[order, None], fails[order, None].astype(np.int8), order // group)
 
-    def review(self, rng: np.random.Generator) -> Ruling:
-        return NEWEST.decide(Sample(*self.frame(rng)), BARS)
+    def review(self, rng: Rng) -> Ruling:
+        return NEWEST.decide(self.frame(rng), BARS)
 
 
 # Each is exactly on one bar and as good as perfect on the other, which is the gate's worst case.
@@ -50,9 +52,23 @@ ON_THE_BAR = {
     "false rejection": Judge(0.99, POLICY.max_false_rejection),
 }
 GOOD = Judge(0.92, 0.04)
+GOOD_AMID_RARE_FAILURES = Judge(0.92, 0.03, failures=0.08)
 
 
-def with_hard_items(flagged: Flags, truth: Truths, rng: np.random.Generator, *, as_: Truth, rate: float) -> Truths:
+def with_hard_items(sample: Sample, rng: Rng, *, as_: Truth, rate: float) -> Sample:
     """Reviewers balk at some items, and five times as often at those that the judge gets wrong."""
-    wrong = flagged != (truth == Truth.FAIL)
-    return np.where(rng.random(truth.shape) < np.where(wrong, 5 * rate, rate), as_, truth).astype(np.int8)
+    wrong = sample.flagged != (sample.truth == Truth.FAIL)
+    balked = rng.random(wrong.shape) < np.where(wrong, 5 * rate, rate)
+    return sample._replace(truth=np.where(balked, as_, sample.truth).astype(np.int8))
+
+
+def with_slips(sample: Sample, rng: Rng, *, checked: bool) -> tuple[Sample, NDArray[np.int64]]:
+    """Relabel by people who fail 2% of good responses and pass 10% of bad ones. Also give each row's cost in labels.
+
+    A checked failure goes to a second reviewer, and a disagreement to an approver. They slip just as often.
+    """
+    bad = sample.truth == Truth.FAIL
+    first, second, approver = rng.random((3, *bad.shape)) < np.where(bad, 0.9, 0.02)
+    found = first & (second | approver) if checked else first
+    cost = 1 + checked * (first.astype(int) + (first & ~second))
+    return sample._replace(truth=found.astype(np.int8)), cost[:, 0]

@@ -17,11 +17,13 @@ import numpy as np
 from benchmarks.results import Result, publish
 from benchmarks.sites import scratch_site
 from certification.rules.counting import bars_of
-from certification.rules.methods import NEWEST
-from certification.stats.discrimination import Flags, Sample
+from certification.rules.methods import METHODS, NEWEST, Method
+from certification.stats.discrimination import Bars, Flags, Sample
 
 if TYPE_CHECKING:
-    from judges.models import Cell
+    from django.db.models import QuerySet
+
+    from judges.models import Call, Cell
 
 TABLES = ("summhay", "nq301")
 ORDERS = 400
@@ -32,9 +34,12 @@ class Published:
     cell: "Cell"
     failed: dict[str, bool]  # By call id: whether people failed the response.
 
+    def evidence(self) -> "QuerySet[Call]":
+        return self.cell.call_set.filter(use="evidence").order_by("id")
+
     def verdicts(self) -> tuple[list[int], Flags, Flags]:
         """The evidence calls' ids, which of them the judge flagged, and which people failed."""
-        calls = list(self.cell.call_set.filter(use="evidence").order_by("id"))
+        calls = list(self.evidence())
         flagged = np.array([bool(self.cell.identity.flagged(call.scores)) for call in calls])
         return [call.pk for call in calls], flagged, np.array([self.failed[call.given_id] for call in calls])
 
@@ -73,15 +78,19 @@ def endings(judge: Published, rng: np.random.Generator) -> Result:
     name = f"{judge.cell.identity.model} on {judge.cell.surface.name} passes"
     if status.state == "saturated":
         return Result(name, 0, ".0%", detail=f"{counts}; saturated")
+    groups = np.unique(list(judge.evidence().values_list("group", flat=True)), return_inverse=True)[1]
     orders = (rng.permutation(len(failed)) for _ in range(ORDERS))
+    frames = [Sample(flagged[order, None], failed[order, None].astype(np.int8), groups[order]) for order in orders]
     bars = bars_of(judge.cell.terms.policy)
-    reviews = [
-        NEWEST.decide(Sample(flagged[order, None], failed[order, None].astype(np.int8)), bars) for order in orders
-    ]
+    (passes, now), (_, before) = (_reviews(method, frames, bars) for method in (NEWEST, METHODS[1]))
+    return Result(name, passes, ".0%", detail=f"{counts}; {now}. Method 1: {before}")
+
+
+def _reviews(method: Method, frames: list[Sample], bars: Bars) -> tuple[float, str]:
+    reviews = [method.decide(frame, bars) for frame in frames]
     ends = Counter(review.outcome.value for review in reviews)
     ending = ", ".join(f"{outcome} in {times / ORDERS:.0%}" for outcome, times in ends.most_common())
-    median = np.median([review.counted for review in reviews])
-    return Result(name, ends["passed"] / ORDERS, ".0%", detail=f"{counts}; {ending}; median {median:.0f} labels")
+    return ends["passed"] / ORDERS, f"{ending}; median {np.median([review.counted for review in reviews]):.0f} labels"
 
 
 def outlier_yield(judges: list[Published], rng: np.random.Generator) -> Iterator[Result]:

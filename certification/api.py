@@ -45,6 +45,8 @@ class SoakAnswer(Strict):
     approved: StrictBool
     note: Note = ""
     required_n: int | None = Field(None, gt=0, le=10**9)
+    check_failures: StrictBool = False
+    seen_through: int | None = Field(None, ge=0, lt=10**18)  # The `soak.last_call` of the status that you read.
 
 
 class SoakApproval(Route):

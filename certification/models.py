@@ -24,6 +24,7 @@ class Candidacy(models.Model):
     # What people decided.
     required_n = models.BigIntegerField(default=0)  # Set when an approver asks for a longer soak.
     soak_approval = JSONText(null=True)
+    check_failures = models.BooleanField(default=False)  # Whether every failure goes to a second person.
     decline = JSONText(null=True)
     certificate = models.OneToOneField("Certificate", models.PROTECT, null=True, related_name="+")
 
@@ -81,6 +82,8 @@ class Pick(models.Model):
 class FrameRow(Pick):
     position = models.IntegerField()
     twice = models.BooleanField()  # In the random tenth that goes to a second reviewer.
+    group = models.CharField(max_length=200, null=True)  # noqa: DJ001 (so that adding it left the triggers in place)
+    earlier = JSONText(null=True)  # If it was hand-picked before this judge existed: the verdicts of that time.
 
     class Meta:
         constraints = [
@@ -173,7 +176,7 @@ class Dispute(models.Model):
     response = models.ForeignKey(Response, models.PROTECT)
     question_digest = models.CharField(max_length=64, db_column="wording")
     dimension = JSONText()
-    cause = models.CharField(max_length=12)  # unsure, disagreement, correction or invention
+    cause = models.CharField(max_length=12)  # unsure, disagreement, correction, invention or check
     opened_at = models.DateTimeField(default=timezone.now)
     settlement = models.OneToOneField(Label, models.PROTECT, null=True)
 

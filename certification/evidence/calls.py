@@ -7,7 +7,7 @@ from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
 from certification.models import Candidacy
 from core.sql import one_of
-from judges.models import Call, Use
+from judges.models import Call, Cell, Use
 
 
 class Drawn(NamedTuple):
@@ -39,3 +39,10 @@ def first_calls(
     counts = ExpressionWrapper(counts_for(candidacy), BooleanField())
     rows = (Drawn(*row) for counted, *row in calls.values_list(counts, *DRAWN_COLUMNS) if counted)
     return {row.response_id: row for row in rows if row.call_id not in without}
+
+
+def groups_of(cell: Cell, responses: Collection[int]) -> dict[int, str]:
+    """Find the group that each response came in live. A replay need not repeat it."""
+    calls = Call.objects.filter(one_of("response_id", responses), use=Use.EVIDENCE).exclude(group="").order_by("-id")
+    rows = calls.values_list("cell_id", "response_id", "group")
+    return {response: group for cell_id, response, group in rows if cell_id == cell.pk}

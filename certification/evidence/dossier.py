@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from certification.evidence.probes import Pair, Probes, load_probes
 from certification.evidence.soaking import measure_soak
 from certification.evidence.tally import soak_tally
+from certification.evidence.tuning import EarlierLabels
 from certification.labels.index import LabelIndex
 from certification.models import Candidacy, Outlier
 from certification.rules import gate
 from certification.rules.absence import Probing, weigh_probes
 from certification.rules.certificate import SignedEvidence, evidence_digest
-from certification.rules.counting import CountedRow, Rates, bars_of, labelled_prefix, shortfall
+from certification.rules.counting import CountedRow, Rates, RowDetails, bars_of, labelled_prefix, shortfall
 from certification.rules.truth import DISPUTED
 from certification.stats.discrimination import Outcome, Sample
 
@@ -23,6 +24,8 @@ class FramedCall(NamedTuple):
     call_id: int
     flagged: list[str]
     twice: bool
+    group: str | None
+    earlier: dict[str, bool] | None
     digest: str
 
 
@@ -59,14 +62,37 @@ class Dossier:
         )
 
     @cached_property
-    def prefix(self) -> CountedPrefix:
-        """The counted prefix. Once one has decided it is stored, and later labels do not move it."""
-        if stored := self.candidacy.decided_prefix:
+    def provisional(self) -> CountedPrefix:
+        """The counted prefix, if every failure that still waits for its check were upheld."""
+        if stored := self.candidacy.decided_prefix:  # Later labels do not move it.
             return CountedPrefix(Outcome(stored["outcome"]), stored["rows"])
         return self.count(self.counted_row(row) for row in self.frame)
 
+    @cached_property
+    def unchecked(self) -> list[FramedCall]:
+        """The counted rows whose failure waits for a second person."""
+        if not self.candidacy.check_failures or self.candidacy.decided_prefix:
+            return []
+        return [row for row in self.counted if self.labels.unchecked(row.response_id)]
+
+    @property
+    def prefix(self) -> CountedPrefix:
+        """The counted prefix. No outcome is final over an unchecked failure."""
+        return self.provisional._replace(outcome=Outcome.OPEN) if self.unchecked else self.provisional
+
     def counted_row(self, row: FramedCall) -> CountedRow:
-        return CountedRow(response=row.digest, flagged=row.flagged, labels=self.labels.resolved(row.response_id))
+        details = RowDetails()
+        if row.group:
+            details["group"] = self._group_numbers[row.group]
+        if row.earlier:
+            details["earlier"] = row.earlier
+        return self.method.row(row.digest, row.flagged, self.labels.resolved(row.response_id), details)
+
+    @cached_property
+    def _group_numbers(self) -> dict[str, int]:
+        """A group's name may say who a customer is, so certificates hold numbers."""
+        names = dict.fromkeys(row.group for row in self.frame if row.group)
+        return {name: number for number, name in enumerate(names)}
 
     def count(self, rows: Iterable[CountedRow]) -> CountedPrefix:
         """Rule on the frame's rows, or on other verdicts for them."""
@@ -80,7 +106,7 @@ class Dossier:
 
     @property
     def counted(self) -> list[FramedCall]:
-        return self.frame[: len(self.prefix.rows)]
+        return self.frame[: len(self.provisional.rows)]
 
     @cached_property
     def rates(self) -> dict[str, Rates]:
@@ -121,13 +147,20 @@ class Dossier:
         }
 
     @cached_property
+    def hand_picked(self) -> int:
+        if self.frozen:
+            return sum(row.earlier is not None for row in self.frame)
+        return EarlierLabels(self.candidacy).hand_picked_evidence() if self.tally.n else 0
+
+    @cached_property
     def soak(self) -> gate.Soak:
         return measure_soak(self.tally, self.candidacy.identity, self.terms.policy, at_least=self.candidacy.required_n)
 
     @cached_property
     def review(self) -> gate.Review:
         return gate.Review(
-            outcome=self.prefix.outcome,
+            outcome=self.provisional.outcome,
+            unchecked=len(self.unchecked),
             counted=len(self.counted),
             frame_size=len(self.frame),
             disputes=sum(list(self.labels.resolved(row.response_id).values()).count(DISPUTED) for row in self.counted),
@@ -147,8 +180,21 @@ class Dossier:
         return gate.assess(evidence, self.terms)
 
     @cached_property
+    def _relabelled(self) -> list[str]:
+        """The counted responses whose labels have moved since the prefix decided, as by a dispute."""
+        pairs = zip(self.counted, self.prefix.rows, strict=True)
+        return [row.digest for row, counted in pairs if self.labels.resolved(row.response_id) != counted["labels"]]
+
+    @cached_property
     def signed_evidence(self) -> SignedEvidence:
+        # These are left out where they say nothing, so that what was signed before they existed keeps its digest.
+        later: dict[str, Any] = {}
+        if self.method.number > 1:
+            later |= {"method": self.method.number, "check_failures": self.candidacy.check_failures}
+        if self._relabelled:
+            later |= {"relabelled": self._relabelled}
         return SignedEvidence(
+            **later,
             candidacy=self.candidacy.pk,
             revision=self.candidacy.cell.revision,
             fingerprint=self.candidacy.identity.fingerprint,

@@ -2,29 +2,33 @@
 
 from datetime import timedelta
 
-from django.db.models import Exists, Min, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from certification.evidence.calls import DRAWN_COLUMNS, Drawn, counting_calls
+from certification.evidence.calls import DRAWN_COLUMNS, Drawn, counting_calls, groups_of
 from certification.evidence.replays import first_verdicts
-from certification.models import Candidacy, FrameRow, Label
+from certification.evidence.tuning import EarlierLabels
+from certification.models import Candidacy, FrameRow
 from certification.rules.methods import NEWEST
 from core.errors import Conflict
 from core.ledger.writing import SYSTEM, record
+from core.sql import one_of
 from judges.models import Call, Cell, Identity, Use
 
 INHERITABLE_FOR = timedelta(days=90)
 
 
 def drawable(candidacy: Candidacy) -> QuerySet[Call]:
-    """Evidence in the surface's random order, less the responses that the judge may have been tuned on."""
-    alike = Identity.objects.filter(
-        cell__surface=candidacy.cell.surface_id, setup_digest=candidacy.identity.setup_digest
-    )
-    first_applied = alike.aggregate(at=Min("created_at"))["at"]
-    known_then = Label.objects.filter(response=OuterRef("response_id"), created_at__lt=first_applied)
-    evidence = counting_calls(candidacy, Use.EVIDENCE).exclude(Exists(known_then))
+    """Order the evidence at random, less the responses that the method leaves out for fear of tuning."""
+    evidence = counting_calls(candidacy, Use.EVIDENCE)
+    if left_out := EarlierLabels(candidacy).left_out:
+        evidence = evidence.exclude(one_of("response_id", left_out))
     return evidence.order_by("response__draw", "response__digest")
+
+
+def approved_calls(candidacy: Candidacy) -> QuerySet[Call]:
+    """Narrow `drawable` to the calls that the soak's approver was shown."""
+    return drawable(candidacy).filter(id__lte=candidacy.approved_tally["last_call_id"])
 
 
 def last_framed(cell: Cell) -> Candidacy | None:
@@ -49,7 +53,14 @@ def inheritable(candidacy: Candidacy) -> tuple[Candidacy, list[Drawn]] | None:
 def could_inherit(identity: Identity, previous: Candidacy) -> bool:
     drawn_at, cut_at = previous.frame_drawn_at, previous.cell.cut_at
     fresh = drawn_at is not None and timezone.now() - drawn_at < INHERITABLE_FOR and not (cut_at and drawn_at <= cut_at)
-    return fresh and previous.identity.setup_digest == identity.setup_digest
+    return fresh and previous.identity.setup_digest == identity.setup_digest and not _lacks_hand_picked(previous)
+
+
+def _lacks_hand_picked(previous: Candidacy) -> bool:
+    """Say whether an older method left rows out of that frame which today's would keep in."""
+    if previous.method is NEWEST:
+        return False
+    return EarlierLabels(Candidacy(cell=previous.cell, identity=previous.identity)).hand_picked_evidence() > 0
 
 
 def rescored(candidacy: Candidacy, previous: Candidacy) -> tuple[list[Drawn], int]:
@@ -66,7 +77,7 @@ def freeze_frame(candidacy: Candidacy) -> None:
         previous, rows = inherited
         candidacy.frame_drawn_at = previous.frame_drawn_at
     else:
-        previous, rows = None, _draw(candidacy, drawable(candidacy))
+        previous, rows = None, _draw(candidacy, approved_calls(candidacy))
         candidacy.frame_drawn_at = now
     candidacy.frozen_at = now
     _append(candidacy, rows, start=0, inherited_from=previous.pk if previous else None)
@@ -86,6 +97,8 @@ def _draw(candidacy: Candidacy, calls: QuerySet[Call]) -> list[Drawn]:
 
 
 def _append(candidacy: Candidacy, rows: list[Drawn], *, start: int, inherited_from: int | None) -> None:
+    responses = [row.response_id for row in rows]
+    groups, earlier = groups_of(candidacy.cell, responses), EarlierLabels(candidacy).verdicts_then(responses)
     FrameRow.objects.bulk_create(
         FrameRow(
             candidacy=candidacy,
@@ -94,6 +107,8 @@ def _append(candidacy: Candidacy, rows: list[Drawn], *, start: int, inherited_fr
             call_id=row.call_id,
             flagged=candidacy.identity.flagged(row.scores),
             twice=row.draw % candidacy.method.second_review_one_in == 0,
+            group=groups.get(row.response_id),
+            earlier=earlier.get(row.response_id),
         )
         for position, row in enumerate(rows, start)
     )

@@ -16,6 +16,7 @@ from certification.rules.truth import Answer, Source, failed_by_people, resolve
 from certification.stats.agreement import Agreement, agreement, auc, share
 from certification.stats.discrimination import Outcome
 from certification.stats.forecast import Forecast, forecast
+from certification.stats.groups import likeness
 from certification.stats.marks import better_mark
 from judges.contracts.schema import Dimension
 from judges.models import Use
@@ -38,11 +39,12 @@ def insights_into(dossier: Dossier) -> Insights:
 
 def _forecast(dossier: Dossier) -> Forecast | None:
     under_way = dossier.candidacy.state in (State.AWAITING_SOAK_APPROVAL, State.REVIEWING)
-    if not under_way or dossier.prefix.outcome != Outcome.OPEN or len(dossier.counted) >= dossier.bars.max_labels:
+    if not under_way or dossier.provisional.outcome != Outcome.OPEN or len(dossier.counted) >= dossier.bars.max_labels:
         return None
     tally = dossier.tally
+    alike = max(dimension.clusters.design_effect for dimension in tally.dimensions.values())
     return forecast(
-        dossier.sample,
+        dossier.sample._replace(likeness=likeness(alike, tally.n)),
         standings=dossier.method.standings,
         flag_counts=[(tally.dimensions[name].clusters.flagged, tally.n) for name in dossier.names],
         bars=dossier.bars,
@@ -84,7 +86,7 @@ def _between_reviewers(index: LabelIndex, name: str) -> Agreement:
         firsts: dict[int, str] = {}
         for given in index.on(response, name):
             if given.source != Source.SETTLEMENT:
-                firsts.setdefault(given.reviewer_id, given.value)
+                firsts.setdefault(given.reviewer, given.value)
         two = list(firsts.values())[:2]
         if len(two) == 2 and Answer.UNSURE not in two:
             pairs.append((two[0] != Answer.PASS, two[1] != Answer.PASS))

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from certification.evidence.frames import drawable
+from certification.evidence.frames import approved_calls
 from certification.models import Candidacy, Outlier
 from certification.stats.outliers import Features, Suspect, most_suspect
 from certification.stats.soak import WINDOW, step_of
@@ -24,7 +24,7 @@ def pick_outliers(candidacy: Candidacy) -> None:
     picked = candidacy.outlier_set.values_list("response_id", flat=True)
     if (wanted := candidacy.cell.terms.policy.key_outliers - len(picked)) <= 0:
         return
-    pool = drawable(candidacy).exclude(response_id__in=picked)
+    pool = approved_calls(candidacy).exclude(response_id__in=picked)
     Outlier.objects.bulk_create(
         Outlier(
             candidacy=candidacy,

@@ -1,5 +1,7 @@
 """A cell's status, as the route, the command and the pages all show it."""
 
+from collections.abc import Iterator
+
 from pydantic import BaseModel
 
 from certification.evidence.dossier import Dossier
@@ -12,12 +14,15 @@ from certification.stats.bounds import Rate
 from certification.stats.forecast import Forecast
 from certification.stats.marks import BetterMark
 from certification.stats.soak import Where
+from core.prose import count
 from judges.cells import contract_warnings
 
 
 class SoakReport(SoakFigures):
     passed: bool
     approved: bool
+    last_call: int  # Give it back as `seen_through`, and an approval covers no later call.
+    hand_picked: int  # Responses that the judge may have been tuned on, and that the frame may still draw.
 
 
 class DimensionReport(BaseModel):
@@ -45,6 +50,9 @@ class Report(BaseModel):
     labels_counted: int
     frame_size: int
     disputes: int
+    method: int
+    check_failures: bool
+    unchecked: int  # Counted rows that wait for a second person.
     soak: SoakReport
     dimensions: dict[str, DimensionReport]
     outliers: OutlierReport
@@ -92,8 +100,15 @@ def report_on(dossier: Dossier) -> Report:
         labels_counted=dossier.review.counted,
         frame_size=dossier.review.frame_size,
         disputes=dossier.review.disputes,
+        method=dossier.method.number,
+        check_failures=candidacy.check_failures,
+        unchecked=len(dossier.unchecked),
         soak=SoakReport(
-            **vars(soak), passed=soak_shortfall(soak, policy, dossier.method) is None, approved=dossier.frozen
+            **vars(soak),
+            passed=soak_shortfall(soak, policy, dossier.method) is None,
+            approved=dossier.frozen,
+            last_call=dossier.tally.last_call_id,
+            hand_picked=dossier.hand_picked,
         ),
         dimensions={name: _dimension(dossier, name) for name in dossier.names},
         outliers=OutlierReport(
@@ -101,9 +116,21 @@ def report_on(dossier: Dossier) -> Report:
             reviewed=len(dossier.outliers) - len(dossier.unreviewed),
             overturned=[outlier.response.digest for outlier in dossier.overturned],
         ),
-        warnings=contract_warnings(candidacy.cell)
-        + soak_warnings(dossier.tally, candidacy.identity, policy, dossier.method),
+        warnings=[
+            *contract_warnings(candidacy.cell),
+            *soak_warnings(dossier.tally, candidacy.identity, policy, dossier.method),
+            *_tuning_warning(dossier),
+        ],
     )
+
+
+def _tuning_warning(dossier: Dossier) -> Iterator[str]:
+    if dossier.hand_picked:
+        yield (
+            f"{count(dossier.hand_picked, 'response was', 'responses were')} picked by hand and labelled before this "
+            "prompt, facet and scope existed, so the judge may have been tuned on them. Each counts as an error if "
+            "this judge or the judge of that time got it wrong. Fresh traffic avoids them."
+        )
 
 
 def _dimension(dossier: Dossier, name: str) -> DimensionReport:

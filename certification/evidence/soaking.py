@@ -8,8 +8,7 @@ from judges.contracts.schema import Dimension, Policy
 from judges.models import Identity
 from judges.scales import NumberScale
 
-# Past both of these, benchmarks.statistics no longer finds the risk within 5%.
-ALIKE, LABELS_A_GROUP = 2.0, 2.5
+LABELS_A_GROUP = 2.5  # Past this, in alike groups, benchmarks.statistics no longer finds the risk within 5%.
 
 
 def measure_soak(tally: Tally, identity: Identity, policy: Policy, *, at_least: int = 0) -> Soak:
@@ -42,7 +41,7 @@ def soak_warnings(tally: Tally, identity: Identity, policy: Policy, method: Meth
             warnings.append(f"{anywhere:.0%} of the scores for {dimension.name!r} lie within a tenth of the scale.")
     groups = stats.effective_groups(tally.n, tally.group_squares)
     alike = max(dimension.clusters.design_effect for dimension in tally.dimensions.values())
-    if groups >= method.min_groups and alike >= ALIKE and min(tally.n, policy.max_labels) > LABELS_A_GROUP * groups:
+    if groups >= method.min_groups and may_exceed_risk(method, alike, groups, labels=min(tally.n, policy.max_labels)):
         warnings.append(
             f"The calls come in few, alike groups (about {groups:,.0f}). The bounds hold for these groups; for new "
             "ones, a long review can carry more than the 5% risk. A soak with more groups mends that."
@@ -50,6 +49,10 @@ def soak_warnings(tally: Tally, identity: Identity, policy: Policy, method: Meth
     if tally.producers[identity.model]:
         warnings.append("The judge's model is also a producer's, which pushes it to agree.")
     return warnings
+
+
+def may_exceed_risk(method: Method, design_effect: float, groups: float, *, labels: int) -> bool:
+    return design_effect >= method.risky_design_effect and labels > LABELS_A_GROUP * groups
 
 
 def _saturation(dimension: Dimension, tally: DimensionTally, policy: Policy) -> stats.Where | None:

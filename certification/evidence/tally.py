@@ -1,12 +1,14 @@
 """Running counts over a candidacy's calls, so that new calls cost the same however many came before."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
 from pydantic import BaseModel
 
-from certification.evidence.calls import counts_for
+from certification.evidence.calls import counting_calls, counts_for
 from certification.models import Candidacy, GroupTally
 from certification.stats.soak import Clusters, step_of
 from judges.contracts.schema import Dimension
@@ -14,6 +16,7 @@ from judges.models import Call, Identity, Use
 from judges.scales import NumberScale, Score, as_text
 
 CHUNK = 2000
+UNSEEN_SHARE = 0.02  # Of a soak, that may have come in while its approver was reading.
 MOST_SLICES = 40  # Beyond this, further tags, tag values and producers are counted together.
 OTHER = "(other)"
 
@@ -48,11 +51,12 @@ class TalliedCall(NamedTuple):
     length: int
 
 
+def empty_tally(identity: Identity) -> Tally:
+    return Tally(dimensions={dimension.name: DimensionTally() for dimension in identity.dimensions})
+
+
 def live_tally(candidacy: Candidacy) -> Tally:
-    if candidacy.tally:
-        return Tally.model_validate(candidacy.tally)
-    dimensions = {dimension.name: DimensionTally() for dimension in candidacy.identity.dimensions}
-    return Tally(dimensions=dimensions)
+    return Tally.model_validate(candidacy.tally) if candidacy.tally else empty_tally(candidacy.identity)
 
 
 def soak_tally(candidacy: Candidacy) -> Tally:
@@ -64,36 +68,64 @@ def count_new_calls(candidacy: Candidacy) -> bool:
     """Count the next chunk of calls, with the cell locked. Returns whether more may be waiting."""
     tally, identity = live_tally(candidacy), candidacy.identity
     new = Call.objects.filter(counts_for(candidacy, after=tally.last_call_id)).order_by("id")
-    rows = [TalliedCall(*row) for row in new.values_list(*TalliedCall._fields[:-1], "response__length")[:CHUNK]]
+    rows = list(tallied(new[:CHUNK]))
     if not rows:
         return False
     tally.last_call_id = rows[-1].id
     tally.uses.update(row.use for row in rows)
-    _count_evidence(tally, candidacy, [row for row in rows if row.use == Use.EVIDENCE])
+    _count_with_stored_groups(tally, candidacy, [row for row in rows if row.use == Use.EVIDENCE])
     _count_repeats(tally, identity, [row for row in rows if row.use == Use.REPEAT])
     candidacy.tally = tally.model_dump(mode="json")
     candidacy.save(update_fields=["tally"])
     return len(rows) == CHUNK
 
 
-def _count_evidence(tally: Tally, candidacy: Candidacy, rows: list[TalliedCall]) -> None:
+def tallied(calls: QuerySet[Call]) -> Iterator[TalliedCall]:
+    return (
+        TalliedCall(*row) for row in calls.values_list(*TalliedCall._fields[:-1], "response__length").iterator(CHUNK)
+    )
+
+
+def tally_of(identity: Identity, evidence: Iterable[TalliedCall]) -> Tally:
+    """Count these calls afresh, and store nothing."""
+    tally = empty_tally(identity)
+    _count_evidence(tally, identity, evidence, defaultdict(Counter))
+    return tally
+
+
+def tally_through(candidacy: Candidacy, last_call_id: int) -> Tally:
+    """Give the soak as it was at that call, unless so few have come since that it makes no odds."""
+    evidence, live = counting_calls(candidacy, Use.EVIDENCE), live_tally(candidacy)
+    if evidence.filter(counts_for(candidacy, after=last_call_id)).count() <= UNSEEN_SHARE * live.n:
+        return live
+    tally = tally_of(candidacy.identity, tallied(evidence.filter(id__lte=last_call_id)))
+    return tally.model_copy(update={"last_call_id": last_call_id})
+
+
+def _count_with_stored_groups(tally: Tally, candidacy: Candidacy, rows: list[TalliedCall]) -> None:
     stored = GroupTally.objects.filter(candidacy=candidacy, group__in={row.group for row in rows} - {""})
     groups: dict[str, Counter[str]] = defaultdict(Counter, {row.group: Counter(row.counts) for row in stored})
-    for row in rows:
-        group = groups[row.group] if row.group else Counter()
-        tally.n += 1
-        tally.group_squares += 2 * group["size"] + 1
-        group["size"] += 1
-        for dimension in candidacy.identity.dimensions:
-            if dimension.name in row.scores:
-                _count_score(tally.dimensions[dimension.name], dimension, row.scores[dimension.name], group)
-        _count_breadth(tally, row)
+    _count_evidence(tally, candidacy.identity, rows, groups)
     GroupTally.objects.bulk_create(
         [GroupTally(candidacy=candidacy, group=name, counts=counts) for name, counts in groups.items()],
         update_conflicts=True,
         unique_fields=["candidacy", "group"],
         update_fields=["counts"],
     )
+
+
+def _count_evidence(
+    tally: Tally, identity: Identity, rows: Iterable[TalliedCall], groups: dict[str, Counter[str]]
+) -> None:
+    for row in rows:
+        group = groups[row.group] if row.group else Counter()
+        tally.n += 1
+        tally.group_squares += 2 * group["size"] + 1
+        group["size"] += 1
+        for dimension in identity.dimensions:
+            if dimension.name in row.scores:
+                _count_score(tally.dimensions[dimension.name], dimension, row.scores[dimension.name], group)
+        _count_breadth(tally, row)
 
 
 def _count_score(tally: DimensionTally, dimension: Dimension, score: Score, group: Counter[str]) -> None:

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from certification.models import Label
-from certification.rules.truth import overturns, resolve
+from certification.rules.truth import failed_by_people, is_unchecked_failure, overturns, resolve
 from core.sql import one_of
 from judges.contracts.schema import Dimension
 
@@ -15,7 +15,7 @@ from judges.contracts.schema import Dimension
 class StoredLabel(NamedTuple):
     value: str
     source: str
-    reviewer_id: int
+    reviewer: int
     created_at: datetime
 
 
@@ -30,10 +30,8 @@ class LabelIndex:
         self.by_response: dict[int, dict[str, list[StoredLabel]]] = defaultdict(dict)
         names = {dimension.question_digest: key(dimension) for dimension in dimensions}
         labels = Label.objects.filter(one_of("response_id", set(responses)), question_digest__in=names).order_by("id")
-        for response, question_digest, *one in labels.values_list(
-            "response_id", "question_digest", *StoredLabel._fields
-        ):
-            self.by_response[response].setdefault(names[question_digest], []).append(StoredLabel(*one))
+        for response, question, *label in labels.values_list("response_id", "question_digest", *StoredLabel._fields):
+            self.by_response[response].setdefault(names[question], []).append(StoredLabel(*label))
 
     def on(self, response: int, dimension: str) -> list[StoredLabel]:
         return self.by_response.get(response, {}).get(dimension, [])
@@ -46,6 +44,23 @@ class LabelIndex:
 
     def missing(self, response: int) -> list[str]:
         return [dimension.name for dimension in self.dimensions if not self.on(response, dimension.name)]
+
+    def not_by(self, response: int, reviewer_id: int) -> list[str]:
+        """List the dimensions that this reviewer has not labelled on the response."""
+        return [
+            d.name for d in self.dimensions if all(one.reviewer != reviewer_id for one in self.on(response, d.name))
+        ]
+
+    def unchecked(self, response: int) -> list[str]:
+        """List the dimensions on which one person alone has failed the response."""
+        return [d.name for d in self.dimensions if is_unchecked_failure(self.on(response, d.name))]
+
+    def first_answer_reversed(self, response: int) -> bool:
+        """Say whether a pass was later settled as a failure, or a failure as a pass."""
+        return any(
+            {failed_by_people(resolve(given[:1])), failed_by_people(resolve(given))} == {True, False}
+            for given in self.by_response.get(response, {}).values()
+        )
 
     def overturned(self, response: int, flagged: Sequence[str]) -> bool:
         return any(overturns(label, flagged=name in flagged) for name, label in self.resolved(response).items())

@@ -4,16 +4,20 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from certification import signals
 from certification.jobs import request_refresh
 from certification.labels.index import LabelIndex
 from certification.models import Dispute, Label, SpotCheck
-from certification.rules.truth import DISPUTED, Answer, Source, resolve
+from certification.rules.truth import DISPUTED, Answer, Source, is_unchecked_failure, resolve
 from core.ledger.writing import record_each
 from core.models import User
 from judges.cells import lock_cells
 from judges.contracts.schema import Dimension
 from judges.models import Call, Cell, Response, Surface
+
+CHECK = "check"  # The cause of a dispute that only asks an approver for a second look.
 
 
 class NewLabel(NamedTuple):
@@ -86,6 +90,14 @@ def _open_disputes(new_labels: Sequence[NewLabel], reviewer: User) -> None:
     for one in new_labels:
         given = index.on(one.response_id, one.dimension.name)
         if resolve(given) == DISPUTED:
-            corrected = sum(label.reviewer_id == reviewer.pk for label in given) > 1
+            corrected = sum(label.reviewer == reviewer.pk for label in given) > 1
             cause = "correction" if corrected else "unsure" if one.value == Answer.UNSURE else "disagreement"
+            _checks_on(one).update(cause=cause)
             open_dispute(one.response_id, one.dimension, cause)
+        elif len(given) > 1 and given[-1].source != Source.SETTLEMENT and not is_unchecked_failure(given):
+            _checks_on(one).delete()  # A second reviewer came after all, and agreed.
+
+
+def _checks_on(label: NewLabel) -> QuerySet[Dispute]:
+    question = label.dimension.question_digest
+    return Dispute.objects.filter(response=label.response_id, question_digest=question, cause=CHECK, settlement=None)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from django.db.models import F, QuerySet
 
+from certification.labels.checks import refer_to_approver
 from certification.labels.index import LabelIndex
 from certification.labels.saving import open_dispute, unsettled
 from certification.models import SpotCheck
@@ -20,6 +21,7 @@ class LabelledCheck(NamedTuple):
     spot: SpotCheck
     identity: Identity
     given: LabelIndex
+    check_failures: bool  # As the candidacy that it was drawn for has it.
 
     @property
     def labels(self) -> dict[str, str | None]:
@@ -28,6 +30,11 @@ class LabelledCheck(NamedTuple):
     @property
     def missing(self) -> list[str]:
         return self.given.missing(self.spot.response_id)
+
+    @property
+    def unchecked(self) -> bool:
+        """Whether it holds a failure that still waits for a second person."""
+        return self.check_failures and bool(self.given.unchecked(self.spot.response_id))
 
     @property
     def is_upheld_invention(self) -> bool:
@@ -47,13 +54,14 @@ def owed_checks() -> QuerySet[SpotCheck]:
 
 def with_labels(spots: QuerySet[SpotCheck]) -> list[LabelledCheck]:
     """Load spot checks with their labels, in the order that they were drawn."""
-    rows = [(spot, spot.judge) for spot in spots.annotate(judge=F("candidacy__identity")).order_by("id")]
+    drawn = spots.annotate(judge=F("candidacy__identity"), checked=F("candidacy__check_failures"))
+    rows = [(spot, spot.judge, spot.checked) for spot in drawn.order_by("id")]
     responses = defaultdict(list)
-    for spot, judge in rows:
+    for spot, judge, _ in rows:
         responses[judge].append(spot.response_id)
     identities = Identity.objects.in_bulk(responses)
     indexes = {judge: LabelIndex(identities[judge].dimensions, ids) for judge, ids in responses.items()}
-    return [LabelledCheck(spot, identities[judge], indexes[judge]) for spot, judge in rows]
+    return [LabelledCheck(spot, identities[judge], indexes[judge], checked) for spot, judge, checked in rows]
 
 
 def first_draft_checks(cell: Cell) -> list[LabelledCheck]:
@@ -62,11 +70,14 @@ def first_draft_checks(cell: Cell) -> list[LabelledCheck]:
 
 
 def close_spot_checks(cell: Cell) -> bool:
-    """Mark as done the spot checks that are labelled and undisputed. Returns whether there is anything new to weigh."""
+    """Close the spot checks that are labelled, checked and undisputed. Say whether there is anything new to weigh."""
     owed = with_labels(owed_checks().filter(cell=cell))
     labelled = [check for check in owed if not check.missing]
     for check in labelled:
         _refer_inventions(check)
+        if check.unchecked:
+            refer_to_approver(check.given, [check.spot.response_id])
+    labelled = [check for check in labelled if not check.unchecked]
     done = []
     for identity in {check.identity for check in labelled}:
         ids = {check.spot.response_id: check.spot.pk for check in labelled if check.identity == identity}

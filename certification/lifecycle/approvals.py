@@ -9,13 +9,13 @@ from django.utils import timezone
 from certification.evidence.dossier import Dossier
 from certification.evidence.frames import freeze_frame
 from certification.evidence.outliers import pick_outliers
-from certification.evidence.tally import count_new_calls
+from certification.evidence.tally import Tally, count_new_calls, live_tally, tally_through
 from certification.jobs import request_refresh
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy
 from certification.lifecycle.separation import require_approver
 from certification.models import Candidacy
-from certification.rules.gate import Soak, State
+from certification.rules.gate import Soak, State, soak_shortfall
 from core.canonical import timestamp
 from core.errors import Conflict, Refusal
 from core.ledger.writing import record
@@ -32,11 +32,14 @@ def answer_soak(
     approved: bool,
     note: str,
     required_n: int | None = None,
+    check_failures: bool = False,
     seen_candidacy: int | None = None,
+    seen_through: int | None = None,
 ) -> None:
     """Approve the soak and freeze the frame, or ask for more calls.
 
-    Approving attests that calls are reported without regard to the verdict.
+    Approving attests that calls are reported without regard to the verdict. It covers no call after
+    `seen_through`, the last that the approver was shown.
     """
     seen = cell.identity
     cell = lock_cell(cell.pk)
@@ -49,21 +52,35 @@ def answer_soak(
         pass
     soak = expect_state(candidacy, State.AWAITING_SOAK_APPROVAL).soak
 
-    facts = {"candidacy": candidacy.pk, "n": soak.n, "effective_n": soak.effective_n, "note": note}
     if approved:
         require_approver(cell, approver)
         if required_n and required_n > soak.effective_n:
             raise Refusal("invalid_n", f"The sample amounts to {soak.effective_n:,.0f}. To ask for more, refuse it.")
-        record("soak.approved", actor=approver.name, subject=cell.name, required_n=soak.required_n, **facts)
-        candidacy.approved_tally, candidacy.soak_approval = candidacy.tally, signature(approver, note)
-        freeze_frame(candidacy)
-        pick_outliers(candidacy)
+        candidacy.soak_approval, candidacy.check_failures = signature(approver, note), check_failures
+        _approve(candidacy, live_tally(candidacy) if seen_through is None else tally_through(candidacy, seen_through))
     else:
         candidacy.required_n = _larger_n(soak, required_n)
-        record("soak.refused", actor=approver.name, subject=cell.name, required_n=candidacy.required_n, **facts)
+        facts = _facts(candidacy, soak) | {"required_n": candidacy.required_n}
+        record("soak.refused", actor=approver.name, subject=cell.name, note=note, **facts)
     candidacy.save()
     advance_candidacy(candidacy, actor=approver.name)
     request_refresh([cell.pk])
+
+
+def _approve(candidacy: Candidacy, shown: Tally) -> None:
+    candidacy.approved_tally = shown.model_dump(mode="json")
+    soak, approval = Dossier(candidacy).soak, candidacy.soak_approval
+    if shortfall := soak_shortfall(soak, candidacy.terms.policy, candidacy.method):
+        detail = f"The calls that you were shown are not enough. {shortfall.next_step} Read the soak again."
+        raise Conflict("soak_moved", detail)
+    choices = {"note": approval["note"], "method": candidacy.method.number, "check_failures": candidacy.check_failures}
+    record("soak.approved", actor=approval["by"], subject=candidacy.cell.name, **_facts(candidacy, soak), **choices)
+    freeze_frame(candidacy)
+    pick_outliers(candidacy)
+
+
+def _facts(candidacy: Candidacy, soak: Soak) -> dict[str, Any]:
+    return {"candidacy": candidacy.pk, "n": soak.n, "effective_n": soak.effective_n, "required_n": soak.required_n}
 
 
 def expect_state(candidacy: Candidacy, state: State) -> Dossier:

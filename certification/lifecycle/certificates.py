@@ -93,13 +93,13 @@ def _document(dossier: Dossier, issued_at: str, confirmation: Confirmation) -> C
 
 
 def provenance(dossier: Dossier) -> Provenance:
-    """Say who labelled the counted responses, and how many of those were imported, carried over or disputed."""
+    """Say who labelled the counted responses, and how far their labels can be trusted."""
     index, frozen_at = dossier.labels, dossier.candidacy.frozen_at
     assert frozen_at is not None
     rows = [index.all_on(row.response_id) for row in dossier.counted]
     settled = [any(label.source == Source.SETTLEMENT for label in row) for row in rows]
     unsettled = [DISPUTED in index.resolved(row.response_id).values() for row in dossier.counted]
-    people = User.objects.filter(pk__in={label.reviewer_id for row in rows for label in row})
+    people = User.objects.filter(pk__in={label.reviewer for row in rows for label in row})
     return Provenance(
         counted=len(rows),
         imported=sum(any(label.source == Source.IMPORT for label in row) for row in rows),
@@ -107,5 +107,10 @@ def provenance(dossier: Dossier) -> Provenance:
             any(one.source == Source.REVIEW and one.created_at < frozen_at for one in row) for row in rows
         ),
         disputed=sum(map(max, settled, unsettled)),
+        checked=sum(
+            settles or len({label.reviewer for label in row}) > 1 for row, settles in zip(rows, settled, strict=True)
+        ),
+        overturned=sum(index.first_answer_reversed(row.response_id) for row in dossier.counted),
+        hand_picked=sum(row.earlier is not None for row in dossier.counted),
         by=sorted(people.values_list("name", flat=True)),
     )

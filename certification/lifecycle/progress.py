@@ -1,5 +1,7 @@
 """Moving a candidacy through the gate as its evidence grows."""
 
+from typing import Any
+
 from django.db import transaction
 
 from certification import signals
@@ -8,10 +10,13 @@ from certification.evidence.frames import extend_frame
 from certification.evidence.insights import insights_into
 from certification.evidence.report import report_on
 from certification.evidence.tally import count_new_calls
+from certification.labels.checks import refer_to_approver
 from certification.labels.spot_checks import close_spot_checks
 from certification.lifecycle.candidacies import Cause, candidacy_of, withdraw_certificate
 from certification.models import Candidacy
+from certification.rules.counting import CountedRow
 from certification.rules.gate import State
+from certification.rules.truth import DISPUTED, overturns
 from certification.stats import load_libraries
 from certification.stats.discrimination import Outcome
 from core.ledger.writing import SYSTEM, record
@@ -26,13 +31,14 @@ def advance_candidacy(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
     dossier = Dossier(candidacy)
     if _ran_out(dossier) and extend_frame(candidacy, len(dossier.frame)):
         dossier = Dossier(candidacy)
-    if dossier.prefix.outcome != Outcome.OPEN:
-        candidacy.decided_prefix = dossier.prefix._asdict()
+    candidacy.decided_prefix = None if dossier.prefix.outcome == Outcome.OPEN else dossier.prefix._asdict()
 
     state, next_step, awaits = dossier.standing()
     if state != State.CERTIFIED:
         detail = f"The evidence no longer passes the gate. {next_step}"
         withdraw_certificate(candidacy, Cause.EVIDENCE_CHANGED, detail, actor=actor)
+    if state == State.REVIEWING:
+        refer_to_approver(dossier.labels, [row.response_id for row in dossier.unchecked])
     before = candidacy.state
     candidacy.state, candidacy.next_step, candidacy.awaits = state, next_step, awaits or ""
     candidacy.report = report_on(dossier).model_dump(mode="json")
@@ -47,9 +53,38 @@ def advance_candidacy(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
     return dossier
 
 
+def count_settlement(candidacy: Candidacy, response_id: int, question_digest: str) -> None:
+    """Reopen a stored prefix if one of its labels was just settled. The caller then advances the candidacy."""
+    dossier = Dossier(candidacy)
+    name = next((d.name for d in dossier.dimensions if d.question_digest == question_digest), None)
+    row = next((row for row in dossier.counted if row.response_id == response_id), None)
+    if not (candidacy.decided_prefix and name and row):
+        return
+    if candidacy.certificate_id is None:
+        candidacy.decided_prefix = None
+    elif _is_error(dossier, dossier.counted_row(row), name):
+        candidacy.decided_prefix = _still_passing(dossier)
+
+
+def _still_passing(dossier: Dossier) -> dict[str, Any] | None:
+    """Count a signed pass again. Disputes that opened after it decided still wait for their own settlement."""
+    rows = [dossier.counted_row(row) for row in dossier.frame]
+    for now, then in zip(rows, dossier.prefix.rows, strict=False):
+        now["labels"] = {d: then["labels"][d] if label == DISPUTED else label for d, label in now["labels"].items()}
+    recounted = dossier.count(rows)
+    unchecked = dossier.candidacy.check_failures and any(
+        dossier.labels.unchecked(row.response_id) for row in dossier.frame[: len(recounted.rows)]
+    )
+    return recounted._asdict() if recounted.outcome == Outcome.PASSED and not unchecked else None
+
+
+def _is_error(dossier: Dossier, row: CountedRow, name: str) -> bool:
+    return overturns(row["labels"][name], flagged=bool(dossier.method.sample([row], [name]).flagged.item()))
+
+
 def _ran_out(dossier: Dossier) -> bool:
     all_counted = len(dossier.counted) == len(dossier.frame) < dossier.bars.max_labels
-    return dossier.frozen and dossier.prefix.outcome == Outcome.OPEN and all_counted
+    return dossier.frozen and dossier.provisional.outcome == Outcome.OPEN and all_counted
 
 
 def refresh(cell_id: int) -> None:

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from pydantic import BaseModel
 
+from certification.labels.index import LabelIndex
 from certification.labels.saving import NewLabel, lock_surface, save_labels, unsettled
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy
@@ -17,6 +18,7 @@ from core.accounts.roles import Role
 from core.errors import Conflict, Refusal
 from core.models import User
 from core.prose import listing
+from judges.models import Cell
 
 
 class Comparison(BaseModel):
@@ -65,11 +67,15 @@ def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, Answer], note: s
         save_labels(cell.surface, new_labels, reviewer=reviewer, source=source, actor=reviewer.name)
         advance_candidacy(candidacy_of(cell))
     lease.ending, lease.answer = "answered", dict(labels)
-    lease.revealed |= not (
-        reviewer.holds(Role.APPROVER) and unsettled([lease.response_id], cell.identity.dimensions + asked_in(lease))
-    )
+    lease.revealed |= not (reviewer.holds(Role.APPROVER) and _may_need_settling(lease, cell))
     lease.save(update_fields=["ending", "answer", "revealed"])
     return reveal(lease)
+
+
+def _may_need_settling(lease: Lease, cell: Cell) -> bool:
+    dimensions, response = cell.identity.dimensions + asked_in(lease), lease.response_id
+    awaits_check = lease.candidacy.check_failures and LabelIndex(asked_in(lease), [response]).unchecked(response)
+    return bool(awaits_check or unsettled([response], dimensions))
 
 
 def reveal(lease: Lease) -> Reveal:

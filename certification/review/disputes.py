@@ -11,14 +11,14 @@ from pydantic import BaseModel
 from certification.labels.saving import NewLabel, lock_surface, save_labels
 from certification.labels.spot_checks import standing_checks
 from certification.lifecycle.candidacies import candidacy_of
-from certification.lifecycle.progress import advance_candidacy
+from certification.lifecycle.progress import advance_candidacy, count_settlement
 from certification.models import Dispute, FrameRow, Label, Lease
 from certification.review.queue import Question, Shown, question
 from certification.rules.truth import Answer, Source
 from core.errors import Conflict, Forbidden, NotFound
 from core.models import User
 from judges.contracts.schema import Dimension
-from judges.models import Cell, Response
+from judges.models import Response
 
 
 class Opinion(BaseModel):
@@ -101,17 +101,11 @@ def settle(dispute_id: int, *, approver: User, label: str, note: str) -> None:
         dispute.response.surface, [ruling], reviewer=approver, source=Source.SETTLEMENT, actor=approver.name
     )
     dispute.save(update_fields=["settlement"])
+    # Here and now, since it may undo a grant.
     rows = FrameRow.objects.filter(response=dispute.response_id, candidacy__current=True)
-    for cell_id, position in rows.values_list("candidacy__cell_id", "position"):
-        _count_again(cells[cell_id], position, dispute.question_digest, approver)
+    for cell_id in rows.values_list("candidacy__cell_id", flat=True):
+        candidacy = candidacy_of(cells[cell_id])
+        count_settlement(candidacy, dispute.response_id, dispute.question_digest)
+        advance_candidacy(candidacy, actor=approver.name)
     for cell_id in standing_checks().filter(response=dispute.response_id).values_list("cell_id", flat=True):
         advance_candidacy(candidacy_of(cells[cell_id]), actor=approver.name)
-
-
-def _count_again(cell: Cell, position: int, question_digest: str, approver: User) -> None:
-    """A settlement within the counted prefix reopens it, here and now, since it may undo a grant."""
-    candidacy = candidacy_of(cell)
-    asked = any(dimension.question_digest == question_digest for dimension in cell.identity.dimensions)
-    if asked and candidacy.decided_prefix and position < len(candidacy.decided_prefix["rows"]):
-        candidacy.decided_prefix = None
-    advance_candidacy(candidacy, actor=approver.name)

@@ -193,7 +193,7 @@ def _unrecorded(labels: list[NewLabel], cell: Cell, reviewer: User, result: Impo
     new: dict[tuple[int, str, str], NewLabel] = {}
     for one in labels:
         given = index.on(one.response_id, one.dimension.name)
-        if not any((old.reviewer_id, old.value) == (reviewer.pk, one.value) for old in given):
+        if not any((old.reviewer, old.value) == (reviewer.pk, one.value) for old in given):
             new.setdefault((one.response_id, one.dimension.name, one.value), one)
     result.new += len(new)
     result.duplicates += len(labels) - len(new)

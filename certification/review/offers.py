@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from certification.evidence.dossier import Dossier, FramedCall
+from certification.labels.checks import may_check
 from certification.labels.spot_checks import owed_checks, with_labels
 from certification.rules.gate import State
 from certification.rules.truth import Source
@@ -28,35 +29,39 @@ def offers(dossier: Dossier, reviewer: User) -> list[Offer]:
     if not candidacy.current:
         return []
     wanted = [*_first_reviews(dossier), *_second_reviews(dossier, reviewer)] if candidacy.state in IN_REVIEW else []
-    return [*_spot_checks(candidacy.cell), *sorted(wanted)]
+    return [*_spot_checks(candidacy.cell, reviewer), *sorted(wanted)]
 
 
-def _spot_checks(cell: Cell) -> Iterator[Offer]:
+def _spot_checks(cell: Cell, reviewer: User) -> Iterator[Offer]:
     """The oldest day first, and shuffled within it, so that the order does not tell a retry from a draft."""
     owed = with_labels(owed_checks().filter(cell=cell))
     owed.sort(key=lambda check: (check.spot.due_from, sha256(str(check.spot.response_id))))
     for turn, check in enumerate(owed):
-        if check.missing:
-            yield Offer(turn, check.spot.response_id, check.spot.call_id, check.missing, check.spot.candidacy_id)
+        spot = check.spot
+        if check.missing or (check.unchecked and may_check(check.given, spot.response_id, reviewer.pk)):
+            asked = check.missing or check.given.not_by(spot.response_id, reviewer.pk)
+            yield Offer(turn, spot.response_id, spot.call_id, asked, spot.candidacy_id)
 
 
 def _first_reviews(dossier: Dossier) -> Iterator[Offer]:
     for outlier in dossier.unreviewed:
         yield Offer(outlier.turn, outlier.response_id, outlier.call_id, dossier.labels.missing(outlier.response_id))
-    if dossier.prefix.outcome == Outcome.OPEN:
+    if dossier.provisional.outcome == Outcome.OPEN:
         for row in dossier.frame[len(dossier.counted) : dossier.bars.max_labels]:
             if missing := dossier.labels.missing(row.response_id):
                 yield Offer(row.position, row.response_id, row.call_id, missing)
 
 
 def _second_reviews(dossier: Dossier, reviewer: User) -> Iterator[Offer]:
-    """The tenth was drawn with the frame, so it cannot favour labels that disagree with the judge."""
     for row in dossier.counted:
-        if row.twice and wants_second_opinion(dossier, row, reviewer):
-            yield Offer(row.position, row.response_id, row.call_id, dossier.names)
+        if wants_second_opinion(dossier, row, reviewer):
+            yield Offer(row.position, row.response_id, row.call_id, dossier.labels.not_by(row.response_id, reviewer.pk))
 
 
 def wants_second_opinion(dossier: Dossier, row: FramedCall, reviewer: User) -> bool:
-    given = dossier.labels.all_on(row.response_id)
-    people = {one.reviewer_id for one in given}
-    return len(people) == 1 and reviewer.pk not in people and all(m.source != Source.SETTLEMENT for m in given)
+    """Ask on a random tenth, and on every failure if they are checked. Neither depends on what the judge said."""
+    if dossier.candidacy.check_failures and may_check(dossier.labels, row.response_id, reviewer.pk):
+        return True
+    given = dossier.labels.all_on(row.response_id) if row.twice else []
+    people = {one.reviewer for one in given}
+    return len(people) == 1 and reviewer.pk not in people and all(one.source != Source.SETTLEMENT for one in given)

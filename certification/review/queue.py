@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
 
+from certification.jobs import request_refresh
 from certification.labels.saving import lock_surface
 from certification.labels.spot_checks import owed_checks
 from certification.lifecycle.candidacies import candidacy_of, current_candidacies
@@ -106,6 +107,8 @@ def hand_back(lease_id: UUID, reviewer: User) -> None:
 
 def on_user_deactivated(*, user: User, **_: object) -> None:
     Lease.objects.filter(reviewer=user, ending="").update(ending="lapsed")
+    # They may have been the only second reviewer.
+    request_refresh(current_candidacies().filter(check_failures=True).values_list("cell_id", flat=True))
 
 
 def _lease_one(candidacy: Candidacy, wanted: list[Offer], reviewer: User) -> Lease | None:

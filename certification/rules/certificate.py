@@ -21,6 +21,9 @@ class SignedEvidence(BaseModel):
     rows: list[dict[str, Any]]
     outliers: list[dict[str, Any]]
     probes: list[dict[str, Any]]
+    method: int = 1
+    check_failures: bool = False
+    relabelled: list[str] = []  # Counted responses that went into dispute after the rows had decided.
 
 
 def evidence_digest(fields: Mapping[str, Any]) -> str:
@@ -45,6 +48,10 @@ class Provenance(BaseModel):
     carried_over: int
     disputed: int
     by: list[str]
+    # The first certificates did not state these.
+    checked: int | None = None  # A second person labelled or settled them.
+    overturned: int | None = None  # That changed their first label.
+    hand_picked: int | None = None  # They were labelled, and not by a random draw, before the judge existed.
 
 
 class Approval(BaseModel):

@@ -13,7 +13,12 @@ from judges.contracts.schema import Dimension, Policy
 from judges.scales import NumberScale
 
 
-class CountedRow(TypedDict):
+class RowDetails(TypedDict, total=False):
+    group: int  # The same number for rows from one group.
+    earlier: dict[str, bool]  # On a hand-picked row: what the judge of that time flagged, by dimension.
+
+
+class CountedRow(RowDetails):
     """One row of a frame, as a certificate states it."""
 
     response: str

@@ -50,6 +50,7 @@ class Review:
     counted: int
     frame_size: int
     disputes: int = 0
+    unchecked: int = 0  # Counted failures that wait for a second person. The outcome is not final over them.
     outliers_waiting: int = 0
     shortfall: str = ""  # For a rejection: which rate is on the wrong side.
 
@@ -117,12 +118,12 @@ def soak_shortfall(soak: Soak, policy: Policy, method: Method) -> Standing | Non
 def _ending(evidence: Evidence, review: Review) -> Standing | None:
     if evidence.declined:
         return _rejected("An approver declined to confirm.")
-    if review.outcome == Outcome.REJECTED:
+    if review.outcome == Outcome.REJECTED and not review.unchecked:
         return _rejected(review.shortfall)
     for name, probing in evidence.probes.items():
         if probing.outcome == Outcome.REJECTED:
             return _rejected(f"Probes show that invention can get past {name!r}.")
-    if review.outcome == Outcome.INCONCLUSIVE:
+    if review.outcome == Outcome.INCONCLUSIVE and not review.unchecked:
         step = f"{review.counted:,} labels decided nothing. An operator must raise max_labels or improve the judge."
         return Standing(State.INCONCLUSIVE, step, Role.OPERATOR)
     return None
@@ -148,6 +149,9 @@ def _review_steps(review: Review, policy: Policy) -> Iterator[tuple[Role, str]]:
             yield Role.APPROVER, f"An approver must settle {count(review.disputes, 'dispute')}."
     elif review.outliers_waiting:
         yield Role.REVIEWER, f"Reviewers must label {count(review.outliers_waiting, 'more item')}."
+    if review.unchecked:
+        items = count(review.unchecked, "item")
+        yield Role.REVIEWER, f"A second reviewer must label {items}, or an approver if there is none."
 
 
 def _probe_steps(evidence: Evidence) -> Iterator[tuple[Role, str]]:

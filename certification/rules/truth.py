@@ -1,6 +1,6 @@
 """What a response's labels add up to. Plain functions, shared by the server and by offline checks."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from enum import StrEnum
 from typing import Protocol
 
@@ -38,6 +38,8 @@ class Given(Protocol):
     def value(self) -> str: ...
     @property
     def source(self) -> str: ...
+    @property
+    def reviewer(self) -> Hashable: ...
 
 
 def resolve(labels: Sequence[Given]) -> str | None:
@@ -48,6 +50,12 @@ def resolve(labels: Sequence[Given]) -> str | None:
     if Answer.UNSURE in values or ("pass" in values and len(values) > 1):
         return DISPUTED
     return Answer.INVENTED.value if Answer.INVENTED in values else next(iter(values), None)
+
+
+def is_unchecked_failure(labels: Sequence[Given]) -> bool:
+    """Say whether the labels fail a response on the word of one person alone."""
+    settled = any(label.source == Source.SETTLEMENT for label in labels)
+    return bool(failed_by_people(resolve(labels))) and not settled and len({label.reviewer for label in labels}) < 2
 
 
 def failed_by_people(label: str | None) -> bool | None:

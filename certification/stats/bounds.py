@@ -27,17 +27,17 @@ def log_evidence(k: ArrayLike, n: ArrayLike, p0: ArrayLike) -> NDArray[np.float6
     return np.asarray(integral - k * np.log(p0) - (n - k + 1) * np.log1p(-p0))
 
 
-def lower_bound(k: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
-    """The largest p0 that the evidence rules out, by bisection; it errs on the low side."""
+def lower_bound(k: ArrayLike, n: ArrayLike, design_effect: ArrayLike = 1) -> NDArray[np.float64]:
+    """Find the largest p0 that the evidence rules out, by bisection; it errs on the low side."""
     low = np.zeros(np.broadcast(k, n).shape)
     for halving in range(1, 37):
         middle = low + 0.5**halving
-        low = np.where(log_evidence(k, n, middle) >= LOG_THRESHOLD, middle, low)
+        low = np.where(np.divide(log_evidence(k, n, middle), design_effect) >= LOG_THRESHOLD, middle, low)
     return low
 
 
-def upper_bound(k: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
-    return 1 - lower_bound(np.subtract(n, k), n)
+def upper_bound(k: ArrayLike, n: ArrayLike, design_effect: ArrayLike = 1) -> NDArray[np.float64]:
+    return 1 - lower_bound(np.subtract(n, k), n, design_effect)
 
 
 @dataclass(frozen=True)
@@ -53,22 +53,26 @@ class Rate:
 
 
 @lru_cache(maxsize=4096)
-def rate(k: int, n: int) -> Rate:
+def rate(k: int, n: int, design_effect: float = 1) -> Rate:
     if n == 0:
         return Rate(0, 0, 0.0, 1.0)
-    of_successes, of_failures = lower_bound([k, n - k], n)
+    of_successes, of_failures = lower_bound([k, n - k], n, design_effect)
     return Rate(k, n, float(of_successes), float(1 - of_failures))
 
 
-def proves_above(k: ArrayLike, n: ArrayLike, bar: float) -> NDArray[np.bool_]:
-    """Whether the lower bound reaches `bar`; a table look-up, so that every prefix can be asked at once."""
+def proves_above(k: ArrayLike, n: ArrayLike, bar: float, design_effect: ArrayLike = 1) -> NDArray[np.bool_]:
+    """Say whether the lower bound reaches `bar`. It looks up a table, so that every prefix can be asked at once."""
     n = np.asarray(n)
     size = max(1024, 1 << int(n.max(initial=0)).bit_length())
-    return np.asarray(k >= _successes_needed(bar, size)[n])
+    proved = np.asarray(k >= _successes_needed(bar, size)[n])
+    if (discounted := proved & np.greater(design_effect, 1)).any():
+        k, n, effect = (np.broadcast_to(values, proved.shape)[discounted] for values in (k, n, design_effect))
+        proved[discounted] = log_evidence(k, n, bar) / effect >= LOG_THRESHOLD
+    return proved
 
 
-def proves_below(k: ArrayLike, n: ArrayLike, bar: float) -> NDArray[np.bool_]:
-    return proves_above(np.subtract(n, k), n, 1 - bar)
+def proves_below(k: ArrayLike, n: ArrayLike, bar: float, design_effect: ArrayLike = 1) -> NDArray[np.bool_]:
+    return proves_above(np.subtract(n, k), n, 1 - bar, design_effect)
 
 
 @lru_cache(maxsize=256)

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from certification.stats.bounds import Rate, proves_above, proves_below, rate
+
 Flags = NDArray[np.bool_]
 Truths = NDArray[np.int8]
 
@@ -35,17 +37,31 @@ class Bars:
     max_labels: int
 
 
+class RunningRate(NamedTuple):
+    """One rate after each row: row i holds its figures over the first i + 1 rows."""
+
+    k: NDArray[np.int32]
+    n: NDArray[np.int32]
+    design_effect: NDArray[np.float64] | float = 1.0  # By which its evidence is divided.
+
+    def proved_above(self, bar: float) -> Flags:
+        return proves_above(self.k, self.n, bar, self.design_effect)
+
+    def proved_below(self, bar: float) -> Flags:
+        return proves_below(self.k, self.n, bar, self.design_effect)
+
+    def of(self, dimension: int) -> "RunningRate":
+        return RunningRate(*(np.broadcast_to(part, self.k.shape)[:, dimension] for part in self))
+
+    def in_the_end(self, dimension: int) -> Rate:
+        return (
+            rate(*(part[-1].item() for part in np.broadcast_arrays(*self.of(dimension)))) if len(self.k) else rate(0, 0)
+        )
+
+
 class Counts(NamedTuple):
-    """Running totals: row i holds the counts over the first i + 1 rows."""
-
-    caught: NDArray[np.int32]
-    failed: NDArray[np.int32]
-    falsely_rejected: NDArray[np.int32]
-    passed: NDArray[np.int32]
-
-    def totals(self) -> list[list[int]]:
-        """For each dimension, the four counts over all rows."""
-        return [[int(one[-1, column]) if len(one) else 0 for one in self] for column in range(self.caught.shape[1])]
+    catch: RunningRate  # Flagged, of the responses that people failed.
+    false_rejection: RunningRate  # Flagged, of those that they passed.
 
 
 class Sample(NamedTuple):
@@ -53,6 +69,9 @@ class Sample(NamedTuple):
 
     flagged: Flags
     truth: Truths
+    groups: NDArray[np.int64] | None = None  # A number for each row's group, where any rows share one.
+    # For rows that are yet to be drawn: how much each further row is expected to add to a design effect.
+    likeness: float = 0.0
 
     @property
     def labelled(self) -> int:
@@ -61,7 +80,8 @@ class Sample(NamedTuple):
         return int(gaps[0]) if gaps.size else len(self.truth)
 
     def first(self, rows: int) -> "Sample":
-        return Sample(self.flagged[:rows], self.truth[:rows])
+        groups = None if self.groups is None else self.groups[:rows]
+        return Sample(self.flagged[:rows], self.truth[:rows], groups, self.likeness)
 
 
 class Ruling(NamedTuple):
@@ -77,5 +97,8 @@ def running_counts(sample: Sample, *, disputes_against: bool) -> Counts:
     against = (truth == Truth.DISPUTED) & disputes_against
     failed = (truth == Truth.FAIL) | (against & ~flagged)
     passed = (truth == Truth.PASS) | (against & flagged)
-    events = (failed & flagged, failed, passed & flagged, passed)
-    return Counts(*(np.cumsum(event, axis=-2, dtype=np.int32) for event in events))
+    return Counts(*(RunningRate(_running(among & flagged), _running(among)) for among in (failed, passed)))
+
+
+def _running(events: Flags) -> NDArray[np.int32]:
+    return np.cumsum(events, axis=-2, dtype=np.int32)

@@ -29,6 +29,7 @@ class Forecast:
     high: int
     odds_of_passing: float
     horizon: int  # The odds are of passing within this many labels in all.
+    checks: int = 0  # The median of the failures among those labels. Each costs one more where failures are checked.
 
 
 def forecast(
@@ -43,11 +44,15 @@ def forecast(
     flagged, truth = counted.flagged, counted.truth
     done, horizon = len(truth), min(bars.max_labels, len(truth) + HORIZON)
     passes, rejects = np.ones((RUNS, horizon), dtype=bool), np.zeros((RUNS, horizon), dtype=bool)
+    failures = np.zeros((RUNS, horizon - done), dtype=bool)
     for column, counts in enumerate(flag_counts):
         failure, catch, false_rejection = _plausible_judges(flagged[:, column], truth[:, column], counts, rng)
         fails = rng.random((RUNS, horizon - done), dtype=np.float32) < failure
         flags = rng.random(fails.shape, dtype=np.float32) < np.where(fails, catch, false_rejection)
-        played = Sample(_continued(flagged[:, column], flags), _continued(truth[:, column], fails))
+        played = Sample(
+            _continued(flagged[:, column], flags), _continued(truth[:, column], fails), likeness=counted.likeness
+        )
+        failures |= fails
         passing, rejecting = standings(played, bars)
         passes &= passing
         rejects |= rejecting
@@ -61,7 +66,8 @@ def forecast(
     start = int((more[span:] - more[:-span]).argmin())
     low, median, high = more[start], np.median(more), more[start + span]
     odds = (passes & ~rejects)[np.arange(RUNS), last].mean()
-    return Forecast(int(low), int(median), int(high), float(odds), horizon)
+    checks = np.median((failures & (np.arange(done, horizon) <= last[:, None])).sum(axis=1))
+    return Forecast(int(low), int(median), int(high), float(odds), horizon, int(checks))
 
 
 def _continued(so_far: NDArray[Any], future: Flags) -> NDArray[Any]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from certification.evidence.tally import DimensionTally
 from certification.stats.bounds import lower_bound, upper_bound
+from certification.stats.discrimination import RunningRate
 from certification.stats.soak import STEPS
 from judges.contracts.schema import Dimension
 from judges.scales import LabelScale, NumberScale, Score, as_text
@@ -81,13 +81,13 @@ def _bins(dimension: Dimension, scores: Counter[str]) -> list[tuple[str, int, bo
     return [(f"{edge:.3g}", counts[i], (edge < scale.mark) == scale.higher_is_better) for i, edge in enumerate(edges)]
 
 
-def band(successes: ArrayLike, trials: ArrayLike, bar: float) -> Trace | None:
+def band(running: RunningRate, bar: float) -> Trace | None:
     """A rate's bounds after each label, from running totals."""
-    k, n = np.asarray(successes), np.asarray(trials)
+    k, n, effect = np.broadcast_arrays(*running)
     if not len(n):
         return None
     at = _sampled(len(n))
-    lower, upper, xs = lower_bound(k[at], n[at]), upper_bound(k[at], n[at]), _xs(at, len(n))
+    lower, upper, xs = lower_bound(k[at], n[at], effect[at]), upper_bound(k[at], n[at], effect[at]), _xs(at, len(n))
     seen = n[at] > 0
     return Trace(
         line=_points(xs[seen], k[at][seen] / n[at][seen]),

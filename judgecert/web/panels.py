@@ -43,14 +43,13 @@ def steps(state: str) -> list[tuple[str, str]]:
 def dimensions(dossier: Dossier, status: CellStatus) -> Iterator[Panel]:
     counts, bars = dossier.method.counts(dossier.sample, dossier.prefix.outcome), dossier.bars
     for column, dimension in enumerate(dossier.dimensions):
-        caught, failed, falsely_rejected, passed = (running[:, column] for running in counts)
         yield {
             "spec": dimension,
             "report": status.dimensions.get(dimension.name),
             "provisional": status.provisional.get(dimension.name),
             "histogram": charts.histogram(dimension, dossier.tally.dimensions[dimension.name]),
-            "catch": charts.band(caught, failed, bars.min_catch),
-            "false_rejection": charts.band(falsely_rejected, passed, bars.max_false_rejection),
+            "catch": charts.band(counts.catch.of(column), bars.min_catch),
+            "false_rejection": charts.band(counts.false_rejection.of(column), bars.max_false_rejection),
             "confusion": confusion(dossier, dimension.name),
         }
 

@@ -10,6 +10,7 @@ from certification.evidence.breadth import concerns, slicings
 from certification.evidence.calls import counting_calls
 from certification.evidence.frames import could_inherit, last_framed, rescored
 from certification.evidence.tally import soak_tally
+from certification.labels.checks import reviewers_at_hand
 from certification.lifecycle.approvals import answer_soak, doubled_n
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.status import status_of
@@ -44,8 +45,9 @@ def soak_approval(request: HttpRequest, user: User, **path: str) -> HttpResponse
             raise Refusal(
                 "not_attested", "Approval needs your attestation that reporting does not depend on the verdict."
             )
-        fields = filled(request.POST, "note", "seen_candidacy", *([] if approved else ["required_n"]))
-        answer_soak(cell, approver=user, **validated(SoakForm, {**fields, "approved": approved}).model_dump())
+        fields = filled(request.POST, "note", "seen_candidacy", "seen_through", *([] if approved else ["required_n"]))
+        ticked = {"approved": approved, "check_failures": "check_failures" in request.POST}
+        answer_soak(cell, approver=user, **validated(SoakForm, {**fields, **ticked}).model_dump())
         messages.success(request, "The soak is approved, and review can begin." if approved else "The soak goes on.")
         return redirect(cell)
 
@@ -58,6 +60,8 @@ def soak_approval(request: HttpRequest, user: User, **path: str) -> HttpResponse
         "concerns": [*concerns(tally), *status.warnings],
         "responses": _random_responses(candidacy),
         "carry_over": carry_over(candidacy),
+        "seen_through": tally.last_call_id,
+        "check_failures": "check_failures" in request.POST if request.POST else len(reviewers_at_hand()) > 1,
         "larger_n": doubled_n(status.soak.required_n, status.soak.effective_n),
     }
     return form_page(request, "cell/soak_approval.html", context, submit)

@@ -9,7 +9,6 @@ import pytest
 from benchmarks import published, statistics
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
-FEW_GROUPS = "False certification: groups of 20, correlation 0.2"
 
 
 def measured(measure, runs):
@@ -20,15 +19,16 @@ def test_the_gate_holds_its_risk_where_the_usual_rules_do_not():
     results = measured(statistics.false_certification, 1500)
     assert results["False certification: a re-read Wilson bound instead"].value > 0.25
     assert results["False certification: 100 labels and the estimate instead"].value > 0.45
-    # The one known miss, which the docs state and the product warns of. It must not grow unnoticed.
-    assert [name for name, result in results.items() if not result.met] == [FEW_GROUPS]
-    assert results[FEW_GROUPS].value < 0.1
+    assert results["False certification: groups of 20, correlation 0.2, under method 1"].value > 0.06
+    assert [name for name, result in results.items() if not result.met] == []
 
 
 @pytest.mark.parametrize(
     ("measure", "runs"),
     [
         (statistics.labels_needed, 500),
+        (statistics.slips, 500),
+        (statistics.group_warnings, 100),
         (statistics.forecast_coverage, 150),
         (statistics.monitoring, 200),
         (statistics.carry_over, 1500),
@@ -55,6 +55,8 @@ def test_the_published_judges_come_out_as_their_tables_say(db):
     for result, (counts, design_effect, passes) in zip(judges, expected, strict=True):
         assert result.detail.startswith(counts)
         assert float(re.search(r"design effect ([\d.]+)", result.detail)[1]) == pytest.approx(design_effect, abs=0.015)
-        assert result.value == pytest.approx(passes, abs=0.04)
+        under_method_one = re.search(r"Method 1:.*passed in (\d+)%", result.detail)
+        assert (int(under_method_one[1]) / 100 if under_method_one else 0) == pytest.approx(passes, abs=0.04)
+        assert result.value > 0.8 if passes else result.value < 0.04
     assert judges[4].detail.endswith("saturated")
     assert everything.value >= 1.5

@@ -55,8 +55,8 @@ class Driver:
     def grant(self, cell=CELL, query=""):
         return self.ok("bot", f"/cells/{cell}/grant{query}")
 
-    def approve(self, cell=CELL):
-        return self.ok("lead", f"/cells/{cell}/soak-approval", {"approved": True, "note": "Broad enough."})
+    def approve(self, cell=CELL, **choices):
+        return self.ok("lead", f"/cells/{cell}/soak-approval", {"approved": True, "note": "Broad enough."} | choices)
 
     def next_item(self, user="rev", cell=CELL):
         return self.ok(user, "/reviews/next", {"cell": cell})

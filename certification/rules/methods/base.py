@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
-from certification.rules.counting import CountedRow, Rates
+from certification.rules.counting import CountedRow, Rates, RowDetails
 from certification.stats.discrimination import Bars, Counts, Flags, Outcome, Ruling, Sample
 
 
@@ -14,6 +15,15 @@ class Method(ABC):
     frame_size: int
     second_review_one_in: int
     min_labels: int  # Before which nothing is decided.
+    risky_design_effect: float  # From this in the soak, a long review may carry more than the stated risk.
+
+    @abstractmethod
+    def left_out(self, *, labelled: set[int], drawn_at_random: set[int]) -> set[int]:
+        """Choose which of the responses that were `labelled` before the judge existed stay out of its frame."""
+
+    @abstractmethod
+    def row(self, response: str, flagged: list[str], labels: dict[str, Any], more: RowDetails) -> CountedRow:
+        """State one row of the frame, with those of its details that this method counts by."""
 
     @abstractmethod
     def sample(self, rows: Sequence[CountedRow], names: Sequence[str]) -> Sample:

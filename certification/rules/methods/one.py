@@ -1,12 +1,12 @@
 """Method 1, which is frozen: rows are taken as independent, and a single label as the truth."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from certification.rules.counting import CountedRow, Rates, as_sample
+from certification.rules.counting import CountedRow, Rates, RowDetails, as_sample
 from certification.rules.methods.base import Method
-from certification.stats.bounds import proves_above, proves_below, rate
 from certification.stats.discrimination import Bars, Counts, Flags, Outcome, Ruling, Sample, Truth, running_counts
 
 
@@ -16,6 +16,13 @@ class MethodOne(Method):
     frame_size = 2000
     second_review_one_in = 10
     min_labels = 50
+    risky_design_effect = 2.0
+
+    def left_out(self, *, labelled: set[int], drawn_at_random: set[int]) -> set[int]:
+        return labelled
+
+    def row(self, response: str, flagged: list[str], labels: dict[str, Any], more: RowDetails) -> CountedRow:
+        return CountedRow(response=response, flagged=flagged, labels=labels)
 
     def sample(self, rows: Sequence[CountedRow], names: Sequence[str]) -> Sample:
         return as_sample(rows, names)
@@ -27,12 +34,10 @@ class MethodOne(Method):
     def standings(self, sample: Sample, bars: Bars) -> tuple[Flags, Flags]:
         """Pass where every rate is proved to clear its bar, and reject where any is proved to fall short."""
         harsh = self.counts(sample, Outcome.PASSED)
-        passes = proves_above(harsh.caught, harsh.failed, bars.min_catch)
-        passes &= proves_below(harsh.falsely_rejected, harsh.passed, bars.max_false_rejection)
+        passes = harsh.catch.proved_above(bars.min_catch) & harsh.false_rejection.proved_below(bars.max_false_rejection)
 
         fair = self.counts(sample, Outcome.REJECTED) if (sample.truth == Truth.DISPUTED).any() else harsh
-        rejects = proves_below(fair.caught, fair.failed, bars.min_catch)
-        rejects |= proves_above(fair.falsely_rejected, fair.passed, bars.max_false_rejection)
+        rejects = fair.catch.proved_below(bars.min_catch) | fair.false_rejection.proved_above(bars.max_false_rejection)
 
         enough = np.arange(1, sample.truth.shape[-2] + 1) >= self.min_labels
         return passes.all(axis=-1) & enough, rejects.any(axis=-1) & enough
@@ -51,8 +56,8 @@ class MethodOne(Method):
         return Ruling(Outcome.OPEN, length)
 
     def rates(self, rows: Sequence[CountedRow], names: Sequence[str], outcome: Outcome) -> dict[str, Rates]:
-        totals = self.counts(self.sample(rows, names), outcome).totals()
+        counts = self.counts(self.sample(rows, names), outcome)._asdict()
         return {
-            name: {"catch": rate(caught, failed), "false_rejection": rate(falsely_rejected, passed)}
-            for name, (caught, failed, falsely_rejected, passed) in zip(names, totals, strict=True)
+            name: {what: running.in_the_end(column) for what, running in counts.items()}
+            for column, name in enumerate(names)
         }

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from certification.rules.truth import Answer, Source, resolve
+from certification.rules.truth import Answer, Source, is_unchecked_failure, resolve
 from core.ledger.faults import expect
 from core.ledger.reading import Entry
 from judgecert.audit.verify.certificates import dimensions_of
@@ -15,6 +15,7 @@ class RecordedLabel(NamedTuple):
     seq: int
     value: str
     source: str
+    reviewer: str
 
 
 class Claim(NamedTuple):
@@ -32,6 +33,10 @@ class Claim(NamedTuple):
         """The first entry, from `start` on, at which the claim holds; `start` if it never does."""
         moments = [start, *(one.seq for one in self.recorded if one.seq > start)]
         return next((seq for seq in moments if self.recorded_at(seq) == self.label), start)
+
+    def check_second_look(self, seq: int) -> None:
+        unchecked = is_unchecked_failure([one for one in self.recorded if one.seq <= seq])
+        expect(not unchecked, f"It says that failures were checked, but one person alone failed {self.response}.")
 
     def check_at(self, seq: int) -> None:
         recorded = self.recorded_at(seq)
@@ -51,7 +56,7 @@ class Labels:
     def add(self, entry: Entry) -> None:
         for label in entry.data["labels"]:
             recorded = self._recorded[entry.subject, label["wording"]].setdefault(entry.data["response"], [])
-            recorded.append(RecordedLabel(entry.seq, label["value"], entry.data["source"]))
+            recorded.append(RecordedLabel(entry.seq, label["value"], entry.data["source"], entry.data["reviewer"]))
             if label["value"] != Answer.UNSURE and (entry.subject, entry.data["response"]) in self._erased:
                 self._unread.add((entry.subject, entry.data["response"]))
 
@@ -78,6 +83,8 @@ class Labels:
         moment = max(claim.true_from(start) for claim in claims)
         for claim in claims:
             claim.check_at(moment)
+            if issued.data.get("check_failures"):
+                claim.check_second_look(issued.seq)
         return sum(claim.recorded_at(issued.seq) != claim.label for claim in claims)
 
     def _claims(self, certificate: Document, part: str) -> Iterator[Claim]:

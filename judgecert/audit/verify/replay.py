@@ -217,6 +217,9 @@ def _check_review(candidacy: Candidacy, issued: Entry) -> int:
     expect(not candidacy.declined, "An approver had declined this evidence.")
     expect(certificate["fingerprint"] == candidacy.opened.data["fingerprint"], "Its candidacy had another identity.")
     expect(certificate["soak_approval"]["by"] == approval.actor, f"The soak was approved by {approval.actor}.")
+    for choice, unstated in (("method", 1), ("check_failures", False)):
+        agreed = certificate.get(choice, unstated) == approval.data.get(choice, unstated)
+        expect(agreed, f"Its {choice} is not what the soak was approved with.")
     same = all(certificate["soak"][figure] == approval.data[figure] for figure in ("n", "effective_n"))
     expect(same, "Its soak is not the one that was approved.")
 
