@@ -7,3 +7,6 @@ state_changed = Signal()  # cell, candidacy
 refreshed = Signal()  # cell: its new calls and labels have been counted
 spot_checks_closed = Signal()  # cell: more spot checks are labelled and undisputed
 dispute_opened = Signal()  # dispute_id
+
+# cells. This one takes no lock: a receiver only returns more warnings, by the name of each cell.
+status_read = Signal()

@@ -18,7 +18,15 @@ groups:
       - alert: JudgecertGrantSuspended
         expr: max(judgecert_grants{status="suspended"}) > 0
         annotations:
-          summary: A grant is suspended until its spot checks are done.
+          summary: A grant is suspended, for overdue spot checks or a failing judge. The overview says which.
+      - alert: JudgecertJudgeFailing
+        expr: max(judgecert_grants_suspended{reason="judge_failing"}) > 0
+        annotations:
+          summary: A granted judge is giving errors or unreadable scores. Check its vendor; the grant resumes by itself.
+      - alert: JudgecertGrantUnmonitored
+        expr: max(judgecert_grants_unmonitored) > 0
+        annotations:
+          summary: A grant has had no live call for a week. A producer that reflects without reporting is not monitored.
       - alert: JudgecertIdentityMismatch
         expr: max(increase(judgecert_decisions_total{reason="identity_mismatch"}[15m])) > 0
         annotations:

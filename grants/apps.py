@@ -7,8 +7,9 @@ class GrantsConfig(AppConfig):
     def ready(self) -> None:
         from certification import signals
         from core import jobs
-        from grants import revocation, webhooks
-        from grants.monitoring import rounds
+        from grants import cautions, revocation, webhooks
+        from grants.monitoring import outages, rounds
+        from judges.signals import calls_arrived, identity_changed, terms_changed
 
         jobs.handlers[rounds.MONITOR] = rounds.monitor
         jobs.handlers[webhooks.DELIVER] = webhooks.deliver
@@ -17,3 +18,7 @@ class GrantsConfig(AppConfig):
         signals.spot_checks_closed.connect(rounds.on_spot_checks_closed)
         signals.state_changed.connect(webhooks.on_state_changed)
         signals.dispute_opened.connect(webhooks.on_dispute_opened)
+        signals.status_read.connect(cautions.on_status_read)
+        calls_arrived.connect(outages.on_calls_arrived)
+        identity_changed.connect(outages.on_contract_changed)
+        terms_changed.connect(outages.on_contract_changed)

@@ -15,6 +15,7 @@ from grants import webhooks
 from grants.models import Grant, latest_grant
 from grants.monitoring.announcements import announce_suspension
 from grants.monitoring.objections import objections_to
+from grants.monitoring.outages import check_for_outage
 from grants.monitoring.rounds import MONITOR
 from grants.monitoring.sampling import draw_spot_checks
 from grants.revocation import revoke_leftover
@@ -39,6 +40,7 @@ def confirm(
         return None
     revoke_leftover(cell)
     _answer_for_earlier_grants(cell)
+    check_for_outage(cell)  # The terms may be stricter than when the last call came.
     certificate = sign(cell, approver=approver, evidence_digest=evidence_digest, note=note, outliers=outliers)
     if not why_ungrantable(cell):
         _issue(cell, certificate, approver)
@@ -76,5 +78,5 @@ def _issue(cell: Cell, certificate: Certificate, approver: User) -> None:
     webhooks.announce(
         "grant.issued", cell=cell.name, fingerprint=cell.identity.fingerprint, max_retries=grant.max_retries
     )
-    announce_suspension(grant)  # The cell may still owe work from an earlier grant.
+    announce_suspension(grant)  # The judge may be down, or the cell owe work from an earlier grant.
     jobs.schedule(MONITOR, [cell.pk])

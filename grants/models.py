@@ -19,7 +19,9 @@ class Grant(models.Model):
 
     drawn_through = models.BigIntegerField()  # The last call that monitoring has drawn from.
     notices = JSONText(default=list)  # Shifts in the traffic of the last day drawn.
-    announced = models.CharField(max_length=16, default="")  # What people were last told of neglect.
+    announced = models.CharField(max_length=16, default="")  # What people were last told of suspension.
+    reported_at = models.DateTimeField(default=timezone.now)  # When it was issued, or a live call last arrived.
+    silence_announced = models.BooleanField(default=False)
 
     revoked_at = models.DateTimeField(null=True)
     revoked_by = models.CharField(max_length=150, default="")

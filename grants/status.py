@@ -1,5 +1,6 @@
 """Whether a cell may reflect right now. Nothing here is cached: a cache could outlive a revocation."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -7,7 +8,7 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from core import sql
-from grants.monitoring.neglect import Debt
+from grants.monitoring.neglect import Debt, is_silent, why_suspended
 from judges.cells import CLOCK_SKEW, unknown_cell
 
 Status = Literal["none", "active", "suspended", "revoked"]
@@ -18,7 +19,7 @@ Status = Literal["none", "active", "suspended", "revoked"]
 LATEST_GRANTS = """
     SELECT cell.name, identity.model, identity.fingerprint, identity.order_digest, cell.needs_fingerprint,
         latest.revision = cell.revision, candidacy.current AND candidacy.certificate_id = certificate.id,
-        latest.max_retries, latest.cause,
+        latest.max_retries, latest.cause, cell.failing_since IS NOT NULL, latest.reported_at,
         (SELECT min(due_from) FROM certification_spot WHERE cell_id = cell.id AND NOT done AND NOT void),
         CASE WHEN latest.cause = '' AND ({first_undrawn}) < %s THEN (
             SELECT made.received_at FROM judges_call made
@@ -60,6 +61,8 @@ class LatestGrant(NamedTuple):
     certified: bool | None  # Whether its certificate stands, on the current candidacy.
     max_retries: int | None
     cause: str | None
+    failing: bool
+    reported_at: datetime | None
     debt: Debt
 
     @property
@@ -77,7 +80,12 @@ class LatestGrant(NamedTuple):
             return "revoked", "identity_changed"
         if not self.certified:
             return "revoked", "certificate_withdrawn"
-        return ("suspended", "monitoring_overdue") if self.debt.is_overdue(moment) else ("active", "granted")
+        reason = why_suspended(self.debt, failing=self.failing, at=moment)
+        return ("suspended", reason.value) if reason else ("active", "granted")
+
+    def silent_since(self, moment: datetime) -> datetime | None:
+        """Say since when a live grant has had no call reported, if that is too long."""
+        return self.reported_at if self.is_live and self.reported_at and is_silent(self.reported_at, moment) else None
 
 
 class GrantStatus(BaseModel):
@@ -109,12 +117,17 @@ def grant_status(
     )
 
 
-def latest_grants() -> dict[str, LatestGrant]:
-    """Read every cell's newest grant in one query, by the cell's name."""
-    return {latest.cell: latest for latest in _read()}
+def latest_grants(names: Collection[str] | None = None) -> dict[str, LatestGrant]:
+    """Read the newest grant of the named cells, or of all, in one query."""
+    test, values = sql.among(names or [])
+    found = _read() if names is None else _read(f"WHERE cell.name {test}", values)
+    return {latest.cell: latest for latest in found}
 
 
 def _read(where: str = "", *values: str) -> list[LatestGrant]:
     midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
     rows = sql.run((ON_POSTGRESQL if sql.on_postgresql() else ON_SQLITE) + where, [sql.moment(midnight), *values])
-    return [LatestGrant._make((*row[:-2], Debt(*map(sql.read_moment, row[-2:])))) for row in rows]
+    return [
+        LatestGrant._make((*row, sql.read_moment(reported), Debt(sql.read_moment(check), sql.read_moment(undrawn))))
+        for *row, reported, check, undrawn in rows
+    ]

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from certification import signals
 from certification.evidence.dossier import Dossier
 from certification.evidence.report import CellStatus, Insights, Report, report_on
 from certification.jobs import REFRESH
@@ -23,7 +24,12 @@ def statuses(cells: Sequence[Cell]) -> list[CellStatus]:
     stale = set(jobs.pending(REFRESH).filter(key__in=ids).values_list("key", flat=True))
     rows = current_candidacies().filter(cell__in=ids).select_related("identity", "cell__current_identity")
     by_cell = {row.cell_id: row for row in rows.defer("decided_prefix", "tally", "approved_tally")}
-    return [_status(by_cell[cell_id], stale=cell_id in stale) for cell_id in ids]
+    found = [_status(by_cell[cell_id], stale=cell_id in stale) for cell_id in ids]
+    replies: list[tuple[Any, Any]] = signals.status_read.send(Cell, cells=cells)
+    for _, warnings in replies:
+        for status in found:
+            status.warnings = [*warnings[status.cell], *status.warnings]
+    return found
 
 
 def status_of(cell: Cell) -> CellStatus:

@@ -1,6 +1,7 @@
-"""Suspension for neglect. It follows from the clock whenever a grant is read, so it holds even if no job has run."""
+"""When a grant is suspended or unwatched. Both follow from the clock on every read, even if no job has run."""
 
 from datetime import datetime, timedelta
+from enum import StrEnum
 from typing import NamedTuple
 
 from django.db.models import Min
@@ -13,10 +14,16 @@ from judges.models import Cell
 
 PATIENCE = timedelta(days=14)
 WARNING = timedelta(days=4)
+SILENCE = timedelta(days=7)
+
+
+class Suspension(StrEnum):
+    OVERDUE = "monitoring_overdue"
+    FAILING = "judge_failing"
 
 
 class Debt(NamedTuple):
-    """The oldest monitoring work of each kind that a cell owes. This is the rule of suspension, and its only copy."""
+    """The oldest monitoring work of each kind that a cell owes."""
 
     check_due_from: datetime | None  # Of the oldest spot check that is not done.
     undrawn_since: datetime | None  # When the oldest call arrived that owes a draw and has not had one.
@@ -36,6 +43,16 @@ class Debt(NamedTuple):
 
     def is_urgent(self, at: datetime) -> bool:
         return self.is_overdue(at + WARNING)
+
+
+def why_suspended(debt: Debt, *, failing: bool, at: datetime) -> Suspension | None:
+    """Give the reason, if any, that a live grant is suspended. This is the rule's only copy."""
+    return Suspension.OVERDUE if debt.is_overdue(at) else Suspension.FAILING if failing else None
+
+
+def is_silent(reported_at: datetime, at: datetime) -> bool:
+    """Say whether a grant has gone so long without a reported call that nothing can be said to watch it."""
+    return reported_at + SILENCE <= at
 
 
 def debt_of(cell: Cell) -> Debt:

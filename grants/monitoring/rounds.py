@@ -10,11 +10,11 @@ from certification.lifecycle.progress import advance_candidacy
 from core import jobs
 from core.ledger.writing import SYSTEM
 from grants.models import Grant, latest_grant, live_grant
-from grants.monitoring.announcements import announce_suspension
+from grants.monitoring.announcements import announce_silence, announce_suspension
 from grants.monitoring.collapse import collapsed_verdict
 from grants.monitoring.detectors import Finding, first_finding, random_checks, signed_policy
 from grants.monitoring.neglect import WARNING
-from grants.monitoring.sampling import draw_spot_checks, next_draw
+from grants.monitoring.sampling import draw_spot_checks, next_draw, note_last_report
 from judges.cells import lock_cell
 from judges.models import Cell
 
@@ -27,14 +27,18 @@ def monitor(cell_id: int) -> datetime | None:
     cell = lock_cell(cell_id)
     if (grant := latest_grant(cell)) is None:
         return None
-    if grant.revoked_at is None and (finding := collapsed_verdict(candidacy_of(cell))):
-        _cut(cell, finding)
-        return None
+    if grant.revoked_at is None:
+        # While the judge is failing there is nothing new to read, and a long outage would have to be read past.
+        if not cell.failing_since and (finding := collapsed_verdict(candidacy_of(cell))):
+            _cut(cell, finding)
+            return None
+        note_last_report(grant)
     if draw_spot_checks(grant):
         advance_candidacy(candidacy_of(cell))  # Some may be labelled already, for another judge.
     moments = [next_draw(grant)]
-    if (live := live_grant(cell)) and (due := announce_suspension(live)):
-        moments += [due - WARNING, due]
+    if live := live_grant(cell):
+        due = announce_suspension(live)
+        moments += [due, due and due - WARNING, announce_silence(live)]
     return min((moment for moment in moments if moment and moment > timezone.now()), default=None)
 
 

@@ -11,14 +11,14 @@ from django.utils import timezone
 from certification.evidence.calls import counting_calls
 from certification.evidence.outliers import suspects
 from certification.labels.spot_checks import DRAFT, RETRY
-from certification.models import Candidacy, SpotCheck
+from certification.models import SpotCheck
 from certification.stats.detection import shifted
 from core.ledger.writing import SYSTEM, record
 from grants import webhooks
 from grants.models import Grant
 from grants.monitoring.detectors import signed_policy
 from judges.cells import CLOCK_SKEW
-from judges.models import Call, Cell, Identity, Use
+from judges.models import TIMELY, Call, Cell, Identity, Use
 
 SUSPECTS_A_DAY = 2
 COMPARED = 2000
@@ -56,6 +56,14 @@ def first_arrival(calls: QuerySet[Call]) -> datetime | None:
     return calls.order_by("id").values_list("received_at", flat=True).first()
 
 
+def note_last_report(grant: Grant) -> None:
+    """Record when the newest live call that was made under a grant arrived."""
+    live = undrawn_calls(grant).filter(made_under_a_grant(grant.cell), mode="live")
+    if arrived := live.order_by("-id").values_list("received_at", flat=True).first():
+        grant.reported_at = arrived
+        grant.save(update_fields=["reported_at"])
+
+
 def next_draw(grant: Grant) -> datetime | None:
     """Say when the day of the oldest call that no draw has considered ends, or ended."""
     first = first_arrival(undrawn_calls(grant))
@@ -81,8 +89,11 @@ def _draw_day(grant: Grant, day: QuerySet[Call], day_end: datetime) -> int:
     candidacy, identity, cell = grant.certificate.candidacy, grant.identity, grant.cell
     day = day.exclude(response_id__in=cell.spot_checks.values("response_id")).order_by("response__draw", "id")
     drafts = day.filter(use=Use.EVIDENCE)
-    grant.notices = _notices(grant, candidacy, drafts)
-    size = signed_policy(cell).monitor_per_day * (2 if grant.notices else 1)
+    notices = []
+    if timely := list(drafts.filter(TIMELY)[:COMPARED]):  # A backfill says nothing of today's traffic.
+        earlier = counting_calls(candidacy, Use.EVIDENCE).filter(TIMELY, id__lte=grant.drawn_through).exclude(scores={})
+        notices = grant.notices = list(shifts(identity, list(earlier.order_by("-id")[:COMPARED]), timely))
+    size = signed_policy(cell).monitor_per_day * (2 if notices else 1)
 
     picks = {call.response_id: (call, DRAFT, "") for call in drafts[:size]}
     for call in islice(_passed(identity, day.filter(use=Use.RETRY), set(picks)), size):
@@ -104,13 +115,8 @@ def _draw_day(grant: Grant, day: QuerySet[Call], day_end: datetime) -> int:
     )
     if picks:
         date = (day_end - timedelta(days=1)).date().isoformat()
-        record("monitoring.drawn", actor=SYSTEM, subject=cell.name, day=date, items=len(picks), notices=grant.notices)
+        record("monitoring.drawn", actor=SYSTEM, subject=cell.name, day=date, items=len(picks), notices=notices)
     return len(picks)
-
-
-def _notices(grant: Grant, candidacy: Candidacy, drafts: QuerySet[Call]) -> list[str]:
-    earlier = counting_calls(candidacy, Use.EVIDENCE).filter(id__lte=grant.drawn_through).order_by("-id")
-    return list(shifts(grant.identity, list(earlier[:COMPARED]), list(drafts[:COMPARED])))
 
 
 def _passed(identity: Identity, retries: QuerySet[Call], taken: set[int]) -> Iterator[Call]:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from core.models import LedgerEntry
 from core.prose import words
 from grants.models import Grant
+from grants.monitoring.neglect import Suspension
 from grants.status import latest_grants
 
 SENTENCES = {
@@ -32,6 +33,9 @@ SENTENCES = {
     "grant.suspension_due": "Spot checks are late; the grant will be suspended at {effective}.",
     "grant.suspended": "The grant is suspended from {effective}, for want of spot checks.",
     "grant.resumed": "The spot checks are done, and the grant is active again.",
+    "grant.suspended/judge_failing": "The grant is suspended from {effective}: too many of the judge's calls fail.",
+    "grant.resumed/judge_failing": "The judge gives scores again, and the grant is active again.",
+    "grant.unmonitored": "No live call has been reported since {since}, so the grant is not being monitored.",
     "monitoring.drawn": "Drew {items} spot checks for {day}.",
     "key.rotated": "Rotated the signing key to {new}.",
     "key.replaced": "Replaced a lost signing key with {new}.",
@@ -52,7 +56,8 @@ def in_words(entry: LedgerEntry) -> dict[str, Any]:
     data = {name: ", ".join(value) if name == "roles" else value for name, value in fields["data"].items()}
     if entry.kind == "state.changed":
         data |= {name: words(data[name]) for name in ("before", "state")}
-    sentence = SENTENCES.get(entry.kind, "").format_map(defaultdict(str, data))
+    wording = SENTENCES.get(f"{entry.kind}/{data.get('reason')}") or SENTENCES.get(entry.kind, "")
+    sentence = wording.format_map(defaultdict(str, data))
     certificate = data.get("id") if entry.kind == "certificate.issued" else data.get("certificate")
     return {"entry": entry, "actor": fields["actor"], "sentence": sentence, "certificate": certificate}
 
@@ -61,6 +66,7 @@ def in_words(entry: LedgerEntry) -> dict[str, Any]:
 class Held:
     grant: Grant
     status: str
+    suspension: str = ""  # Its reason.
 
 
 def grants_as_of(moment: datetime) -> list[Held]:
@@ -72,22 +78,23 @@ def grants_as_of(moment: datetime) -> list[Held]:
     recorded, past = _suspended_at(moment), min(moment, timezone.now())
     unrecorded = {name for name, now in latest_grants().items() if now.is_live and now.debt.is_overdue(past)}
 
-    def status(grant: Grant) -> str:
+    def held(grant: Grant) -> Held:
         if grant.revoked_at and grant.revoked_at <= moment:
-            return "revoked"
+            return Held(grant, "revoked")
         owes = not grant.revoked_at and grant.cell.name in unrecorded  # Even if no job has run to say so.
-        return "suspended" if owes or grant.pk in recorded else "active"
+        reason = Suspension.OVERDUE if owes else recorded.get(grant.pk, "")
+        return Held(grant, "suspended" if reason else "active", reason)
 
-    return [Held(grant, status(grant)) for grant in latest.values()]
+    return list(map(held, latest.values()))
 
 
-def _suspended_at(moment: datetime) -> set[int]:
-    """A suspension takes effect by the clock, perhaps before it is recorded, and lasts until it is lifted."""
-    suspended = set()
+def _suspended_at(moment: datetime) -> dict[int, str]:
+    """Give the reason for each suspended grant, by its id. A suspension may take effect before it is recorded."""
+    suspended = {}
     for entry in LedgerEntry.objects.filter(kind__in=["grant.suspended", "grant.resumed"]).order_by("seq"):
         data = json.loads(entry.text)["data"]
         if entry.kind == "grant.suspended" and datetime.fromisoformat(data["effective"]) <= moment:
-            suspended.add(data["grant"])
+            suspended[data["grant"]] = data.get("reason", Suspension.OVERDUE)
         elif entry.kind == "grant.resumed" and entry.at <= moment:
-            suspended.discard(data["grant"])
+            suspended.pop(data["grant"], None)
     return suspended

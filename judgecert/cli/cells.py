@@ -32,7 +32,8 @@ def status(
     elif len(found) == 1:
         say(*printing.status_lines(found[0], grant_status(found[0].cell)))
     elif found:
-        say(*(f"{one.cell}: {one.state}\n  {one.next_step}" for one in found))
+        for brief in found:
+            say(f"{brief.cell}: {brief.state}", f"  {brief.next_step}", *(f"  warning: {w}" for w in brief.warnings))
     else:
         say("There are no cells yet. Draft a contract with `judgecert init FILE`, then apply it.")
 

@@ -30,7 +30,8 @@ def contract_lines(result: ContractResult) -> Iterator[str]:
 
 def status_lines(status: CellStatus, grant: GrantStatus) -> Iterator[str]:
     soak = status.soak
-    yield f"{status.cell}: {status.state}, grant {grant.status}"
+    why = f" ({grant.reason})" if grant.status == "suspended" else ""
+    yield f"{status.cell}: {status.state}, grant {grant.status}{why}"
     yield f"Next: {status.next_step}"
     yield f"Fingerprint: {status.fingerprint}"
     yield f"Soak: {count(soak.n, 'call')}, worth {soak.effective_n:,.0f} of the {soak.required_n:,} required"

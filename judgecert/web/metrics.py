@@ -22,6 +22,7 @@ from core.http.api import Route, operation
 from core.models import Job
 from grants.decisions import Reason
 from grants.models import DecisionCount, Delivery
+from grants.monitoring.neglect import Suspension
 from grants.status import Status, latest_grants
 
 
@@ -36,6 +37,11 @@ class Site(Collector):
         latest, now = latest_grants().values(), timezone.now()
         grants = dict.fromkeys(get_args(Status), 0) | Counter(one.status_at(now)[0] for one in latest)
         yield _gauge("grants", "Cells, by the status of their grant.", "status", grants)
+        reasons = Counter(one.status_at(now)[1] for one in latest)
+        suspended = {reason.value: reasons[reason] for reason in Suspension}
+        yield _gauge("grants_suspended", "Suspended grants, by reason.", "reason", suspended)
+        silent = sum(one.silent_since(now) is not None for one in latest)
+        yield GaugeMetricFamily("judgecert_grants_unmonitored", "Grants with no live call for a week.", silent)
         states = dict(current_candidacies().values_list("state").annotate(Count("id")))
         yield _gauge("cells", "Cells, by state.", "state", dict.fromkeys(map(str, State), 0) | states)
 

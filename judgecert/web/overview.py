@@ -88,7 +88,10 @@ def _grids(tiles: list[Tile]) -> list[tuple[str, Grid]]:
 def _tasks(user: User, tiles: list[Tile], grants: dict[str, LatestGrant]) -> Iterator[Task]:
     if user.holds(Role.APPROVER) and (disputes := open_disputes().count()):
         yield Task("", f"{count(disputes, 'dispute')} to settle.", "Settle", reverse("disputes"))
-    yield from _spot_checks(user, [grants[tile.cell] for tile in tiles if tile.state != State.RETIRED])
+    in_use = [grants[tile.cell] for tile in tiles if tile.state != State.RETIRED]
+    yield from _spot_checks(user, in_use)
+    if user.holds(Role.OPERATOR):
+        yield from _producers_in_trouble(in_use)
     for tile in tiles:
         if user.holds(Role.APPROVER) and tile.state == State.AWAITING_CONFIRMATION:
             yield Task(tile.cell, "The statistics pass.", "Read and sign", cell_url(tile.cell, "confirmation"))
@@ -112,6 +115,17 @@ def _spot_checks(user: User, grants: list[LatestGrant]) -> Iterator[Task]:
             yield Task(cell, text, "Review", _desk(cell), urgent)
         elif urgent and user.holds(*READERS):
             yield Task(cell, text, "Open", cell_url(cell), urgent)
+
+
+def _producers_in_trouble(grants: list[LatestGrant]) -> Iterator[Task]:
+    now = timezone.now()
+    for grant in grants:
+        if grant.failing:
+            text = "The judge is failing to give scores." + (" The grant is suspended meanwhile." * grant.is_live)
+            yield Task(grant.cell, text, "See why", cell_url(grant.cell), urgent=grant.is_live)
+        if since := grant.silent_since(now):
+            text = f"The grant is not being monitored: no call has been reported since {since:%d %b}."
+            yield Task(grant.cell, text, "See why", cell_url(grant.cell))
 
 
 def _desk(cell: str) -> str:

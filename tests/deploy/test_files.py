@@ -54,6 +54,8 @@ def test_compose_takes_the_example_settings_once_they_have_a_password(tmp_path):
         ("JudgecertJobsLag", "judgecert_jobs_failing", 0, 1),
         ("JudgecertSpotChecksLate", 'judgecert_queue_age_seconds{queue="monitoring"}', 9 * 86_400, 11 * 86_400),
         ("JudgecertGrantSuspended", 'judgecert_grants{status="suspended"}', 0, 1),
+        ("JudgecertJudgeFailing", 'judgecert_grants_suspended{reason="judge_failing"}', 0, 1),
+        ("JudgecertGrantUnmonitored", "judgecert_grants_unmonitored", 0, 1),
         ("JudgecertIdentityMismatch", 'judgecert_decisions_total{reason="identity_mismatch"}', 0, 1),
     ],
 )

@@ -48,6 +48,7 @@ def test_each_event_arrives_signed(api, clock, receiver):
         "grant.issued",
         "cell.waiting",
         "grant.suspension_due",
+        "grant.unmonitored",
         "grant.suspended",
         "grant.revoked",
     ]

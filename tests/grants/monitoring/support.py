@@ -1,7 +1,10 @@
 import json
 from datetime import timedelta
 
+from django.test import Client
+
 from core.models import LedgerEntry
+from grants.models import Delivery
 from tests.support.contracts import call
 
 DAY = timedelta(days=1)
@@ -22,3 +25,14 @@ def kinds():
 
 def recorded(kind):
     return [json.loads(entry.text)["data"] for entry in LedgerEntry.objects.filter(kind=kind).order_by("seq")]
+
+
+def metric(api, series):
+    text = Client().get("/metrics", headers={"Authorization": f"Bearer {api.token('aud')}"}).text
+    return float(text.split(f"\njudgecert_{series} ")[1].split()[0])
+
+
+def sent(event):
+    """The data of the webhooks of one type that wait in the outbox."""
+    bodies = (json.loads(delivery.body) for delivery in Delivery.objects.order_by("id"))
+    return [body["data"] for body in bodies if body["type"] == event]

@@ -12,6 +12,7 @@ from grants.status import grant_status
 from judges.calls.ingest import ingest
 from judges.cells import find_cell
 from judges.models import Cell
+from tests.grants.monitoring.support import metric
 from tests.support.contracts import CELL, call, calls
 
 DAY, INSTANT = timedelta(days=1), timedelta(microseconds=1)
@@ -23,8 +24,7 @@ def test_days_that_were_never_drawn_are_owed_wherever_the_debt_is_shown(api, clo
     clock.shift(11 * DAY)
     assert debt_of(Cell.objects.get()).deadline == datetime(2026, 3, 17, tzinfo=UTC)
     assert "No job has drawn its spot checks. The grant is suspended on 17 Mar" in api.browser("ops").get("/").text
-    metrics = api.browser("aud").get("/metrics", headers={"Authorization": f"Bearer {api.token('aud')}"}).text
-    assert float(metrics.split('queue="monitoring"} ')[1].split()[0]) > 10 * 86_400
+    assert metric(api, 'queue_age_seconds{queue="monitoring"}') > 10 * 86_400
 
 
 def test_the_grant_read_and_the_rule_agree_with_a_plain_count_of_days_over_random_histories(api, clock):

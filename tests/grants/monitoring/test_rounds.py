@@ -49,7 +49,7 @@ def test_people_are_warned_and_an_unsettled_item_keeps_it_suspended(granted, clo
     granted.report(calls(2, start=1000))
     for _ in range(11):
         next_day(granted, clock)
-    assert kinds() == ["grant.issued", "grant.suspension_due"]
+    assert kinds() == ["grant.issued", "grant.unmonitored", "grant.suspension_due"]
     assert "The grant is suspended on 17 Mar" in granted.browser("lead").get("/").text
     clock.shift(4 * DAY)
     granted.wait()
@@ -58,7 +58,7 @@ def test_people_are_warned_and_an_unsettled_item_keeps_it_suspended(granted, clo
     for dispute in granted.ok("lead", "/disputes")["results"]:
         granted.ok("lead", f"/disputes/{dispute['id']}", {"label": "pass"})
     assert granted.grant()["granted"]
-    assert kinds()[2:] == ["grant.suspended", "grant.resumed"]
+    assert kinds()[3:] == ["grant.suspended", "grant.resumed"]
     assert 'pill suspended">' in granted.browser("aud").get("/history/as-of?at=2026-03-17T05:00").text
     assert 'pill active">' in granted.browser("aud").get("/history/as-of?at=2026-03-16T23:00").text
 
