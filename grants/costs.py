@@ -130,8 +130,7 @@ def _needs(candidacy: Candidacy, *, new_judge: bool) -> Iterator[Need]:
     if new_judge and cell.identities.filter(fingerprint=cell.identity.fingerprint).count() > 1:
         yield "order_digest"
     if candidacy.soak_approval is None:
-        wanted = required_n(cell.terms.policy.soak_margin)
-        if counting_calls(candidacy, Use.EVIDENCE)[:wanted].count() < wanted:
+        if _lacks_traffic(candidacy):
             yield "fresh_traffic"
         framed = last_framed(cell)
         inherits = framed is not None and could_inherit(cell.identity, framed)
@@ -141,3 +140,11 @@ def _needs(candidacy: Candidacy, *, new_judge: bool) -> Iterator[Need]:
         if not inherits:
             yield "review"
     yield "signature"
+
+
+def _lacks_traffic(candidacy: Candidacy) -> bool:
+    evidence = counting_calls(candidacy, Use.EVIDENCE)
+    if not evidence.exists():  # The usual case, and it spares loading the statistics while cells are locked.
+        return True
+    wanted = required_n(candidacy.cell.terms.policy.soak_margin)
+    return evidence[:wanted].count() < wanted
