@@ -45,9 +45,7 @@ def database(address: str, sqlite_file: Path) -> dict[str, Any]:
         config = {"ENGINE": "core.sqlite", "NAME": sqlite_file, "OPTIONS": options}
     else:
         config = environ.Env.db_url_config(url("DATABASE_URL", address, "postgresql", "postgres"))
-        # With stale statistics, a merge join walks a million responses to find a few recent ones.
-        tuning = "-c lock_timeout=30s -c enable_mergejoin=off"
-        defaults = {"connect_timeout": 5, "options": tuning, "prepare_threshold": 5}
+        defaults = {"connect_timeout": 5, "options": "-c lock_timeout=30s", "prepare_threshold": 5}
         config["OPTIONS"] = defaults | config.get("OPTIONS", {})
     # Each thread keeps its own connection, so there is no pool to leak across a fork.
     return config | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}

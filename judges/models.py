@@ -120,6 +120,14 @@ class Response(models.Model):
         return {**dict.fromkeys(RESPONSE_PARTS), **json.loads(self.body or "{}")}
 
 
+def of_response(field: str) -> models.Subquery:
+    """Select a field of a row's response by its key.
+
+    Use it in place of a join for a few rows: on stale statistics PostgreSQL would walk every response to merge them.
+    """
+    return models.Subquery(Response.objects.filter(pk=models.OuterRef("response_id")).values(field))
+
+
 class Use(models.TextChoices):
     """What a call counts as. It is settled on arrival and never changes."""
 

@@ -16,6 +16,7 @@ from certification.rules.certificate import SignedEvidence, evidence_digest
 from certification.rules.counting import CountedRow, Rates, RowDetails, bars_of, labelled_prefix, shortfall
 from certification.rules.truth import DISPUTED
 from certification.stats.discrimination import Outcome, Sample
+from judges.models import of_response
 
 
 class FramedCall(NamedTuple):
@@ -47,7 +48,7 @@ class Dossier:
     @cached_property
     def frame(self) -> list[FramedCall]:
         rows = self.candidacy.framerow_set.order_by("position").values_list(
-            *FramedCall._fields[:-1], "response__digest"
+            *FramedCall._fields[:-1], of_response("digest")
         )
         return [FramedCall(*row) for row in rows] if self.frozen else []
 
