@@ -29,16 +29,16 @@ def run(statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
 def _cursor(*, prepare: bool) -> CursorWrapper:
     """Open a cursor. Django's own never prepares, and PostgreSQL plans these statements slower than it runs them."""
     connection = connections[DEFAULT_DB_ALIAS]
-    if connection.vendor != "postgresql":
+    # Django's log of queries, when it is on, cannot read the text of a prepared one.
+    if connection.vendor != "postgresql" or connection.queries_logged:
         return connection.cursor()
     from core.postgresql import PreparingCursor
 
     connection.close_if_health_check_failed()
     connection.ensure_connection()
-    wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
     with connection.wrap_database_errors:
         cursor: Any = PreparingCursor(connection.connection, prepare=prepare)
-    return wrap(cursor)
+    return connection.make_cursor(cursor)
 
 
 def moment(when: datetime) -> str:

@@ -12,7 +12,7 @@ def test_django_counts_one_query_for_each_grant_read(api):
     with CaptureQueriesContext(connection) as captured:
         for _ in range(100):
             grant_status(CELL)
-    assert len(captured) == 100
+    assert ["grants_grant" in query["sql"] for query in captured] == [True] * 100
 
 
 def test_djangos_execute_wrappers_see_plain_sql(db):
