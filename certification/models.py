@@ -192,3 +192,26 @@ class Certificate(models.Model):
     candidacy = models.ForeignKey(Candidacy, models.PROTECT, related_name="certificates")
     issued_at = models.DateTimeField()
     document = JSONText()
+
+
+class Trial(models.Model):
+    """An edited judge, run for practice on responses that people have labelled. Nothing that certifies reads it."""
+
+    cell = models.ForeignKey(Cell, models.PROTECT, related_name="trials")
+    against = models.ForeignKey(Identity, models.PROTECT, related_name="+")  # The cell's judge when it was opened.
+    fingerprint = models.CharField(max_length=64)
+    order_digest = models.CharField(max_length=64)
+    document = JSONText()  # In the form of an identity's.
+    ran_with = models.CharField(max_length=200)  # The client's name for the function that ran the judge.
+    created_by = models.CharField(max_length=150)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class TrialScore(models.Model):
+    trial = models.ForeignKey(Trial, models.CASCADE, db_index=False)
+    response = models.ForeignKey(Response, models.PROTECT)
+    scores = JSONText()  # Only those that could be read.
+    critique = JSONText(null=True)  # It may quote the response, and is erased with it.
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["trial", "response"], name="one_score_per_trial")]

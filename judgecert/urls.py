@@ -5,6 +5,7 @@ from django.urls.converters import IntConverter, StringConverter
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from certification import api as certification_api
+from certification.analysis import api as trials_api
 from core.http import health
 from core.validation import SLUG
 from grants import api as grants_api
@@ -14,9 +15,11 @@ from judgecert.web.cell import cell_page, stop
 from judgecert.web.confirmation import confirmation
 from judgecert.web.examples import examples
 from judgecert.web.metrics import Metrics
+from judgecert.web.mistakes import mistakes
 from judgecert.web.overview import overview
 from judgecert.web.soak import soak_approval
 from judgecert.web.surfaces import side_by_side
+from judgecert.web.trials import trial, trials
 from judges import api as judges_api
 
 
@@ -46,6 +49,10 @@ routes = [
     path(f"{CELL}/frame", certification_api.Frame.as_view()),
     path(f"{CELL}/preview", certification_api.FramePreview.as_view()),
     path(f"{CELL}/reviewed", certification_api.Reviewed.as_view()),
+    path(f"{CELL}/trials", trials_api.Trials.as_view()),
+    path(f"{CELL}/trials/<id:id>", trials_api.OneTrial.as_view()),
+    path(f"{CELL}/trials/<id:id>/wanted", trials_api.TrialWanted.as_view()),
+    path(f"{CELL}/trials/<id:id>/scores", trials_api.TrialScores.as_view()),
     path("reflections", grants_api.Reflections.as_view()),
     path("reviews/next", certification_api.NextReview.as_view()),
     path("reviews/<uuid:id>", certification_api.Review.as_view()),
@@ -70,6 +77,9 @@ urlpatterns = [
     path("surfaces/<name:surface>", side_by_side, name="surface"),
     path(CELL, cell_page, name="cell"),
     path(f"{CELL}/examples", examples, name="examples"),
+    path(f"{CELL}/mistakes", mistakes, name="mistakes"),
+    path(f"{CELL}/trials", trials, name="trials"),
+    path(f"{CELL}/trials/<id:id>", trial, name="trial"),
     path(f"{CELL}/soak-approval", soak_approval, name="soak-approval"),
     path(f"{CELL}/confirmation", confirmation, name="confirmation"),
     path(f"{CELL}/stop", stop, name="stop"),

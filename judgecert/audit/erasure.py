@@ -12,7 +12,7 @@ from certification.evidence.calls import counting_calls
 from certification.labels.saving import lock_surface
 from certification.labels.spot_checks import owed_checks
 from certification.lifecycle.candidacies import current_candidacies
-from certification.models import Dispute, FrameRow, Lease
+from certification.models import Dispute, FrameRow, Lease, TrialScore
 from certification.rules.gate import State
 from core.canonical import timestamp
 from core.errors import NotFound
@@ -73,6 +73,7 @@ def _erase(which: QuerySet[Response], order: Order, *, before: str | None) -> Er
                 if doomed and not order.dry_run:
                     Response.objects.filter(id__in=doomed).update(body="")
                     Call.objects.filter(response_id__in=doomed).update(judge_text={})
+                    TrialScore.objects.filter(response_id__in=doomed).update(critique=None)
                     facts = {"responses": list(doomed.values()), "needed_for_review": len(needed & set(doomed))}
                     facts |= {"before": before, "note": order.note}
                     record("text.erased", actor=order.actor, subject=surface.name, **facts)
