@@ -8,6 +8,7 @@ import pytest
 
 from judgecert.demo import desk
 from judgecert_client import Client, GroundedJudge, Request, load_cell
+from judges.calls.classifying import OUTAGE_ERRORS
 from tests.support.contracts import CELL, OK, contract
 
 URL = os.environ.get("TRIAL_BASE_URL")
@@ -38,7 +39,7 @@ def test_the_gate_sees_a_real_judge_as_it_is(live, params, tickets):
     live.apply(document)
     cell, judge, rng = load_cell(document, CELL), GroundedJudge(URL, timeout=300), random.Random(1)
 
-    replies, seen = {}, Counter()
+    replies, seen, in_a_row, in_outage = {}, Counter(), 0, 0
     with Client(live.url, live.token("bot"), time_limit=60) as client:
         for number in range(tickets):
             ticket = desk.new_ticket(number, rng)
@@ -48,6 +49,8 @@ def test_the_gate_sees_a_real_judge_as_it_is(live, params, tickets):
             assert (result.output, result.reason, result.best.judgement.model) == (reply.text, "not_granted", MODEL)
             verdict = "unscored" if result.best.unscored else "flagged" if result.unresolved else "passed"
             seen["wrong" if reply.wrong else "right", verdict] += 1
+            in_a_row = in_a_row + 1 if result.best.judgement.error else 0
+            in_outage += in_a_row >= OUTAGE_ERRORS
 
     if live.state() == "awaiting_soak_approval":
         live.approve()
@@ -55,7 +58,7 @@ def test_the_gate_sees_a_real_judge_as_it_is(live, params, tickets):
     status = live.status()
     counted = status["dimensions"]["supported"]
     print(f"\n{dict(seen)}\n{counted}\n{status['state']}: {status['next_step']}\nLast: {result.best.judgement}")
-    for verdict in ("unscored", "flagged"):
-        assert counted[verdict] == seen["wrong", verdict] + seen["right", verdict]
-    assert counted["scored"] + counted["unscored"] == tickets
+    for verdict, set_aside in (("unscored", in_outage), ("flagged", 0)):
+        assert counted[verdict] + set_aside == seen["wrong", verdict] + seen["right", verdict]
+    assert counted["scored"] + counted["unscored"] + in_outage == tickets
     assert not live.grant()["granted"]

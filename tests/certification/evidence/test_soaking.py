@@ -69,7 +69,8 @@ def test_a_pile_away_from_the_mark_is_only_a_warning(api):
 
 def test_grader_failures_written_as_zero_do_not_hide_saturation(api):
     api.apply()
-    api.report(calls(500, flagged=False) + calls(500, start=500, scores={"ok": 0}, error="grader timed out"))
+    failure = {"scores": {"ok": 0}, "error": "grader timed out"}
+    api.report([call(n, flagged=False, **(failure if n % 2 else {})) for n in range(1000)])  # In a row is an outage.
     status = api.status()
     assert (status["state"], status["dimensions"]["ok"]["unscored"]) == ("saturated", 500)
 
