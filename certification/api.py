@@ -1,4 +1,4 @@
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from django.http import StreamingHttpResponse
@@ -13,7 +13,7 @@ from certification.evidence.report import CellStatus
 from certification.lifecycle.approvals import answer_soak
 from certification.lifecycle.status import status_of, statuses
 from certification.models import Certificate, FrameRow
-from certification.review import answers, disputes, queue
+from certification.review import answers, attesting, disputes, queue
 from certification.rules.truth import Answer
 from core.accounts.roles import READERS, Role
 from core.http.api import Paging, Route, operation
@@ -124,6 +124,33 @@ class Reviewed(Route):
     def get(self, request: Request, **path: str) -> StreamingHttpResponse:
         """Reviewed responses with their labels, scores and critiques, as JSON Lines."""
         return StreamingHttpResponse(reviewed_lines(cell_at(**path), self.user), content_type=JSON_LINES)
+
+
+class ImportPage(BaseModel):
+    results: list[attesting.ImportSummary]
+    next: str | None
+
+
+class LabelImports(Route):
+    @operation(*READERS, name="list_label_imports", query=Paging, reply=ImportPage)
+    def get(self, request: Request, query: Paging, **path: str) -> ImportPage:
+        """The imports of labels on the cell's surface, newest first, with what is held and who attested them."""
+        rows, following = self.page(attesting.imports_for(cell_at(**path)), "-id")
+        return ImportPage(results=[attesting.summarise(row) for row in rows], next=following)
+
+
+class Attested(Strict):
+    imports: list[Annotated[int, Field(gt=0, lt=10**18)]] = Field(min_length=1, max_length=1000)
+    note: Note = ""
+
+
+class Attestation(Route):
+    @operation(Role.APPROVER, Role.OPERATOR, name="attest_labels", body=Attested, reply=CellStatus)
+    def post(self, request: Request, body: Attested, **path: str) -> CellStatus:
+        """Attest that people made these imports' labels, so that those which were held count."""
+        cell = cell_at(**path)
+        attesting.attest(cell, body.imports, actor=self.user.name, note=body.note)
+        return status_of(cell)
 
 
 class WhichCell(Strict):

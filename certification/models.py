@@ -1,4 +1,5 @@
 import uuid
+from collections.abc import Iterable
 
 from django.db import models
 from django.utils import timezone
@@ -8,7 +9,7 @@ from certification.rules.methods import METHODS, NEWEST, Method
 from certification.rules.truth import Source
 from core.fields import JSONText
 from core.models import User
-from judges.contracts.schema import Terms
+from judges.contracts.schema import Dimension, Terms
 from judges.models import Call, Cell, Identity, Response, Surface
 
 
@@ -36,6 +37,7 @@ class Candidacy(models.Model):
     decided_prefix = JSONText(null=True, db_column="verdict")  # The first rows of the frame that gave an outcome.
 
     # What follows from the above and from calls and labels.
+    holds_through_entry = models.BigIntegerField(default=0)  # The last hold or attestation that its count took in.
     tally = JSONText(null=True)
     state = models.CharField(max_length=24, default=State.SOAKING.value)
     awaits = models.CharField(max_length=12, default="")  # The role whose move it is, if any.
@@ -149,6 +151,37 @@ class Label(models.Model):
                 condition=models.Q(value__in=["pass", "fail", "invented", "unsure"]), name="known_label"
             )
         ]
+
+
+class LabelImport(models.Model):
+    """One file of labels."""
+
+    surface = models.ForeignKey(Surface, models.PROTECT)
+    reviewer = models.ForeignKey(User, models.PROTECT, related_name="+")
+    entered_by = models.CharField(max_length=150)
+    created_at = models.DateTimeField(default=timezone.now)
+    sizes = JSONText(default=dict)  # How many labels it added, by question digest.
+    held = JSONText(default=dict)  # How many were found to repeat a judge, and which, by question digest.
+    attestation = JSONText(null=True)  # Who said that people made them. It lifts every hold.
+    changed_at_entry = models.BigIntegerField(default=0)  # The ledger's entry for its last hold, or its attestation.
+
+    def size_on(self, dimensions: Iterable[Dimension]) -> int:
+        return sum(self.sizes.get(dimension.question_digest, 0) for dimension in dimensions)
+
+    def held_on(self, dimensions: Iterable[Dimension]) -> int:
+        holds = {} if self.attestation else self.held
+        return sum(holds[d.question_digest]["labels"] for d in dimensions if d.question_digest in holds)
+
+
+class ImportedLabel(models.Model):
+    """Which import a label came in, and whether it is held. It stands apart since a label's row never changes."""
+
+    label = models.OneToOneField(Label, models.PROTECT, primary_key=True, related_name="imported")
+    label_import = models.ForeignKey(LabelImport, models.PROTECT, db_index=False)
+    held_at_entry = models.BigIntegerField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["label_import", "label"], name="labels_of_import")]
 
 
 class Lease(models.Model):

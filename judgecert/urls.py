@@ -11,7 +11,7 @@ from core.validation import SLUG
 from grants import api as grants_api
 from judgecert.audit import api as audit_api
 from judgecert.web import accounts, audit, base, operating, review
-from judgecert.web.cell import cell_page, stop
+from judgecert.web.cell import attest_labels, cell_page, stop
 from judgecert.web.confirmation import confirmation
 from judgecert.web.examples import examples
 from judgecert.web.metrics import Metrics
@@ -53,6 +53,8 @@ routes = [
     path(f"{CELL}/trials/<id:id>", trials_api.OneTrial.as_view()),
     path(f"{CELL}/trials/<id:id>/wanted", trials_api.TrialWanted.as_view()),
     path(f"{CELL}/trials/<id:id>/scores", trials_api.TrialScores.as_view()),
+    path(f"{CELL}/label-imports", certification_api.LabelImports.as_view()),
+    path(f"{CELL}/attestation", certification_api.Attestation.as_view()),
     path("reflections", grants_api.Reflections.as_view()),
     path("reviews/next", certification_api.NextReview.as_view()),
     path("reviews/<uuid:id>", certification_api.Review.as_view()),
@@ -83,6 +85,7 @@ urlpatterns = [
     path(f"{CELL}/soak-approval", soak_approval, name="soak-approval"),
     path(f"{CELL}/confirmation", confirmation, name="confirmation"),
     path(f"{CELL}/stop", stop, name="stop"),
+    path(f"{CELL}/attest", attest_labels, name="attest"),
     path("review", review.desk, name="review"),
     path("review/<uuid:id>", review.answer, name="answer"),
     path("disputes", review.settle_disputes, name="disputes"),

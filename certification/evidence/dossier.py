@@ -58,9 +58,8 @@ class Dossier:
 
     @cached_property
     def labels(self) -> LabelIndex:
-        return LabelIndex(
-            self.dimensions, [row.response_id for row in self.frame] + [o.response_id for o in self.outliers]
-        )
+        responses = [row.response_id for row in self.frame] + [o.response_id for o in self.outliers]
+        return LabelIndex(self.dimensions, responses, signed=self.candidacy)
 
     @cached_property
     def provisional(self) -> CountedPrefix:

@@ -6,6 +6,8 @@ from pydantic import BaseModel
 
 from certification.evidence.dossier import Dossier
 from certification.evidence.soaking import soak_warnings
+from certification.labels.holds import ImportsReport, import_warnings, report_imports
+from certification.labels.index import LabelIndex
 from certification.rules.absence import Probing
 from certification.rules.certificate import SoakFigures
 from certification.rules.gate import soak_shortfall
@@ -56,6 +58,7 @@ class Report(BaseModel):
     soak: SoakReport
     dimensions: dict[str, DimensionReport]
     outliers: OutlierReport
+    imports: ImportsReport
     warnings: list[str]
 
 
@@ -94,6 +97,7 @@ class CellStatus(Insights, Report, Headline):
 
 def report_on(dossier: Dossier) -> Report:
     soak, policy, candidacy = dossier.soak, dossier.terms.policy, dossier.candidacy
+    imports = report_imports(candidacy.cell.surface_id, dossier.dimensions)
     return Report(
         evidence_digest=dossier.evidence_digest if dossier.frozen else None,
         outcome=dossier.prefix.outcome,
@@ -116,12 +120,21 @@ def report_on(dossier: Dossier) -> Report:
             reviewed=len(dossier.outliers) - len(dossier.unreviewed),
             overturned=[outlier.response.digest for outlier in dossier.overturned],
         ),
+        imports=imports,
         warnings=[
+            *import_warnings(imports, signed_on_held=_signed_on_held(dossier) if imports.held else 0),
             *contract_warnings(candidacy.cell),
             *soak_warnings(dossier.tally, candidacy.identity, policy, dossier.method),
             *_tuning_warning(dossier),
         ],
     )
+
+
+def _signed_on_held(dossier: Dossier) -> int:
+    """Count the responses of a standing certificate that have no labels but held ones on some dimension."""
+    signed = [row.response_id for row in dossier.counted] if dossier.candidacy.certificate_id else []
+    now = LabelIndex(dossier.dimensions, signed)
+    return sum(bool(now.missing(response)) for response in signed)
 
 
 def _tuning_warning(dossier: Dossier) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The labels on a set of responses, loaded once and looked up by response and dimension."""
+"""The labels on a set of responses, loaded once and looked up by response and dimension. Held ones are left out."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -6,8 +6,10 @@ from datetime import datetime
 from operator import attrgetter
 from typing import NamedTuple
 
-from certification.models import Label
-from certification.rules.truth import failed_by_people, is_unchecked_failure, overturns, resolve
+from django.db.models import Q, QuerySet, Subquery
+
+from certification.models import Candidacy, Certificate, Label
+from certification.rules.truth import Source, failed_by_people, is_unchecked_failure, overturns, resolve
 from core.sql import one_of
 from judges.contracts.schema import Dimension
 
@@ -17,6 +19,16 @@ class StoredLabel(NamedTuple):
     source: str
     reviewer: int
     created_at: datetime
+    id: int
+
+
+def counting_labels(signed: Candidacy | None = None) -> QuerySet[Label]:
+    """Select the labels that are not held. A standing certificate keeps those that it was signed on."""
+    counts = Q(imported__held_at_entry=None)
+    if signed and signed.certificate_id:
+        signature = Certificate.objects.filter(pk=signed.certificate_id).values("issued_at")
+        counts |= Q(imported__held_at_entry__gt=signed.holds_through_entry, created_at__lte=Subquery(signature))
+    return Label.objects.filter(counts)
 
 
 class LabelIndex:
@@ -25,12 +37,15 @@ class LabelIndex:
         dimensions: Sequence[Dimension],
         responses: Iterable[int],
         key: Callable[[Dimension], str] = attrgetter("name"),
+        *,
+        signed: Candidacy | None = None,
     ) -> None:
         self.dimensions = dimensions
         self.by_response: dict[int, dict[str, list[StoredLabel]]] = defaultdict(dict)
         names = {dimension.question_digest: key(dimension) for dimension in dimensions}
-        labels = Label.objects.filter(one_of("response_id", set(responses)), question_digest__in=names).order_by("id")
-        for response, question, *label in labels.values_list("response_id", "question_digest", *StoredLabel._fields):
+        labels = counting_labels(signed).filter(one_of("response_id", set(responses)), question_digest__in=names)
+        rows = labels.order_by("id").values_list("response_id", "question_digest", *StoredLabel._fields)
+        for response, question, *label in rows:
             self.by_response[response].setdefault(names[question], []).append(StoredLabel(*label))
 
     def on(self, response: int, dimension: str) -> list[StoredLabel]:
@@ -38,6 +53,9 @@ class LabelIndex:
 
     def all_on(self, response: int) -> list[StoredLabel]:
         return [one for given in self.by_response.get(response, {}).values() for one in given]
+
+    def imported_responses(self) -> set[int]:
+        return {pk for pk in self.by_response if any(one.source == Source.IMPORT for one in self.all_on(pk))}
 
     def resolved(self, response: int) -> dict[str, str | None]:
         return {dimension.name: resolve(self.on(response, dimension.name)) for dimension in self.dimensions}
@@ -67,7 +85,7 @@ class LabelIndex:
 
 
 def labelled_responses(surface_id: int, dimensions: Iterable[Dimension]) -> set[int]:
-    labels = Label.objects.filter(
+    labels = counting_labels().filter(
         surface=surface_id, question_digest__in=[dimension.question_digest for dimension in dimensions]
     )
     return set(labels.values_list("response_id", flat=True))

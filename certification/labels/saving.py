@@ -1,6 +1,6 @@
 """Saving labels, and opening the disputes that they cause."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -8,8 +8,9 @@ from django.db.models import QuerySet
 
 from certification import signals
 from certification.jobs import request_refresh
+from certification.labels.holds import hold_echoes
 from certification.labels.index import LabelIndex
-from certification.models import Dispute, Label, SpotCheck
+from certification.models import Dispute, ImportedLabel, Label, LabelImport, SpotCheck
 from certification.rules.truth import DISPUTED, Answer, Source, is_unchecked_failure, resolve
 from core.ledger.writing import record_each
 from core.models import User
@@ -36,6 +37,25 @@ def save_labels(
     surface: Surface, new_labels: Sequence[NewLabel], *, reviewer: User, source: Source, actor: str
 ) -> list[Label]:
     """Append labels, with the surface locked, and ask every cell that judged these responses to look again."""
+    labels = _append(surface, new_labels, reviewer=reviewer, source=source, actor=actor)
+    open_disputes_over(new_labels, reviewer)
+    return labels
+
+
+def save_imported_labels(file: LabelImport, new_labels: Sequence[NewLabel]) -> None:
+    """Add labels to an import, as `save_labels` does. Those that repeat a judge are held, and dispute nothing."""
+    labels = _append(file.surface, new_labels, reviewer=file.reviewer, source=Source.IMPORT, actor=file.entered_by)
+    ImportedLabel.objects.bulk_create(ImportedLabel(label=label, label_import=file) for label in labels)
+    file.sizes = dict(Counter(file.sizes) + Counter(label.question_digest for label in labels))
+    file.save(update_fields=["sizes"])
+    dimensions = {one.dimension.name: one.dimension for one in new_labels}
+    hold_echoes(file.surface, list(dimensions.values()), {one.response_id for one in new_labels})
+    open_disputes_over(new_labels, file.reviewer)
+
+
+def _append(
+    surface: Surface, new_labels: Sequence[NewLabel], *, reviewer: User, source: Source, actor: str
+) -> list[Label]:
     responses = {one.response_id for one in new_labels}
     labels = Label.objects.bulk_create(
         Label(
@@ -61,7 +81,6 @@ def save_labels(
         for (response, note), given in by_response.items()
     )
     record_each("label.given", facts, actor=actor, subject=surface.name)
-    _open_disputes(new_labels, reviewer)
     request_refresh(Call.objects.filter(response_id__in=responses).values_list("cell_id", flat=True))
     return labels
 
@@ -84,7 +103,8 @@ def unsettled(responses: Collection[int], dimensions: Sequence[Dimension]) -> se
     return set(disputes.filter(settlement=None).exclude(response__body="").values_list("response_id", flat=True))
 
 
-def _open_disputes(new_labels: Sequence[NewLabel], reviewer: User) -> None:
+def open_disputes_over(new_labels: Sequence[NewLabel], reviewer: User) -> None:
+    """Open the disputes that labels cause as they begin to count."""
     dimensions = {one.dimension.name: one.dimension for one in new_labels}
     index = LabelIndex(list(dimensions.values()), {one.response_id for one in new_labels})
     for one in new_labels:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from django.db.models import F, QuerySet
+from django.utils import timezone
 
 from certification.labels.checks import refer_to_approver
 from certification.labels.index import LabelIndex
@@ -85,6 +86,13 @@ def close_spot_checks(cell: Cell) -> bool:
     SpotCheck.objects.filter(pk__in=done).update(done=True)
     # An upheld invention does not wait for a dispute on one of the response's other questions.
     return bool(done) or any(check.is_upheld_invention for check in owed)
+
+
+def reopen_unlabelled_checks(cell: Cell) -> None:
+    """Ask again, from today, for the spot checks that were closed by labels which are now held."""
+    doubtful = standing_checks().filter(cell=cell, done=True, response__label__imported__held_at_entry__gt=0)
+    unlabelled = [check.spot.pk for check in with_labels(doubtful) if check.missing]
+    SpotCheck.objects.filter(pk__in=unlabelled).update(done=False, due_from=timezone.now())
 
 
 def void_spot_checks(cell: Cell) -> None:

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from django.utils import timezone
 
 from certification.evidence.dossier import Dossier
+from certification.labels.holds import report_imports
 from certification.lifecycle.approvals import expect_state, signature
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy
 from certification.lifecycle.separation import require_approver
-from certification.models import Candidacy, Certificate
+from certification.models import Candidacy, Certificate, ImportedLabel
 from certification.rules.certificate import FORMAT, CertificateDocument, Confirmation, Provenance, SoakFigures
 from certification.rules.gate import State
 from certification.rules.truth import DISPUTED, Source
@@ -18,6 +19,7 @@ from core.errors import Conflict, Refusal
 from core.ledger.writing import record
 from core.models import LedgerEntry, User
 from core.prose import count
+from core.sql import one_of
 from judges.models import Cell
 
 
@@ -100,6 +102,8 @@ def provenance(dossier: Dossier) -> Provenance:
     settled = [any(label.source == Source.SETTLEMENT for label in row) for row in rows]
     unsettled = [DISPUTED in index.resolved(row.response_id).values() for row in dossier.counted]
     people = User.objects.filter(pk__in={label.reviewer for row in rows for label in row})
+    imported = ImportedLabel.objects.filter(one_of("label_id", [label.id for row in rows for label in row]))
+    attested = dict(imported.exclude(label_import__attestation=None).values_list("label", "label_import__attestation"))
     return Provenance(
         counted=len(rows),
         imported=sum(any(label.source == Source.IMPORT for label in row) for row in rows),
@@ -112,5 +116,8 @@ def provenance(dossier: Dossier) -> Provenance:
         ),
         overturned=sum(index.first_answer_reversed(row.response_id) for row in dossier.counted),
         hand_picked=sum(row.earlier is not None for row in dossier.counted),
+        attested=sum(any(label.id in attested for label in row) for row in rows),
+        attested_by=sorted({attestation["by"] for attestation in attested.values()}),
+        held=report_imports(dossier.candidacy.cell.surface_id, dossier.dimensions).held,
         by=sorted(people.values_list("name", flat=True)),
     )

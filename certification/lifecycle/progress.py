@@ -13,6 +13,7 @@ from certification.evidence.tally import count_new_calls
 from certification.labels.checks import refer_to_approver
 from certification.labels.spot_checks import close_spot_checks
 from certification.lifecycle.candidacies import Cause, candidacy_of, withdraw_certificate
+from certification.lifecycle.recounts import screened_dossier
 from certification.models import Candidacy
 from certification.rules.counting import CountedRow
 from certification.rules.gate import State
@@ -28,9 +29,9 @@ def advance_candidacy(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
 
     The caller holds the cell's lock.
     """
-    dossier = Dossier(candidacy)
+    dossier = screened_dossier(candidacy)
     if _ran_out(dossier) and extend_frame(candidacy, len(dossier.frame)):
-        dossier = Dossier(candidacy)
+        dossier = screened_dossier(candidacy)
     candidacy.decided_prefix = None if dossier.prefix.outcome == Outcome.OPEN else dossier.prefix._asdict()
 
     state, next_step, awaits = dossier.standing()

@@ -2,6 +2,7 @@
 
 from django.conf import settings
 
+from certification.labels.holds import report_imports
 from certification.models import Label
 from certification.rules.truth import Source
 from core.accounts.access import require
@@ -25,5 +26,7 @@ def require_approver(cell: Cell, approver: User) -> None:
     )
     if cell.changed_by == approver.name:
         raise Forbidden("two_person", "You last changed this cell's contract, so another approver must approve it.")
+    if approver.name in report_imports(cell.surface_id, cell.identity.dimensions).attested_by:
+        raise Forbidden("two_person", "You attested labels for this cell, so another approver must approve it.")
     if imported.exists():
         raise Forbidden("two_person", "You imported labels for this cell, so another approver must approve it.")

@@ -8,11 +8,12 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from pydantic import BaseModel
 
+from certification.labels.index import counting_labels
 from certification.labels.saving import NewLabel, lock_surface, save_labels
 from certification.labels.spot_checks import standing_checks
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy, count_settlement
-from certification.models import Dispute, FrameRow, Label, Lease
+from certification.models import Dispute, FrameRow, Lease
 from certification.review.queue import Question, Shown, question
 from certification.rules.truth import Answer, Source
 from core.errors import Conflict, Forbidden, NotFound
@@ -55,7 +56,7 @@ def cases(disputes: Sequence[Dispute], approver: User) -> list[Case]:
     seen = set(_shown_to(approver).filter(response__in=responses).values_list("response_id", flat=True))
     opinions = defaultdict(list)
     # Sorted by value, and without a correction's note: either could give the verdict away.
-    labels = Label.objects.filter(response__in=responses)
+    labels = counting_labels().filter(response__in=responses)
     for label in labels.select_related("reviewer").order_by("value", "reviewer__name"):
         note = "" if label.source == Source.CORRECTION else label.note
         opinions[label.response_id, label.question_digest].append(

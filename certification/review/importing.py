@@ -1,6 +1,6 @@
 """Importing labels that a team already has. They count only where a frame draws their response."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -9,17 +9,20 @@ from typing import Any
 
 from django.db import transaction
 
-from certification.labels.index import LabelIndex
-from certification.labels.saving import NewLabel, lock_surface, save_labels
+from certification.labels.holds import import_warnings, report_imports
+from certification.labels.saving import NewLabel, lock_surface, save_imported_labels
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy
-from certification.rules.truth import Answer, Source
+from certification.models import Label, LabelImport
+from certification.review.attesting import attest, imports_for, summarise
+from certification.rules.truth import Answer
 from core import limits
 from core.accounts.access import require
 from core.accounts.roles import Role
 from core.errors import Refusal
 from core.models import User
 from core.prose import count, shorten
+from core.sql import one_of
 from judges.calls.schema import identify_response
 from judges.contracts.schema import Dimension
 from judges.importers.columns import assign_columns, describe
@@ -45,6 +48,8 @@ class ImportedLabels:
     responses: set[int] = field(default_factory=set)
     counted: int = 0
     framed: int | None = None  # None while there is no frame.
+    warnings: list[str] = field(default_factory=list)
+    held_repeats: set[tuple[int, int]] = field(default_factory=set)  # Duplicates of held labels: import, label.
 
     @property
     def summary(self) -> str:
@@ -69,26 +74,56 @@ def import_labels(
     reviewer: User,
     maps: Mapping[str, str],
     actor: str,
+    attested: bool = False,
     dry_run: bool = False,
     progress: Callable[[], None] = lambda: None,
 ) -> ImportedLabels:
+    """Import a file of labels. `attested` is the actor's word that people made them, so that none is held."""
     require(reviewer, [Role.REVIEWER])
     columns, result, rows = _columns(table, cell, maps), ImportedLabels(), iter(table)
+    file = LabelImport(surface=cell.surface, reviewer=reviewer, entered_by=actor)
     # What counts depends on the batches before, so a dry run keeps them all until its end.
     with transaction.atomic() if dry_run else nullcontext():
         while chunk := list(islice(rows, limits.BATCH_CALLS)):
             with transaction.atomic():
                 cell = lock_surface(cell.surface_id)[cell.pk]
-                labels = _unrecorded(list(_read(chunk, cell, columns, result)), cell, reviewer, result)
-                save_labels(cell.surface, labels, reviewer=reviewer, source=Source.IMPORT, actor=actor)
+                labels = _unrecorded(list(_read(chunk, cell, columns, result)), reviewer, result)
+                if labels and file.pk is None:
+                    file.save()
+                    if attested:
+                        attest(cell, [file.pk], actor=actor)
+                if labels:
+                    save_imported_labels(file, labels)
+                if attested:
+                    _attest_repeated(cell, result, actor)
                 dossier = advance_candidacy(candidacy_of(cell))
             if dossier.frozen:
                 result.counted = sum(row.response_id in result.responses for row in dossier.counted)
                 result.framed = sum(row.response_id in result.responses for row in dossier.frame)
             progress()
+        result.warnings = list(_warnings(cell, file))
         if dry_run:
             transaction.set_rollback(True)
     return result
+
+
+def _attest_repeated(cell: Cell, result: ImportedLabels, actor: str) -> None:
+    """Attest the earlier imports whose every held label the file repeats, as when it is run again to attest it."""
+    repeated = Counter(import_id for import_id, _ in result.held_repeats)
+    earlier = map(summarise, imports_for(cell).filter(pk__in=repeated))
+    if whole := [one.id for one in earlier if one.held == repeated[one.id]]:
+        attest(cell, whole, actor=actor)
+
+
+def _warnings(cell: Cell, file: LabelImport) -> Iterator[str]:
+    for stored in imports_for(cell).filter(pk=file.pk or 0, attestation=None):
+        for hold in summarise(stored).holds:
+            yield (
+                f"{count(hold.labels, 'label')} of this file on {hold.dimension!r} will not count: {hold.agreed:,} of "
+                f"{hold.compared:,} compared are the verdict of {hold.judge}. Is the column the judge's own? If "
+                "people did make them, import the file again and attest it (--attest)."
+            )
+    yield from import_warnings(report_imports(cell.surface_id, cell.identity.dimensions))
 
 
 def _columns(table: Table, cell: Cell, maps: Mapping[str, str]) -> dict[str, str]:
@@ -187,15 +222,25 @@ def _answer(raw: Any, dimension: Dimension) -> Answer:
     return Answer.FAIL if dimension.scale.fails(score) else Answer.PASS
 
 
-def _unrecorded(labels: list[NewLabel], cell: Cell, reviewer: User, result: ImportedLabels) -> list[NewLabel]:
-    """Without those that this reviewer has already given, so that importing twice adds nothing."""
-    index = LabelIndex(cell.identity.dimensions, {one.response_id for one in labels})
-    new: dict[tuple[int, str, str], NewLabel] = {}
+def _unrecorded(labels: list[NewLabel], reviewer: User, result: ImportedLabels) -> list[NewLabel]:
+    """Leave out those that this reviewer has already given, so that importing twice adds nothing.
+
+    A held label is a duplicate only where the file has nothing new on its question. Otherwise the right file, after
+    the wrong one, would count only where it differs from the judge.
+    """
+    responses = {one.response_id for one in labels}
+    earlier = Label.objects.filter(one_of("response_id", responses), reviewer=reviewer).values_list(
+        "response_id", "question_digest", "value", "imported__held_at_entry", "imported__label_import", "id"
+    )
+    counting = {row[:3] for row in earlier if not row[3]}
+    held = {row[:3]: row[4:] for row in earlier.order_by("id") if row[3]}
+    given: dict[tuple[int, str, str], NewLabel] = {}
     for one in labels:
-        given = index.on(one.response_id, one.dimension.name)
-        if not any((old.reviewer, old.value) == (reviewer.pk, one.value) for old in given):
-            new.setdefault((one.response_id, one.dimension.name, one.value), one)
+        given.setdefault((one.response_id, one.dimension.question_digest, one.value), one)
+    fresh = {question for _, question, _ in given.keys() - counting - held.keys()}
+    new = [one for key, one in given.items() if key not in counting and key[1] in fresh]
+    result.held_repeats.update(held[key] for key in given.keys() & held.keys() if key[1] not in fresh)
     result.new += len(new)
     result.duplicates += len(labels) - len(new)
-    result.responses.update(one.response_id for one in labels)
-    return list(new.values())
+    result.responses.update(responses)
+    return new

@@ -41,7 +41,7 @@ class SoakFigures(BaseModel):
 
 
 class Provenance(BaseModel):
-    """How far the labels can be trusted. Each figure is a number of counted responses."""
+    """How far the labels can be trusted. Each figure but `held` is a number of counted responses."""
 
     counted: int
     imported: int
@@ -52,6 +52,9 @@ class Provenance(BaseModel):
     checked: int | None = None  # A second person labelled or settled them.
     overturned: int | None = None  # That changed their first label.
     hand_picked: int | None = None  # They were labelled, and not by a random draw, before the judge existed.
+    attested: int | None = None  # Someone vouched that people made their imported labels.
+    attested_by: list[str] = []
+    held: int | None = None  # Labels, counted nowhere, that were held on the cell's questions for repeating a judge.
 
 
 class Approval(BaseModel):

@@ -123,6 +123,9 @@ def import_labels(
     cell: CellOption,
     reviewer: Annotated[str, typer.Option(metavar="NAME", help="The user whose labels these are.")],
     add_reviewer: Annotated[bool, typer.Option("--add-reviewer", help="Add that user, if there is none.")] = False,
+    attest: Annotated[
+        bool, typer.Option("--attest", help="Attest that people made them, even if they repeat a judge.")
+    ] = False,
     maps: Maps = None,
     encoding: Encoding = None,
     sheet: SheetName = None,
@@ -145,14 +148,25 @@ def import_labels(
     with _ProgressBar(table) as bar, transaction.atomic() if dry_run else nullcontext():
         person = _reviewer(reviewer, add=add_reviewer, actor=actor)
         result = importing.import_labels(
-            table, target, reviewer=person, maps=parse_maps(maps or ()), actor=actor, dry_run=dry_run, progress=bar.show
+            table,
+            target,
+            reviewer=person,
+            maps=parse_maps(maps or ()),
+            actor=actor,
+            attested=attest,
+            dry_run=dry_run,
+            progress=bar.show,
         )
         if dry_run:
             transaction.set_rollback(True)  # Of the new reviewer too.
     say(*table.remarks, f"{'Dry run: ' * dry_run}{result.summary}", result.counting)
-    if not dry_run:
+    if dry_run:
+        say(*(f"warning: {warning}" for warning in result.warnings))
+    else:
         bring_up_to_date(target)
-        say("", *status_lines(status_of(target), grant_status(cell)))
+        status = status_of(target)
+        say(*(f"warning: {warning}" for warning in result.warnings if warning not in status.warnings))
+        say("", *status_lines(status, grant_status(cell)))
     _exit_if_any(result.refused)
 
 

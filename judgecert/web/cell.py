@@ -1,15 +1,19 @@
 """One cell: where it stands, its evidence, and the way to stop it."""
 
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from certification.api import Attested
 from certification.evidence.dossier import Dossier
+from certification.labels.holds import held_imports
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.status import status_of
 from certification.models import Certificate
+from certification.review.attesting import attest, summarise
 from certification.review.blindness import hidden_response_ids
-from core.accounts.roles import READERS, STOPPERS
+from core.accounts.roles import READERS, STOPPERS, Role
 from core.models import User
 from core.validation import validated
 from grants import revocation
@@ -41,6 +45,8 @@ def cell_page(request: HttpRequest, user: User, **path: str) -> HttpResponse:
         "steps": panels.steps(status.state),
         "carry_over": carry_over(dossier.candidacy),
         "dimensions": list(panels.dimensions(dossier, status)),
+        "held_imports": [summarise(one) for one in held_imports(cell.surface_id, dossier.dimensions)],
+        "two_person": settings.TWO_PERSON,
         "mismatches": panels.mismatches(cell),
         "timeline": panels.timeline(cell),
         "certificates": Certificate.objects.filter(candidacy__cell=cell).order_by("-id").only("issued_at"),
@@ -50,6 +56,18 @@ def cell_page(request: HttpRequest, user: User, **path: str) -> HttpResponse:
     if last and last.examples:
         context["causes"] = examples_of(last.examples, hidden_response_ids(user, cell.surface_id))
     return render(request, "cell/cell.html", context)
+
+
+@page(Role.APPROVER, Role.OPERATOR, methods=ACTION)
+def attest_labels(request: HttpRequest, user: User, **path: str) -> HttpResponse:
+    cell, ticked = cell_at(**path), request.POST.getlist("import")
+    if ticked:
+        form = validated(Attested, {"imports": ticked, **filled(request.POST, "note")})
+        attest(cell, form.imports, actor=user.name, note=form.note)
+        messages.success(request, "Attested. The labels now count.")
+    else:
+        messages.warning(request, "Nothing was attested, since no import was ticked.")
+    return redirect(cell)
 
 
 @page(*STOPPERS, methods=ACTION)

@@ -100,6 +100,7 @@ class Upload(Strict):
     decimal: Decimal | None = None
     encoding: Name | None = None
     sheet: Name | None = None
+    attest: bool = False
     dry_run: bool = False
     agreed: str = ""  # The cell and the loss that the operator was asked about.
 
@@ -129,9 +130,10 @@ def _take(table: Table, join: Table | None, form: Upload, user: User) -> dict[st
         return {"preview": result, "policy": cell.terms.policy}
     if form.kind == "labels":
         reviewer = find_user(form.reviewer or user.name)
-        return {
-            "result": import_labels(table, cell, reviewer=reviewer, maps=maps, actor=user.name, dry_run=form.dry_run)
-        }
+        labels = import_labels(
+            table, cell, reviewer=reviewer, maps=maps, actor=user.name, attested=form.attest, dry_run=form.dry_run
+        )
+        return {"result": labels}
     options = Options(
         form.model, form.mode, form.fingerprint, maps, form.dates, form.decimal, join, form.join_on, form.url
     )

@@ -25,8 +25,8 @@ def test_the_certificate_holds_its_rows_and_who_did_what(api):
     [certificate] = api.ok("aud", f"/cells/{CELL}/certificates")["results"]
     failed = [row for row in certificate["rows"] if row["labels"]["ok"] == "fail"]
     assert certificate["bounds"]["ok"]["catch"] == vars(rate(len(failed), len(failed)))
-    assert certificate["labels"] == {"counted": 50, "by": ["rev"]} | dict.fromkeys(
-        ["imported", "carried_over", "disputed", "checked", "overturned", "hand_picked"], 0
+    assert certificate["labels"] == {"counted": 50, "by": ["rev"], "attested_by": []} | dict.fromkeys(
+        ["imported", "carried_over", "disputed", "checked", "overturned", "hand_picked", "attested", "held"], 0
     )
     assert certificate["soak_approval"]["by"] == certificate["confirmation"]["by"] == "lead"
     assert "reply 1" not in str(certificate)

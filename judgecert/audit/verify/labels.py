@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from certification.rules.truth import Answer, Source, is_unchecked_failure, resolve
@@ -11,11 +12,13 @@ from judgecert.audit.verify.certificates import dimensions_of
 from judges.identity import Document
 
 
-class RecordedLabel(NamedTuple):
-    seq: int
+@dataclass(slots=True)
+class RecordedLabel:
+    seq: int  # The entry from which it counts: its own, or the attestation that released it.
     value: str
     source: str
     reviewer: str
+    held: bool = False
 
 
 class Claim(NamedTuple):
@@ -31,7 +34,7 @@ class Claim(NamedTuple):
 
     def true_from(self, start: int) -> int:
         """The first entry, from `start` on, at which the claim holds; `start` if it never does."""
-        moments = [start, *(one.seq for one in self.recorded if one.seq > start)]
+        moments = [start, *sorted(one.seq for one in self.recorded if one.seq > start)]
         return next((seq for seq in moments if self.recorded_at(seq) == self.label), start)
 
     def check_second_look(self, seq: int) -> None:
@@ -50,6 +53,7 @@ class Claim(NamedTuple):
 class Labels:
     def __init__(self) -> None:
         self._recorded: dict[tuple[str, str], dict[str, list[RecordedLabel]]] = defaultdict(dict)
+        self._held: dict[int, list[RecordedLabel]] = defaultdict(list)  # By import.
         self._erased: set[tuple[str, str]] = set()
         self._unread: set[tuple[str, str]] = set()
 
@@ -59,6 +63,22 @@ class Labels:
             recorded.append(RecordedLabel(entry.seq, label["value"], entry.data["source"], entry.data["reviewer"]))
             if label["value"] != Answer.UNSURE and (entry.subject, entry.data["response"]) in self._erased:
                 self._unread.add((entry.subject, entry.data["response"]))
+
+    def hold(self, entry: Entry, *, excused: bool) -> None:
+        """Set imported labels aside. `excused` says that they may be older than the export."""
+        recorded = self._recorded[entry.subject, entry.data["wording"]]
+        for label in entry.data["labels"]:
+            wanted = (label["value"], Source.IMPORT, entry.data["reviewer"], False)
+            given = recorded.get(label["response"], [])
+            found = [one for one in given if (one.value, one.source, one.reviewer, one.held) == wanted][-1:]
+            expect(found or excused, f"It holds a label on {label['response']} that nobody had imported.")
+            for one in found:
+                one.held = True
+                self._held[entry.data["import"]].append(one)
+
+    def attest(self, entry: Entry) -> None:
+        for label in self._held.pop(entry.data["import"], []):
+            label.seq, label.held = entry.seq, False
 
     def erase(self, entry: Entry) -> None:
         self._erased.update((entry.subject, response) for response in entry.data["responses"])
@@ -93,4 +113,5 @@ class Labels:
             recorded = self._recorded[identity["cell"]["surface"], dimension.question_digest]
             for pick in certificate[part]:
                 response = pick["response"]
-                yield Claim(response, dimension.name, pick["labels"][dimension.name], recorded.get(response, []))
+                counting = [one for one in recorded.get(response, []) if not one.held]
+                yield Claim(response, dimension.name, pick["labels"][dimension.name], counting)

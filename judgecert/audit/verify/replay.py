@@ -77,6 +77,10 @@ class Replay:
             self._expect_no_revocation_due()
         if entry.kind == "label.given":
             self._labels.add(entry)
+        elif entry.kind == "labels.held":
+            self._labels.hold(entry, excused=self.partial)
+        elif entry.kind == "labels.attested":
+            self._labels.attest(entry)
         elif entry.kind == "text.erased":
             self._labels.erase(entry)
         elif step := self._steps.get(entry.kind):

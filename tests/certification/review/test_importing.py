@@ -95,9 +95,9 @@ def test_before_a_frame_labels_are_provisional(api, label):
 def test_a_dry_run_stores_nothing_and_counts_as_the_real_one_will(api, label, monkeypatch):
     api.to_review()
     monkeypatch.setattr(limits, "BATCH_CALLS", 50)
-    rehearsal = label(TRUTH, dry_run=True)
+    rehearsal = label(TRUTH, attested=True, dry_run=True)
     assert labels() == []
-    real = label(TRUTH)
+    real = label(TRUTH, attested=True)
     assert (rehearsal.summary, rehearsal.counting) == (real.summary, real.counting)
     assert (real.framed, real.counted) == (120, api.status()["labels_counted"])
     assert real.counted >= 50

@@ -1,0 +1,159 @@
+"""Holding imported labels that repeat a judge. A held label counts for nobody until its import is attested."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+from pydantic import BaseModel
+
+from certification.jobs import request_refresh
+from certification.models import ImportedLabel, LabelImport
+from certification.rules.echoes import FEWEST, Comparison, Echo, find_echoes
+from certification.rules.truth import Answer
+from core.ledger.writing import SYSTEM, record_each, tip
+from core.locks import Lock, hold
+from core.prose import count, listing
+from core.sql import one_of
+from judges.contracts.schema import Dimension
+from judges.models import Call, Identity, Surface, Use
+
+SAMPLE = 1000  # Of a large import, so many labels are compared, beside those that are about to count.
+LABELS_PER_ENTRY = 1000
+
+
+class Suspect(NamedTuple):
+    label_id: int
+    response_id: int
+    value: str
+
+
+class ImportsReport(BaseModel):
+    """The imported labels on a cell's questions that are held, and those that someone vouched for."""
+
+    held: int
+    attested: int
+    attested_by: list[str]
+
+
+def held_imports(surface_id: int, dimensions: Sequence[Dimension]) -> list[LabelImport]:
+    imports = LabelImport.objects.filter(surface=surface_id, attestation=None, changed_at_entry__gt=0)
+    return [one for one in imports.select_related("reviewer").order_by("id") if one.held_on(dimensions)]
+
+
+def report_imports(surface_id: int, dimensions: Sequence[Dimension]) -> ImportsReport:
+    imports = list(LabelImport.objects.filter(surface=surface_id, changed_at_entry__gt=0))
+    attested = [one for one in imports if one.attestation and one.size_on(dimensions)]
+    return ImportsReport(
+        held=sum(one.held_on(dimensions) for one in imports),
+        attested=sum(one.size_on(dimensions) for one in attested),
+        attested_by=sorted({one.attestation["by"] for one in attested}),
+    )
+
+
+def import_warnings(report: ImportsReport, *, signed_on_held: int = 0) -> Iterator[str]:
+    if signed_on_held:
+        yield (
+            f"The certificate rests on {count(signed_on_held, 'response')} whose imported labels have since been found "
+            "to repeat a judge's own verdicts. If people did not make them, it proves nothing: revoke it."
+        )
+    if report.held:
+        yield (
+            f"{count(report.held, 'imported label is', 'imported labels are')} held for repeating a judge's own "
+            "verdicts. Held labels count toward no new certificate, and reviewers are asked afresh, unless an "
+            "approver or operator attests on the cell's page that people made them."
+        )
+    if report.attested:
+        labels = count(report.attested, "imported label")
+        yield f"{listing(report.attested_by)} attested that people made {labels}. Nothing else shows that they did."
+
+
+def hold_echoes(surface: Surface, dimensions: Sequence[Dimension], responses: Collection[int]) -> bool:
+    """Hold what repeats any judge on the surface, of the imports that label these responses. Say whether any was."""
+    held = False
+    for dimension in dimensions:
+        suspects = _suspects(surface, dimension, responses)
+        scored = {one.response_id for labels in suspects.values() for one in labels}
+        for judge, flags in _verdicts(scored, dimension.name).items():
+            for echo in find_echoes(_compare(pk, labels, flags) for pk, labels in suspects.items()):
+                held |= _hold(echo, judge, dimension, scored=flags)
+    if held:
+        request_refresh(surface.cell_set.values_list("id", flat=True))
+    return held
+
+
+def _on(dimension: Dimension) -> QuerySet[ImportedLabel]:
+    return ImportedLabel.objects.filter(label__question_digest=dimension.question_digest)
+
+
+def _suspects(surface: Surface, dimension: Dimension, responses: Collection[int]) -> dict[int, list[Suspect]]:
+    """Load, by import, the unattested labels to compare. Small imports all come, since they are judged together."""
+    question, columns = dimension.question_digest, ("label_id", "label__response_id", "label__value")
+    sizes = dict(LabelImport.objects.filter(surface=surface, attestation=None).values_list("id", "sizes"))
+    sizes = {pk: of[question] for pk, of in sizes.items() if question in of}
+    if not sizes:
+        return {}
+    labels = _on(dimension).exclude(label__value=Answer.UNSURE)
+    small = {pk for pk, size in sizes.items() if size < FEWEST}
+    found: dict[int, set[Suspect]] = defaultdict(set)
+    for wanted in (one_of("response_id", responses), one_of("label_import_id", small)):
+        for pk, *label in labels.filter(wanted).values_list("label_import_id", *columns):
+            if pk in sizes:
+                found[pk].add(Suspect(*label))
+    for pk in found.keys() - small:
+        first = labels.filter(label_import=pk).order_by("label_id").values_list(*columns)[:SAMPLE]
+        found[pk].update(Suspect(*label) for label in first)
+    return {pk: list(found[pk]) for pk in sorted(found)}
+
+
+def _verdicts(responses: Collection[int], name: str) -> dict[Identity, dict[int, bool]]:
+    """Say which responses each judge flagged. Dimensions match by name, so rewording a question hides nothing."""
+    calls = Call.objects.filter(one_of("response_id", responses)).exclude(use__in=[Use.MISMATCH, Use.REPEAT])
+    rows = list(calls.order_by("id").values_list("use", "identity_id", "response_id", "scores")) if responses else []
+    judges = Identity.objects.select_related("cell").in_bulk({identity for _, identity, _, _ in rows})
+    flags: dict[Identity, dict[int, bool]] = defaultdict(dict)
+    for _, identity, response, scores in sorted(rows, key=lambda row: row[0] != Use.EVIDENCE):
+        if name in scores:
+            flags[judges[identity]].setdefault(response, name in judges[identity].flagged(scores))
+    return flags
+
+
+def _compare(import_id: int, labels: list[Suspect], flags: dict[int, bool]) -> Comparison:
+    agrees = Counter(flags[one.response_id] == (one.value != Answer.PASS) for one in labels if one.response_id in flags)
+    return Comparison(import_id, len(labels), agrees.total(), agrees[True])
+
+
+def _hold(echo: Echo, judge: Identity, dimension: Dimension, *, scored: Collection[int]) -> bool:
+    held = False
+    for part in echo.parts:
+        # A judge that scored a lesser part of an import casts doubt on that part alone.
+        reach = Q() if 2 * part.compared >= part.size else Q(one_of("response_id", scored))
+        labels = _on(dimension).filter(
+            reach, label_import=part.import_id, label_import__attestation=None, held_at_entry=None
+        )
+        if labels.exists():
+            hold(Lock.LEDGER)  # Holds, attestations and signatures take turns under it.
+            repeats = {"judge": judge.cell.name, "agreed": echo.agreed, "compared": echo.compared}
+            held |= _record_hold(LabelImport.objects.get(pk=part.import_id), labels, dimension, repeats)
+    return held
+
+
+def _record_hold(
+    source: LabelImport, labels: QuerySet[ImportedLabel], dimension: Dimension, repeats: dict[str, object]
+) -> bool:
+    rows = list(labels.order_by("label_id").values_list("label_id", "label__response__digest", "label__value"))
+    if not rows:
+        return False
+    question, listed = dimension.question_digest, ({"response": digest, "value": value} for _, digest, value in rows)
+    facts = repeats | {"import": source.pk, "reviewer": source.reviewer.name, "wording": question}
+    entries = (facts | {"labels": some} for some in iter(lambda: list(islice(listed, LABELS_PER_ENTRY)), []))
+    record_each("labels.held", entries, actor=SYSTEM, subject=source.surface.name)
+    source.changed_at_entry, _ = tip()
+    ImportedLabel.objects.filter(one_of("label_id", [pk for pk, _, _ in rows])).update(
+        held_at_entry=source.changed_at_entry
+    )
+    before = source.held.get(question, {}).get("labels", 0)
+    source.held[question] = repeats | {"dimension": dimension.name, "labels": before + len(rows)}
+    source.save(update_fields=["changed_at_entry", "held"])
+    return True

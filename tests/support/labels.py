@@ -1,0 +1,24 @@
+"""Importing labels as an operator would, from a file."""
+
+import tempfile
+from pathlib import Path
+
+from certification.review.importing import import_labels
+from judges.cells import find_cell
+from judges.importers.tables import Table
+from tests.support.contracts import CELL, truth
+
+
+def verdict(call):
+    return "pass" if call["scores"]["ok"] else "fail"
+
+
+def labels_csv(calls, label=truth):
+    return "id,ok\n" + "".join(f"{call['id']},{label(call)}\n" for call in calls)
+
+
+def import_file(api, content, *, cell=CELL, reviewer="rev2", **options):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "labels.csv")
+        path.write_text(content)
+        return import_labels(Table(path), find_cell(cell), reviewer=api.user(reviewer), maps={}, actor="ops", **options)
