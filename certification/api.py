@@ -8,17 +8,19 @@ from rest_framework.request import Request
 
 from certification.analysis.datasets import JSON_LINES, reviewed_lines
 from certification.analysis.preview import Preview, preview
-from certification.evidence.frames import last_framed
+from certification.evidence.inheritance import last_framed
 from certification.evidence.report import CellStatus
+from certification.lifecycle import successors
 from certification.lifecycle.approvals import answer_soak
-from certification.lifecycle.status import status_of, statuses
+from certification.lifecycle.status import status_of, statuses, successor_status, wanted_responses
 from certification.models import Certificate, FrameRow
 from certification.review import answers, attesting, disputes, queue
 from certification.rules.truth import Answer
-from core.accounts.roles import READERS, Role
+from core.accounts.roles import READERS, STOPPERS, Role
 from core.http.api import Paging, Route, operation
 from core.validation import CellName, Name, Note, Sha256, Strict
 from judges.cells import cell_at, cells, find_cell
+from judges.models import Cell
 
 
 class CellPage(BaseModel):
@@ -56,6 +58,55 @@ class SoakApproval(Route):
         cell = cell_at(**path)
         answer_soak(cell, approver=self.user, **body.model_dump())
         return status_of(cell)
+
+
+class Successor(Route):
+    @operation(*READERS, name="read_successor", reply=CellStatus)
+    def get(self, request: Request, **path: str) -> CellStatus:
+        """Where the cell's staged successor stands, and who must do what next."""
+        return successor_status(cell_at(**path))
+
+    @operation(*STOPPERS, name="withdraw_successor", reply={204: None})
+    def delete(self, request: Request, **path: str) -> None:
+        """Withdraw the successor. The present judge is left as it is."""
+        successors.withdraw(cell_at(**path), actor=self.user.name)
+
+
+class SuccessorSoakApproval(Route):
+    @operation(Role.APPROVER, name="answer_successor_soak", body=SoakAnswer, reply=CellStatus)
+    def post(self, request: Request, body: SoakAnswer, **path: str) -> CellStatus:
+        """Approve the successor's soak, which fixes its route, or ask for a larger N."""
+        cell = cell_at(**path)
+        answer_soak(cell, approver=self.user, successor=True, **body.model_dump())
+        return successor_status(cell)
+
+
+class ToScore(queue.Shown):
+    digest: str
+
+
+class WantedPage(BaseModel):
+    results: list[ToScore]
+    next: str | None
+
+
+class WantedOfCell(Route):
+    @operation(Role.OPERATOR, Role.AUDITOR, name="list_wanted", query=Paging, reply=WantedPage)
+    def get(self, request: Request, query: Paging, **path: str) -> WantedPage:
+        """The responses that a judge which was applied without staging must score to use the bridge."""
+        return _wanted_page(self, cell_at(**path), successor=False)
+
+
+class WantedOfSuccessor(Route):
+    @operation(Role.OPERATOR, Role.AUDITOR, name="list_successor_wanted", query=Paging, reply=WantedPage)
+    def get(self, request: Request, query: Paging, **path: str) -> WantedPage:
+        """The responses that the successor must still score. Nothing tells why one is wanted."""
+        return _wanted_page(self, cell_at(**path), successor=True)
+
+
+def _wanted_page(route: Route, cell: Cell, *, successor: bool) -> WantedPage:
+    responses, following = route.page(wanted_responses(cell, successor=successor), "digest")
+    return WantedPage(results=[ToScore(digest=one.digest, **one.parts) for one in responses], next=following)
 
 
 class CertificatePage(BaseModel):

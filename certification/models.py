@@ -1,5 +1,7 @@
 import uuid
 from collections.abc import Iterable
+from enum import StrEnum
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
@@ -13,6 +15,14 @@ from judges.contracts.schema import Dimension, Terms
 from judges.models import Call, Cell, Identity, Response, Surface
 
 
+class Route(StrEnum):
+    """Where a candidacy's evidence comes from. It is fixed when the soak is approved."""
+
+    FRAME = "frame"
+    CARRY_OVER = "carry_over"
+    BRIDGE = "bridge"
+
+
 class Candidacy(models.Model):
     """One cell's run at certification under one identity."""
 
@@ -21,6 +31,11 @@ class Candidacy(models.Model):
     opened_at = models.DateTimeField(default=timezone.now)
     opened_because = models.TextField()
     current = models.BooleanField(default=True)
+
+    # A successor runs beside the current candidacy. It keeps terms of its own until it is cut over, even if withdrawn.
+    staged = models.BooleanField(default=False)
+    staged_terms = JSONText(null=True)
+    staged_by = models.CharField(max_length=150, default="")
 
     # What people decided.
     required_n = models.BigIntegerField(default=0)  # Set when an approver asks for a longer soak.
@@ -31,6 +46,7 @@ class Candidacy(models.Model):
 
     # What is frozen.
     method_number = models.IntegerField(null=True)
+    route = models.CharField(max_length=12, default="")
     approved_tally = JSONText(null=True)
     frozen_at = models.DateTimeField(null=True)
     frame_drawn_at = models.DateTimeField(null=True)  # Before `frozen_at` if the frame was inherited.
@@ -39,6 +55,7 @@ class Candidacy(models.Model):
     # What follows from the above and from calls and labels.
     holds_through_entry = models.BigIntegerField(default=0)  # The last hold or attestation that its count took in.
     tally = JSONText(null=True)
+    left_off_bridge = JSONText(null=True)  # Earlier rows that lack companions, and the calls that would bring them in.
     state = models.CharField(max_length=24, default=State.SOAKING.value)
     awaits = models.CharField(max_length=12, default="")  # The role whose move it is, if any.
     next_step = models.TextField()
@@ -47,8 +64,14 @@ class Candidacy(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["cell"], condition=models.Q(current=True), name="one_current_candidacy")
+            models.UniqueConstraint(fields=["cell"], condition=models.Q(current=True), name="one_current_candidacy"),
+            models.UniqueConstraint(fields=["cell"], condition=models.Q(staged=True), name="one_successor"),
+            models.CheckConstraint(condition=~models.Q(current=True, staged=True), name="current_or_staged"),
         ]
+
+    @property
+    def is_live(self) -> bool:
+        return self.current or self.staged
 
     @property
     def method(self) -> Method:
@@ -56,8 +79,13 @@ class Candidacy(models.Model):
         return METHODS[self.method_number] if self.method_number else NEWEST
 
     @property
+    def stored_terms(self) -> dict[str, Any]:
+        terms: dict[str, Any] = self.staged_terms or self.cell.stored_terms
+        return terms
+
+    @property
     def terms(self) -> Terms:
-        return self.cell.terms
+        return Terms.model_validate(self.stored_terms)
 
 
 class GroupTally(models.Model):
@@ -92,6 +120,39 @@ class FrameRow(Pick):
             models.UniqueConstraint(fields=["candidacy", "position"], name="one_row_per_position"),
             models.UniqueConstraint(fields=["candidacy", "response"], name="one_row_per_response"),
         ]
+
+
+class Purpose(StrEnum):
+    COMPANION = "companion"
+    RESERVE = "reserve"
+    OLD_FRAME = "old_frame"
+    PROBE = "probe"
+
+
+class WantedResponse(models.Model):
+    """A response that a new judge must score, and the earlier judge's call that it was drawn by."""
+
+    candidacy = models.ForeignKey(Candidacy, models.PROTECT, db_index=False, related_name="wanted")
+    response = models.ForeignKey(Response, models.PROTECT)
+    call = models.ForeignKey(Call, models.PROTECT, db_index=False)
+    purpose = models.CharField(max_length=12)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["candidacy", "response"], name="each_response_wanted_once")]
+
+
+class BridgePick(Pick):
+    """One of a bridge's rows, under an earlier judge's verdict, or one of its disagreements, under the new judge's."""
+
+    drawn_for = models.ForeignKey(Candidacy, models.PROTECT, db_index=False, related_name="+")  # Whose verdict it is.
+    is_row = models.BooleanField()
+    dimensions = JSONText()  # Those that it counts on.
+    group = models.CharField(max_length=200)
+    earlier = JSONText(null=True)  # As on the frame row that it came from.
+    may_gain = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["candidacy", "response"], name="one_bridge_pick_per_response")]
 
 
 class Outlier(Pick):

@@ -3,14 +3,15 @@ from django.utils.http import parse_etags
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from rest_framework.request import Request
 
-from certification.lifecycle.status import status_of
+from certification.lifecycle.status import status_of, successor_status
 from core.accounts.roles import READERS, STOPPERS, Role
 from core.canonical import sha256
 from core.http.api import Route, operation
 from core.http.bodies import json_body, raw_body
+from core.models import User
 from core.validation import Note, Strict
 from grants import revocation
-from grants.contracts import ContractResult, apply
+from grants.contracts import ContractResult, apply, stage
 from grants.decisions import Decision, decide
 from grants.issuing import confirm
 from grants.status import GrantStatus, grant_status
@@ -18,17 +19,20 @@ from judges.calls.schema import ReportedCall
 from judges.cells import cell_at, cell_name
 from judges.contracts.reading import read_contract
 from judges.contracts.schema import Contract
+from judges.models import Cell
 
 
 class ApplyOptions(Strict):
     dry_run: bool = False
+    stage: bool = False
 
 
 class Contracts(Route):
     @operation(Role.OPERATOR, name="apply_contract", query=ApplyOptions, documented_body=Contract, reply=ContractResult)
     def post(self, request: Request, query: ApplyOptions) -> ContractResult:
-        """Apply a contract, sent as JSON or YAML."""
-        return apply(read_contract(raw_body(request)), actor=self.user.name, dry_run=query.dry_run)
+        """Apply a contract, sent as JSON or YAML. With `stage`, open successors and change no cell."""
+        act = stage if query.stage else apply
+        return act(read_contract(raw_body(request)), actor=self.user.name, dry_run=query.dry_run)
 
 
 class Signature(Strict):
@@ -50,10 +54,20 @@ class Confirmation(Route):
     @operation(Role.APPROVER, name="confirm", body=Signature, reply=Confirmed)
     def post(self, request: Request, body: Signature, **path: str) -> Confirmed:
         """Sign the evidence that you read, or decline. 409 unless the gate passes on exactly that evidence."""
-        cell = cell_at(**path)
-        certificate = confirm(cell, approver=self.user, **body.model_dump())
-        document = {"id": certificate.pk, **certificate.document} if certificate else {"cell": cell.name}
-        return Confirmed(**document, state=status_of(cell).state)
+        return _confirmed(cell_at(**path), self.user, body, successor=False)
+
+
+class SuccessorConfirmation(Route):
+    @operation(Role.APPROVER, name="confirm_successor", body=Signature, reply=Confirmed)
+    def post(self, request: Request, body: Signature, **path: str) -> Confirmed:
+        """Sign the successor's evidence, or decline. Its grant is issued when its contract is applied."""
+        return _confirmed(cell_at(**path), self.user, body, successor=True)
+
+
+def _confirmed(cell: Cell, approver: User, signature: Signature, *, successor: bool) -> Confirmed:
+    certificate = confirm(cell, approver=approver, successor=successor, **signature.model_dump())
+    document = {"id": certificate.pk, **certificate.document} if certificate else {"cell": cell.name}
+    return Confirmed(**document, state=(successor_status if successor else status_of)(cell).state)
 
 
 class Reason(Strict):

@@ -7,13 +7,14 @@ class GrantsConfig(AppConfig):
     def ready(self) -> None:
         from certification import signals
         from core import jobs
-        from grants import cautions, revocation, webhooks
+        from grants import cautions, issuing, revocation, webhooks
         from grants.monitoring import outages, rounds
         from judges.signals import calls_arrived, identity_changed, terms_changed
 
         jobs.handlers[rounds.MONITOR] = rounds.monitor
         jobs.handlers[webhooks.DELIVER] = webhooks.deliver
         signals.certificate_withdrawn.connect(revocation.on_certificate_withdrawn)
+        signals.cut_over.connect(issuing.on_cut_over)
         signals.refreshed.connect(rounds.on_refreshed)
         signals.spot_checks_closed.connect(rounds.on_spot_checks_closed)
         signals.state_changed.connect(webhooks.on_state_changed)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from certification.evidence.calls import counting_calls, first_calls
-from certification.evidence.frames import could_inherit, last_framed
+from certification.evidence.inheritance import could_inherit, last_framed
 from certification.evidence.tally import live_tally
 from certification.labels.index import labelled_responses
 from certification.lifecycle.candidacies import current_candidacies

@@ -1,12 +1,14 @@
-"""Confirmation, which is the only way to a grant."""
+"""The only ways to a grant: a confirmation, and the cut-over of a successor that was confirmed."""
 
 from collections.abc import Mapping
 
 from django.db import transaction
 
 from certification.labels.spot_checks import close_spot_checks
+from certification.lifecycle.candidacies import Cause, find_candidacy, withdraw_certificate
 from certification.lifecycle.certificates import decline, sign
-from certification.models import Certificate
+from certification.lifecycle.progress import advance_candidacy
+from certification.models import Candidacy, Certificate
 from core import jobs
 from core.errors import Conflict
 from core.ledger.writing import record
@@ -15,11 +17,11 @@ from grants import webhooks
 from grants.models import Grant, latest_grant
 from grants.monitoring.announcements import announce_suspension
 from grants.monitoring.objections import objections_to
-from grants.monitoring.outages import check_for_outage
 from grants.monitoring.rounds import MONITOR
 from grants.monitoring.sampling import draw_spot_checks
 from grants.revocation import revoke_leftover
 from judges.cells import last_call_id, lock_cell, why_ungrantable
+from judges.contracts.schema import Policy
 from judges.models import Cell
 
 
@@ -32,19 +34,42 @@ def confirm(
     evidence_digest: str | None,
     note: str,
     outliers: Mapping[str, str] | None = None,
+    successor: bool = False,
 ) -> Certificate | None:
-    """Sign or decline. Where reflection is requested and allowed, signing issues the grant too."""
+    """Sign or decline. Where reflection is requested and allowed, signing issues the grant too.
+
+    A successor's grant waits for its cut-over.
+    """
     cell = lock_cell(cell.pk)
+    candidacy = find_candidacy(cell, successor=successor)
     if not approved:
-        decline(cell, approver=approver, evidence_digest=evidence_digest, note=note)
+        decline(candidacy, approver=approver, evidence_digest=evidence_digest, note=note)
         return None
-    revoke_leftover(cell)
-    _answer_for_earlier_grants(cell)
-    check_for_outage(cell)  # The terms may be stricter than when the last call came.
-    certificate = sign(cell, approver=approver, evidence_digest=evidence_digest, note=note, outliers=outliers)
-    if not why_ungrantable(cell):
-        _issue(cell, certificate, approver)
+    if not successor:
+        revoke_leftover(cell)
+        _answer_for_earlier_grants(cell)
+    certificate = sign(candidacy, approver=approver, evidence_digest=evidence_digest, note=note, outliers=outliers)
+    if not successor and not why_ungrantable(cell):
+        _issue(cell, certificate, approver.name)
     return certificate
+
+
+def on_cut_over(*, cell: Cell, candidacy: Candidacy, actor: str, **_: object) -> None:
+    """Issue a certified successor's grant, in the transaction that ended its predecessor's."""
+    if last := latest_grant(cell):
+        draw_spot_checks(last, today_too=True)
+        close_spot_checks(cell)
+    if hindrance := spot_checks_against(cell, cell.terms.policy):
+        withdraw_certificate(candidacy, Cause.NOT_CUT_OVER, hindrance, actor=actor)
+        advance_candidacy(candidacy, actor=actor)
+    elif candidacy.certificate and not why_ungrantable(cell):
+        _issue(cell, candidacy.certificate, actor)
+
+
+def spot_checks_against(cell: Cell, policy: Policy) -> str:
+    """Say why the cell's spot checks allow no cut-over under this policy; "" if they allow it."""
+    overdue, finding = objections_to(cell, policy)
+    return finding.detail if finding else "The cell's spot checks are overdue." if overdue else ""
 
 
 def _answer_for_earlier_grants(cell: Cell) -> None:
@@ -58,7 +83,7 @@ def _answer_for_earlier_grants(cell: Cell) -> None:
         raise Conflict("spot_checks_object", f"{detail} An operator must change the terms or restart the cell.")
 
 
-def _issue(cell: Cell, certificate: Certificate, approver: User) -> None:
+def _issue(cell: Cell, certificate: Certificate, actor: str) -> None:
     grant = Grant.objects.create(
         cell=cell,
         certificate=certificate,
@@ -68,7 +93,7 @@ def _issue(cell: Cell, certificate: Certificate, approver: User) -> None:
     )
     record(
         "grant.issued",
-        actor=approver.name,
+        actor=actor,
         subject=cell.name,
         grant=grant.pk,
         certificate=certificate.pk,

@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
-from certification.lifecycle.candidacies import Cause, candidacy_of, start_again
+from certification.lifecycle.candidacies import Cause, candidacy_of, live_candidacies, start_again
 from core.ledger.writing import SYSTEM, record
 from grants import webhooks
 from judges.cells import lock_cell
@@ -29,7 +29,7 @@ def revoke_leftover(cell: Cell) -> None:
 def revoke(cell: Cell, *, actor: str, note: str) -> None:
     """Turn reflection off. A cell with no certificate is left as it is, so it is safe to ask twice."""
     cell = lock_cell(cell.pk)
-    if candidacy_of(cell).certificate_id is not None:
+    if live_candidacies().filter(cell=cell).exclude(certificate=None).exists():  # A successor's would bring one back.
         start_again(cell, Cause.PERSON, f"Revoked by {actor}. {note}".strip(), actor=actor)
 
 

@@ -1,13 +1,15 @@
 """Finding cells, locking them, and what their terms allow."""
 
 from datetime import timedelta
+from typing import Protocol
 
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from core.errors import NotFound
 from core.prose import listing, near, shorten
-from judges.models import Call, Cell, Surface
+from judges.contracts.schema import Terms
+from judges.models import Call, Cell, Identity, Surface
 
 CLOCK_SKEW = timedelta(minutes=5)  # How far a producer's clock may lag ours.
 ORDINARY_SIGHTS = {"input", "context", "output", "grounding"}
@@ -71,6 +73,15 @@ def cut(cell: Cell) -> None:
     cell.save(update_fields=["cut_at", "cut_call_id"])
 
 
+class Contracted(Protocol):
+    """A cell, or a successor that is staged for one."""
+
+    @property
+    def identity(self) -> Identity: ...
+    @property
+    def terms(self) -> Terms: ...
+
+
 UNGRANTABLE = {
     "retired": "the cell is retired",
     "not_requested": "the contract does not request reflection",
@@ -79,7 +90,7 @@ UNGRANTABLE = {
 }
 
 
-def why_ungrantable(cell: Cell) -> str | None:
+def why_ungrantable(cell: Contracted) -> str | None:
     """A key of UNGRANTABLE if not even a certificate would bring this cell a grant."""
     terms = cell.terms
     causes = {
@@ -91,7 +102,7 @@ def why_ungrantable(cell: Cell) -> str | None:
     return next((cause for cause, holds in causes.items() if holds), None)
 
 
-def contract_warnings(cell: Cell) -> list[str]:
+def contract_warnings(cell: Contracted) -> list[str]:
     scope, warnings = cell.identity.scope, []
     if leading := sorted(LEADING_SIGHTS.intersection(scope.sees)):
         warnings.append(f"The judge sees the {listing(leading)}, which pushes it to agree with the producer.")

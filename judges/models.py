@@ -50,6 +50,10 @@ class Cell(models.Model):
     cut_at = models.DateTimeField(null=True)
     cut_call_id = models.BigIntegerField(default=0)
     failing_since = models.DateTimeField(null=True)  # While too many of the judge's recent calls are unscored.
+    # Other judges that producers may rightly be running. Their calls earn no retry, and revoke nothing.
+    staged_identity = models.ForeignKey("Identity", models.PROTECT, null=True, related_name="+")
+    replaced_identity = models.ForeignKey("Identity", models.PROTECT, null=True, related_name="+")
+    replaced_at = models.DateTimeField(null=True)
 
     def get_absolute_url(self) -> str:
         return reverse("cell", args=self.name.split("/"))

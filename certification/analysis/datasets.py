@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from certification.evidence.frames import require_frame
+from certification.evidence.inheritance import require_frame
 from certification.labels.index import LabelIndex, labelled_responses
 from certification.models import FrameRow
 from certification.review.blindness import hidden_response_ids

@@ -8,7 +8,7 @@ from django.db import transaction
 from pydantic import BaseModel
 
 from certification.evidence.dossier import Dossier
-from certification.evidence.frames import could_inherit, require_frame
+from certification.evidence.inheritance import could_inherit, require_frame
 from certification.review.blindness import hidden_response_ids
 from certification.rules.counting import Rates
 from certification.stats.discrimination import Outcome
@@ -66,7 +66,7 @@ def preview(
         raise Refusal("not_the_frame", "None of these responses is in the frame. Score the frame exactly as exported.")
 
     scored = takewhile(lambda row: row.digest in flags, dossier.frame)
-    outcome, rows = dossier.count(dossier.counted_row(row._replace(flagged=flags[row.digest])) for row in scored)
+    outcome, rows, _ = dossier.count(dossier.counted_row(row._replace(flagged=flags[row.digest])) for row in scored)
     with transaction.atomic():
         record("frame.previewed", actor=actor, subject=cell.name, candidacy=framed.pk, model=model, outcome=outcome)
 

@@ -23,7 +23,11 @@ DRAWN_COLUMNS = ("id", "response_id", "response__digest", "response__draw", "sco
 
 def counts_for(candidacy: Candidacy, *, after: int = 0) -> Q:
     """Build the filter for the candidacy's calls, or for those of them that follow the call `after`."""
-    return Q(identity=candidacy.identity_id, id__gt=max(after, candidacy.cell.cut_call_id))
+    return Q(identity=candidacy.identity_id) & since_cut(candidacy.cell, after=after)
+
+
+def since_cut(cell: Cell, *, after: int = 0) -> Q:
+    return Q(id__gt=max(after, cell.cut_call_id))
 
 
 def counting_calls(candidacy: Candidacy, *uses: Use) -> QuerySet[Call]:

@@ -4,16 +4,20 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from certification.evidence.bridge import BridgedCall, bridge_document, bridge_picks
 from certification.evidence.probes import Pair, Probes, load_probes
 from certification.evidence.soaking import measure_soak
-from certification.evidence.tally import soak_tally
+from certification.evidence.tally import Tally, live_tally
 from certification.evidence.tuning import EarlierLabels
+from certification.evidence.wanted import SAMPLED, Wanted
 from certification.labels.index import LabelIndex
 from certification.models import Candidacy, Outlier
 from certification.rules import gate
 from certification.rules.absence import Probing, weigh_probes
+from certification.rules.bridge import Bridge, BridgeDocument, Disagreement
 from certification.rules.certificate import SignedEvidence, evidence_digest
 from certification.rules.counting import CountedRow, Rates, RowDetails, bars_of, labelled_prefix, shortfall
+from certification.rules.methods import Method
 from certification.rules.truth import DISPUTED
 from certification.stats.discrimination import Outcome, Sample
 from judges.models import of_response
@@ -33,6 +37,12 @@ class FramedCall(NamedTuple):
 class CountedPrefix(NamedTuple):
     outcome: Outcome
     rows: list[CountedRow]
+    bridge: BridgeDocument | None = None
+
+    @property
+    def stated(self) -> list[CountedRow | Disagreement]:
+        """Every response that counts: the frame's rows, and then the bridge's rows and disagreements."""
+        return [*self.rows, *self.bridge["rows"], *self.bridge["disagreements"]] if self.bridge else [*self.rows]
 
 
 class Dossier:
@@ -42,8 +52,33 @@ class Dossier:
         self.bars = bars_of(self.terms.policy)
         self.dimensions = candidacy.identity.dimensions
         self.names = [dimension.name for dimension in self.dimensions]
-        self.tally = soak_tally(candidacy)
         self.frozen = candidacy.frozen_at is not None
+
+    @cached_property
+    def wanted(self) -> Wanted:
+        return Wanted(self.candidacy)
+
+    @cached_property
+    def tally(self) -> Tally:
+        """The figures that the soak is judged on: the judge's live calls, or else its scores on wanted responses."""
+        if approved := self.candidacy.approved_tally:
+            return Tally.model_validate(approved)
+        live = live_tally(self.candidacy)
+        if self.candidacy.staged:
+            return self.wanted.tally
+        if not self.wanted.complete or not self._falls_short(live):
+            return live
+        return live if live.n and self._falls_short(self.wanted.tally) else self.wanted.tally
+
+    def _falls_short(self, tally: Tally) -> bool:
+        return gate.soak_shortfall(self._soak_of(tally), self.terms.policy, self.method) is not None
+
+    def _soak_of(self, tally: Tally) -> gate.Soak:
+        return measure_soak(tally, self.candidacy.identity, self.terms.policy, at_least=self.candidacy.required_n)
+
+    @cached_property
+    def bridged(self) -> list[BridgedCall]:
+        return bridge_picks(self.candidacy)
 
     @cached_property
     def frame(self) -> list[FramedCall]:
@@ -58,22 +93,36 @@ class Dossier:
 
     @cached_property
     def labels(self) -> LabelIndex:
-        responses = [row.response_id for row in self.frame] + [o.response_id for o in self.outliers]
-        return LabelIndex(self.dimensions, responses, signed=self.candidacy)
+        picks: list[FramedCall | BridgedCall | Outlier] = [*self.frame, *self.bridged, *self.outliers]
+        return LabelIndex(self.dimensions, [pick.response_id for pick in picks], signed=self.candidacy)
+
+    @cached_property
+    def bridge_waiting(self) -> list[BridgedCall]:
+        """Those of the bridge's responses that lack a label. It decides nothing until there are none."""
+        return [one for one in self.bridged if set(one.dimensions) & set(self.labels.missing(one.response_id))]
+
+    def bridge_now(self) -> BridgeDocument | None:
+        return bridge_document(self.bridged, self.labels, self._group_numbers) if self.bridged else None
 
     @cached_property
     def provisional(self) -> CountedPrefix:
         """The counted prefix, if every failure that still waits for its check were upheld."""
         if stored := self.candidacy.decided_prefix:  # Later labels do not move it.
-            return CountedPrefix(Outcome(stored["outcome"]), stored["rows"])
-        return self.count(self.counted_row(row) for row in self.frame)
+            return CountedPrefix(Outcome(stored["outcome"]), stored["rows"], stored.get("bridge"))
+        return self.count((self.counted_row(row) for row in self.frame), self.bridge_now())
 
     @cached_property
-    def unchecked(self) -> list[FramedCall]:
-        """The counted rows whose failure waits for a second person."""
+    def unchecked(self) -> list[FramedCall | BridgedCall]:
+        """The counted responses whose failure waits for a second person."""
         if not self.candidacy.check_failures or self.candidacy.decided_prefix:
             return []
-        return [row for row in self.counted if self.labels.unchecked(row.response_id)]
+        pairs = zip(self.weighed, self.provisional.stated, strict=True)
+        return [row for row, stated in pairs if stated["labels"].keys() & self.labels.unchecked(row.response_id)]
+
+    @property
+    def weighed(self) -> list[FramedCall | BridgedCall]:
+        """Every response that counts, in the order of `CountedPrefix.stated`."""
+        return [*self.counted, *self.bridged]
 
     @property
     def prefix(self) -> CountedPrefix:
@@ -91,14 +140,20 @@ class Dossier:
     @cached_property
     def _group_numbers(self) -> dict[str, int]:
         """A group's name may say who a customer is, so certificates hold numbers."""
-        names = dict.fromkeys(row.group for row in self.frame if row.group)
+        rows: list[BridgedCall | FramedCall] = [*self.bridged, *self.frame]
+        names = dict.fromkeys(row.group for row in rows if row.group)
         return {name: number for number, name in enumerate(names)}
 
-    def count(self, rows: Iterable[CountedRow]) -> CountedPrefix:
+    def count(self, rows: Iterable[CountedRow], bridge: BridgeDocument | None = None) -> CountedPrefix:
         """Rule on the frame's rows, or on other verdicts for them."""
+        if bridge and self.bridge_waiting:
+            return CountedPrefix(Outcome.OPEN, [], bridge)
         labelled = labelled_prefix(rows)
-        outcome, counted = self.method.decide(self.method.sample(labelled, self.names), self.bars)
-        return CountedPrefix(outcome, labelled[:counted])
+        outcome, counted = self._test(bridge).decide(self.method.sample(labelled, self.names), self.bars)
+        return CountedPrefix(outcome, labelled[:counted], bridge)
+
+    def _test(self, bridge: BridgeDocument | None) -> Method | Bridge:
+        return Bridge.read(self.method, bridge, self.names) if bridge else self.method
 
     @cached_property
     def sample(self) -> Sample:
@@ -110,7 +165,9 @@ class Dossier:
 
     @cached_property
     def rates(self) -> dict[str, Rates]:
-        return self.method.rates(self.prefix.rows, self.names, self.prefix.outcome)
+        # Half a bridge bounds nothing: the disagreements that are left may all be losses.
+        bridge = None if self.bridge_waiting and self.prefix.outcome == Outcome.OPEN else self.prefix.bridge
+        return self._test(bridge).rates(self.prefix.rows, self.names, self.prefix.outcome)
 
     @cached_property
     def unreviewed(self) -> list[Outlier]:
@@ -150,11 +207,14 @@ class Dossier:
     def hand_picked(self) -> int:
         if self.frozen:
             return sum(row.earlier is not None for row in self.frame)
+        if self.tally.replayed:
+            sampled = [one.response_id for one in self.wanted.of(*SAMPLED)]
+            return len(EarlierLabels(self.candidacy).verdicts_then(sampled))
         return EarlierLabels(self.candidacy).hand_picked_evidence() if self.tally.n else 0
 
     @cached_property
     def soak(self) -> gate.Soak:
-        return measure_soak(self.tally, self.candidacy.identity, self.terms.policy, at_least=self.candidacy.required_n)
+        return self._soak_of(self.tally)
 
     @cached_property
     def review(self) -> gate.Review:
@@ -163,10 +223,22 @@ class Dossier:
             unchecked=len(self.unchecked),
             counted=len(self.counted),
             frame_size=len(self.frame),
-            disputes=sum(list(self.labels.resolved(row.response_id).values()).count(DISPUTED) for row in self.counted),
+            disputes=sum(list(self.labels.resolved(row.response_id).values()).count(DISPUTED) for row in self.weighed),
+            bridge_waiting=len(self.bridge_waiting),
             outliers_waiting=len(self.unreviewed),
             shortfall=shortfall(self.rates, self.bars),
         )
+
+    @property
+    def ran_out(self) -> bool:
+        """Whether every row of the frame is counted, with nothing decided and budget to spare."""
+        all_counted = len(self.counted) == len(self.frame) < self.bars.max_labels and not self.bridge_waiting
+        return self.frozen and self.provisional.outcome == Outcome.OPEN and all_counted
+
+    @property
+    def unscored(self) -> int:
+        """How many wanted responses the gate is waiting for."""
+        return self.wanted.unscored if not self.frozen or self.ran_out else 0
 
     def standing(self) -> gate.Standing:
         evidence = gate.Evidence(
@@ -174,6 +246,7 @@ class Dossier:
             soak=self.soak,
             review=self.review if self.frozen else None,
             probes=self.probes,
+            scoring=gate.Scoring(self.unscored, self.candidacy.staged, **(self.candidacy.left_off_bridge or {})),
             declined=self.candidacy.decline is not None,
             confirmed=self.candidacy.certificate_id is not None,
         )
@@ -182,8 +255,12 @@ class Dossier:
     @cached_property
     def _relabelled(self) -> list[str]:
         """The counted responses whose labels have moved since the prefix decided, as by a dispute."""
-        pairs = zip(self.counted, self.prefix.rows, strict=True)
-        return [row.digest for row, counted in pairs if self.labels.resolved(row.response_id) != counted["labels"]]
+        pairs = zip(self.weighed, self.prefix.stated, strict=True)
+        return [
+            row.digest
+            for row, then in pairs
+            if not then["labels"].items() <= self.labels.resolved(row.response_id).items()
+        ]
 
     @cached_property
     def signed_evidence(self) -> SignedEvidence:
@@ -191,14 +268,16 @@ class Dossier:
         later: dict[str, Any] = {}
         if self.method.number > 1:
             later |= {"method": self.method.number, "check_failures": self.candidacy.check_failures}
+        if self.prefix.bridge:
+            later |= {"bridge": self.prefix.bridge}
         if self._relabelled:
             later |= {"relabelled": self._relabelled}
         return SignedEvidence(
             **later,
             candidacy=self.candidacy.pk,
-            revision=self.candidacy.cell.revision,
+            revision=0 if self.candidacy.staged else self.candidacy.cell.revision,
             fingerprint=self.candidacy.identity.fingerprint,
-            terms=self.candidacy.cell.stored_terms,
+            terms=self.candidacy.stored_terms,
             rows=[dict(row) for row in self.prefix.rows],
             outliers=[
                 {"kind": o.kind, "response": o.response.digest, "flagged": o.flagged}

@@ -1,21 +1,20 @@
 """The frame: the frozen, ordered random sample that a candidacy is reviewed on."""
 
-from datetime import timedelta
-
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from certification.evidence.bridge import build_bridge_if_cheaper
 from certification.evidence.calls import DRAWN_COLUMNS, Drawn, counting_calls, groups_of
-from certification.evidence.replays import first_verdicts
+from certification.evidence.inheritance import inherited_rows
+from certification.evidence.planning import draw_reserve
+from certification.evidence.predecessors import Predecessors
 from certification.evidence.tuning import EarlierLabels
-from certification.models import Candidacy, FrameRow
+from certification.evidence.wanted import SAMPLED, Wanted
+from certification.models import Candidacy, FrameRow, Purpose, Route
 from certification.rules.methods import NEWEST
-from core.errors import Conflict
 from core.ledger.writing import SYSTEM, record
 from core.sql import one_of
-from judges.models import Call, Cell, Identity, Use
-
-INHERITABLE_FOR = timedelta(days=90)
+from judges.models import Call, Use
 
 
 def drawable(candidacy: Candidacy) -> QuerySet[Call]:
@@ -27,69 +26,54 @@ def drawable(candidacy: Candidacy) -> QuerySet[Call]:
 
 
 def approved_calls(candidacy: Candidacy) -> QuerySet[Call]:
-    """Narrow `drawable` to the calls that the soak's approver was shown."""
-    return drawable(candidacy).filter(id__lte=candidacy.approved_tally["last_call_id"])
-
-
-def last_framed(cell: Cell) -> Candidacy | None:
-    return cell.candidacies.exclude(frozen_at=None).select_related("identity").order_by("id").last()
-
-
-def require_frame(cell: Cell) -> Candidacy:
-    if framed := last_framed(cell):
-        return framed
-    raise Conflict("no_frame", "The cell has no frame yet: one is drawn when its soak is approved.")
-
-
-def inheritable(candidacy: Candidacy) -> tuple[Candidacy, list[Drawn]] | None:
-    """The previous frame under this identity's own verdicts, if it has scored every response in it."""
-    previous = last_framed(candidacy.cell)
-    if previous is None or not could_inherit(candidacy.identity, previous):
-        return None
-    rows, size = rescored(candidacy, previous)
-    return (previous, rows) if len(rows) == size > 0 else None
-
-
-def could_inherit(identity: Identity, previous: Candidacy) -> bool:
-    drawn_at, cut_at = previous.frame_drawn_at, previous.cell.cut_at
-    fresh = drawn_at is not None and timezone.now() - drawn_at < INHERITABLE_FOR and not (cut_at and drawn_at <= cut_at)
-    return fresh and previous.identity.setup_digest == identity.setup_digest and not _lacks_hand_picked(previous)
-
-
-def _lacks_hand_picked(previous: Candidacy) -> bool:
-    """Say whether an older method left rows out of that frame which today's would keep in."""
-    if previous.method is NEWEST:
-        return False
-    return EarlierLabels(Candidacy(cell=previous.cell, identity=previous.identity)).hand_picked_evidence() > 0
-
-
-def rescored(candidacy: Candidacy, previous: Candidacy) -> tuple[list[Drawn], int]:
-    """The rows of an earlier frame that this identity has scored, in order, and that frame's size."""
-    order = list(previous.framerow_set.order_by("position").values_list("response_id", flat=True))
-    scored = first_verdicts(candidacy, order)
-    return [scored[response] for response in order if response in scored], len(order)
+    """Give, in random order, the drawable calls that the soak's approver was shown."""
+    if not candidacy.approved_tally.get("replayed"):
+        return drawable(candidacy).filter(id__lte=candidacy.approved_tally["last_call_id"])
+    replays = [verdict.call_id for verdict in Wanted(candidacy).scored(*SAMPLED)]
+    return Call.objects.filter(one_of("judges_call.id", replays)).order_by("response__draw", "response__digest")
 
 
 def freeze_frame(candidacy: Candidacy) -> None:
-    """Draw or inherit the frame. The caller saves the candidacy."""
-    now, candidacy.method_number = timezone.now(), NEWEST.number
-    if inherited := inheritable(candidacy):
+    """Fix the cheapest route, and the frame that goes with it. The caller saves the candidacy."""
+    candidacy.frame_drawn_at = candidacy.frozen_at = timezone.now()
+    candidacy.method_number, wanted, previous = NEWEST.number, Wanted(candidacy), None
+    if inherited := inherited_rows(candidacy):
         previous, rows = inherited
-        candidacy.frame_drawn_at = previous.frame_drawn_at
+        candidacy.route, candidacy.frame_drawn_at = Route.CARRY_OVER, previous.frame_drawn_at
+    elif build_bridge_if_cheaper(wanted):
+        candidacy.route, rows = Route.BRIDGE, wanted.scored(Purpose.RESERVE)[: candidacy.method.frame_size]
     else:
-        previous, rows = None, _draw(candidacy, approved_calls(candidacy))
-        candidacy.frame_drawn_at = now
-    candidacy.frozen_at = now
+        candidacy.route, rows = Route.FRAME, _draw(candidacy, approved_calls(candidacy))
     _append(candidacy, rows, start=0, inherited_from=previous.pk if previous else None)
 
 
 def extend_frame(candidacy: Candidacy, size: int) -> bool:
-    """Add evidence that no frame of this cell has held. Returns whether there was any."""
-    framed = FrameRow.objects.filter(candidacy__cell=candidacy.cell_id, response=OuterRef("response_id"))
-    rows = _draw(candidacy, drawable(candidacy).exclude(Exists(framed)))
-    if rows:
+    """Add responses that no frame of this cell has held. Returns whether there were any."""
+    if rows := _more_replayed(candidacy) if candidacy.staged else _more_live(candidacy) or _more_replayed(candidacy):
         _append(candidacy, rows, start=size, inherited_from=None)
     return bool(rows)
+
+
+def _more_live(candidacy: Candidacy) -> list[Drawn]:
+    calls, this_response = drawable(candidacy), Q(response=OuterRef("response_id"))
+    calls = calls.exclude(Exists(FrameRow.objects.filter(this_response, candidacy__cell=candidacy.cell_id)))
+    if candidacy.route == Route.BRIDGE:
+        for used in (candidacy.bridgepick_set.all(), candidacy.wanted.filter(purpose=Purpose.COMPANION)):
+            calls = calls.exclude(Exists(used.filter(this_response)))
+    return _draw(candidacy, calls)
+
+
+def _more_replayed(candidacy: Candidacy) -> list[Drawn]:
+    """Take wanted responses once all are scored. A successor has no traffic of its own, so it is asked for more."""
+    wanted = Wanted(candidacy)
+    if not wanted.complete:
+        return []
+    framed = set(candidacy.framerow_set.values_list("response_id", flat=True))
+    purposes = [Purpose.RESERVE] if candidacy.route == Route.BRIDGE else SAMPLED
+    rows = [row for row in wanted.scored(*purposes) if row.response_id not in framed]
+    if not rows and candidacy.staged:
+        draw_reserve(candidacy, Predecessors(candidacy))
+    return rows[: candidacy.method.frame_size]
 
 
 def _draw(candidacy: Candidacy, calls: QuerySet[Call]) -> list[Drawn]:
@@ -119,6 +103,7 @@ def _append(candidacy: Candidacy, rows: list[Drawn], *, start: int, inherited_fr
         subject=candidacy.cell.name,
         candidacy=candidacy.pk,
         start=start,
+        route=candidacy.route or Route.FRAME,
         inherited_from=inherited_from,
         responses=[row.digest for row in rows],
     )

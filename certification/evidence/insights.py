@@ -41,6 +41,8 @@ def _forecast(dossier: Dossier) -> Forecast | None:
     under_way = dossier.candidacy.state in (State.AWAITING_SOAK_APPROVAL, State.REVIEWING)
     if not under_way or dossier.provisional.outcome != Outcome.OPEN or len(dossier.counted) >= dossier.bars.max_labels:
         return None
+    if dossier.bridged:
+        return None
     tally = dossier.tally
     alike = max(dimension.clusters.design_effect for dimension in tally.dimensions.values())
     return forecast(

@@ -22,7 +22,7 @@ Opinions = dict[tuple[int, str], Counter[bool]]
 def pick_outliers(candidacy: Candidacy) -> None:
     """Bring the candidacy's outliers up to the number that its terms ask for."""
     picked = candidacy.outlier_set.values_list("response_id", flat=True)
-    if (wanted := candidacy.cell.terms.policy.key_outliers - len(picked)) <= 0:
+    if (wanted := candidacy.terms.policy.key_outliers - len(picked)) <= 0:
         return
     pool = approved_calls(candidacy).exclude(response_id__in=picked)
     Outlier.objects.bulk_create(

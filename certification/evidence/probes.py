@@ -4,8 +4,9 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from certification.evidence.calls import counting_calls
-from certification.models import Candidacy
+from certification.models import Candidacy, Purpose
 from certification.rules.counting import invention_caught
+from core.sql import one_of
 from judges.contracts.schema import Dimension
 from judges.models import Call, Use
 
@@ -32,8 +33,7 @@ def load_probes(candidacy: Candidacy) -> Probes:
     chosen: dict[str, dict[str, Call]] = {}
     pairs: dict[str, Pair] = {}
     errored = set()
-    calls = counting_calls(candidacy, Use.PROBE).only("response_id", "scores", "metadata", "judge_text")
-    for call in calls.order_by("id"):
+    for call in _probe_calls(candidacy):
         input, pair, kind = (call.metadata["probe"][part] for part in ("input", "pair", "kind"))
         reported[input, pair].add(kind)
         # The first pair to be reported whole speaks for its input. Another can only fill the gaps that errors left.
@@ -47,3 +47,15 @@ def load_probes(candidacy: Candidacy) -> Probes:
         if len(halves) == len(Pair._fields):
             pairs.setdefault(input, Pair(**halves))
     return Probes(list(pairs.values()), len(errored - pairs.keys()))
+
+
+def _probe_calls(candidacy: Candidacy) -> list[Call]:
+    """List the judge's own probes, with its replays of earlier judges' probes standing in the same places."""
+    calls = counting_calls(candidacy, Use.PROBE)
+    places = dict(candidacy.wanted.filter(purpose=Purpose.PROBE).values_list("response_id", "call__metadata"))
+    if places:
+        calls |= counting_calls(candidacy, Use.REPLAY).filter(one_of("response_id", places))
+    found = list(calls.only("response_id", "scores", "metadata", "judge_text").order_by("id"))
+    for call in found:
+        call.metadata = places.get(call.response_id, {}) | call.metadata
+    return found

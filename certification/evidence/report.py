@@ -4,15 +4,20 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
+from certification.evidence.bridge import find_disagreements
 from certification.evidence.dossier import Dossier
 from certification.evidence.soaking import soak_warnings
 from certification.labels.holds import ImportsReport, import_warnings, report_imports
 from certification.labels.index import LabelIndex
+from certification.models import Route
 from certification.rules.absence import Probing
+from certification.rules.bridge import Bridge
 from certification.rules.certificate import SoakFigures
 from certification.rules.gate import soak_shortfall
 from certification.stats.agreement import Agreement, Share
 from certification.stats.bounds import Rate
+from certification.stats.bridge import COMPANIONS_A_ROW
+from certification.stats.discrimination import Counts
 from certification.stats.forecast import Forecast
 from certification.stats.marks import BetterMark
 from certification.stats.soak import Where
@@ -44,6 +49,20 @@ class OutlierReport(BaseModel):
     overturned: list[str]  # The digests of their responses.
 
 
+class ShiftReport(BaseModel):
+    gained: int
+    lost: int
+
+
+class BridgeReport(BaseModel):
+    rows: int
+    companions: int
+    disagreements: int  # Before the soak is approved, among the companions that are scored so far.
+    waiting: int  # For a label.
+    # By dimension and rate. Empty until all are labelled, since one label's effect would give its verdict away.
+    shifts: dict[str, dict[str, ShiftReport]]
+
+
 class Report(BaseModel):
     """What the gate decides on."""
 
@@ -53,6 +72,9 @@ class Report(BaseModel):
     frame_size: int
     disputes: int
     method: int
+    route: str | None  # frame, carry_over or bridge, once the soak is approved.
+    wanted: int  # Responses that the judge has still to score.
+    bridge: BridgeReport | None
     check_failures: bool
     unchecked: int  # Counted rows that wait for a second person.
     soak: SoakReport
@@ -105,6 +127,9 @@ def report_on(dossier: Dossier) -> Report:
         frame_size=dossier.review.frame_size,
         disputes=dossier.review.disputes,
         method=dossier.method.number,
+        route=(candidacy.route or Route.FRAME) if dossier.frozen else None,
+        wanted=dossier.unscored,
+        bridge=_bridge(dossier),
         check_failures=candidacy.check_failures,
         unchecked=len(dossier.unchecked),
         soak=SoakReport(
@@ -123,7 +148,7 @@ def report_on(dossier: Dossier) -> Report:
         imports=imports,
         warnings=[
             *import_warnings(imports, signed_on_held=_signed_on_held(dossier) if imports.held else 0),
-            *contract_warnings(candidacy.cell),
+            *contract_warnings(candidacy),
             *soak_warnings(dossier.tally, candidacy.identity, policy, dossier.method),
             *_tuning_warning(dossier),
         ],
@@ -132,9 +157,31 @@ def report_on(dossier: Dossier) -> Report:
 
 def _signed_on_held(dossier: Dossier) -> int:
     """Count the responses of a standing certificate that have no labels but held ones on some dimension."""
-    signed = [row.response_id for row in dossier.counted] if dossier.candidacy.certificate_id else []
+    signed = [row.response_id for row in dossier.weighed] if dossier.candidacy.certificate_id else []
     now = LabelIndex(dossier.dimensions, signed)
     return sum(bool(now.missing(response)) for response in signed)
+
+
+def _bridge(dossier: Dossier) -> BridgeReport | None:
+    """Report the bridge that the candidacy took or, before its soak is approved, the one that it could take."""
+    shifts = {}
+    if bridge := dossier.prefix.bridge:
+        rows, differing, waiting = len(bridge["rows"]), len(bridge["disagreements"]), len(dossier.bridge_waiting)
+        found = [] if waiting else Bridge.read(dossier.method, bridge, dossier.names).shifts
+        shifts = {
+            name: {
+                what: ShiftReport(gained=one.gained, lost=one.lost)
+                for what, one in zip(Counts._fields, pair, strict=True)
+            }
+            for name, pair in zip(dossier.names, found, strict=False)
+        }
+    elif not dossier.frozen and dossier.wanted.requests and (rows := dossier.candidacy.bridgepick_set.count()):
+        differing = waiting = len(list(find_disagreements(dossier.wanted)))
+    else:
+        return None
+    return BridgeReport(
+        rows=rows, companions=COMPANIONS_A_ROW * rows, disagreements=differing, waiting=waiting, shifts=shifts
+    )
 
 
 def _tuning_warning(dossier: Dossier) -> Iterator[str]:

@@ -28,6 +28,7 @@ class DimensionTally(BaseModel):
 
 class Tally(BaseModel):
     last_call_id: int = 0
+    replayed: bool = False  # Whether it counts scores on wanted responses, in place of the judge's own live calls.
     n: int = 0
     group_squares: int = 0
     dimensions: dict[str, DimensionTally]
@@ -57,11 +58,6 @@ def empty_tally(identity: Identity) -> Tally:
 
 def live_tally(candidacy: Candidacy) -> Tally:
     return Tally.model_validate(candidacy.tally) if candidacy.tally else empty_tally(candidacy.identity)
-
-
-def soak_tally(candidacy: Candidacy) -> Tally:
-    """The figures that the soak is judged on, which approval freezes."""
-    return Tally.model_validate(candidacy.approved_tally) if candidacy.approved_tally else live_tally(candidacy)
 
 
 def count_new_calls(candidacy: Candidacy) -> bool:

@@ -98,3 +98,9 @@ class EarlierLabels:
         if identity.cell_id == self.candidacy.cell_id and (dropped := theirs - ours):
             flags |= dict.fromkeys(ours - theirs, not dropped.isdisjoint(flagged))
         return dict(sorted(flags.items()))
+
+
+def lacks_hand_picked(framed: Candidacy) -> bool:
+    """Say whether an older method left rows out of this frame which today's would keep in."""
+    today = Candidacy(cell=framed.cell, identity=framed.identity)
+    return framed.method is not today.method and EarlierLabels(today).hand_picked_evidence() > 0

@@ -9,9 +9,9 @@ from django.utils import timezone
 from certification.evidence.dossier import Dossier
 from certification.evidence.frames import freeze_frame
 from certification.evidence.outliers import pick_outliers
-from certification.evidence.tally import Tally, count_new_calls, live_tally, tally_through
+from certification.evidence.tally import Tally, count_new_calls, tally_through
 from certification.jobs import request_refresh
-from certification.lifecycle.candidacies import candidacy_of
+from certification.lifecycle.candidacies import find_candidacy
 from certification.lifecycle.progress import advance_candidacy
 from certification.lifecycle.separation import require_approver
 from certification.models import Candidacy
@@ -33,6 +33,7 @@ def answer_soak(
     note: str,
     required_n: int | None = None,
     check_failures: bool = False,
+    successor: bool = False,
     seen_candidacy: int | None = None,
     seen_through: int | None = None,
 ) -> None:
@@ -41,23 +42,24 @@ def answer_soak(
     Approving attests that calls are reported without regard to the verdict. It covers no call after
     `seen_through`, the last that the approver was shown.
     """
-    seen = cell.identity
+    seen = (cell.current_identity_id, successor and cell.staged_identity_id)
     cell = lock_cell(cell.pk)
-    if cell.identity != seen:
+    if (cell.current_identity_id, successor and cell.staged_identity_id) != seen:
         raise Conflict("identity_changed", "The judge changed while you were answering. Look at the cell again.")
-    candidacy = candidacy_of(cell)
+    candidacy = find_candidacy(cell, successor=successor)
     if seen_candidacy not in (None, candidacy.pk):
         raise Conflict("identity_changed", "The cell started again while you were reading. Read this page again.")
     while count_new_calls(candidacy):
         pass
-    soak = expect_state(candidacy, State.AWAITING_SOAK_APPROVAL).soak
+    dossier = expect_state(candidacy, State.AWAITING_SOAK_APPROVAL)
+    soak, tally = dossier.soak, dossier.tally
 
     if approved:
-        require_approver(cell, approver)
+        require_approver(candidacy, approver)
         if required_n and required_n > soak.effective_n:
             raise Refusal("invalid_n", f"The sample amounts to {soak.effective_n:,.0f}. To ask for more, refuse it.")
         candidacy.soak_approval, candidacy.check_failures = signature(approver, note), check_failures
-        _approve(candidacy, live_tally(candidacy) if seen_through is None else tally_through(candidacy, seen_through))
+        _approve(candidacy, tally if seen_through is None or tally.replayed else tally_through(candidacy, seen_through))
     else:
         candidacy.required_n = _larger_n(soak, required_n)
         facts = _facts(candidacy, soak) | {"required_n": candidacy.required_n}
@@ -86,7 +88,7 @@ def _facts(candidacy: Candidacy, soak: Soak) -> dict[str, Any]:
 def expect_state(candidacy: Candidacy, state: State) -> Dossier:
     """Evaluate the gate again, rather than trust what a job last stored."""
     dossier = advance_candidacy(candidacy)
-    if not candidacy.current:
+    if not candidacy.is_live:
         raise Conflict("wrong_state", "Spot checks have just found against the judge.", state=State.SOAKING)
     if candidacy.state != state:
         detail = f"The cell is {candidacy.state}, not {state}. {candidacy.next_step}"

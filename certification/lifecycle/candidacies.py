@@ -1,8 +1,9 @@
 """Opening a candidacy, and taking its certificate away. The caller holds the cell's lock."""
 
 from enum import StrEnum
+from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from certification import signals
 from certification.jobs import request_refresh
@@ -10,9 +11,10 @@ from certification.labels.spot_checks import void_spot_checks
 from certification.models import Candidacy
 from certification.rules.gate import FIRST_STEP, State
 from core.accounts.roles import Role
+from core.errors import NotFound
 from core.ledger.writing import record
 from judges.cells import cut
-from judges.models import Cell
+from judges.models import Cell, Identity
 
 
 class Cause(StrEnum):
@@ -25,6 +27,9 @@ class Cause(StrEnum):
     MONITORING = "monitoring"
     PERSON = "revoked_by_person"
     RESTARTED = "restarted"
+    # These two befall only a successor, which has no grant.
+    WITHDRAWN = "successor_withdrawn"
+    NOT_CUT_OVER = "not_cut_over"
 
 
 # Evidence from before one of these has been found wanting, under whatever identity it comes back.
@@ -33,6 +38,26 @@ CUTTING = (Cause.MONITORING, Cause.PERSON, Cause.RESTARTED)
 
 def current_candidacies() -> QuerySet[Candidacy]:
     return Candidacy.objects.filter(current=True)
+
+
+def live_candidacies() -> QuerySet[Candidacy]:
+    """Give the current candidacies, and the successors that are staged beside them."""
+    return Candidacy.objects.filter(Q(current=True) | Q(staged=True))
+
+
+def successor_of(cell: Cell) -> Candidacy | None:
+    if cell.staged_identity_id is None:
+        return None
+    successor = cell.candidacies.select_related("identity").filter(staged=True).first()
+    if successor:
+        successor.cell = cell
+    return successor
+
+
+def find_candidacy(cell: Cell, *, successor: bool) -> Candidacy:
+    if found := successor_of(cell) if successor else candidacy_of(cell):
+        return found
+    raise NotFound("no_successor", "The cell has no successor. Stage one with `judgecert apply FILE --stage`.")
 
 
 def candidacy_of(cell: Cell) -> Candidacy:
@@ -66,16 +91,69 @@ def open_candidacy(cell: Cell, because: str, *, actor: str) -> Candidacy:
 
 def start_again(cell: Cell, cause: Cause, detail: str, *, actor: str) -> Candidacy:
     """End the current candidacy. The next one needs both approvals again."""
+    end_candidacy(cell, cause, detail, actor=actor)
+    if cause not in CUTTING:
+        return open_candidacy(cell, detail, actor=actor)
+    successor = withdraw_successor(cell, cause, detail, actor=actor)
+    cut(cell)
+    void_spot_checks(cell)
+    record("cell.cut", actor=actor, subject=cell.name, cause=cause, detail=detail)
+    candidacy = open_candidacy(cell, detail, actor=actor)
+    if successor:  # Its evidence is cut too. It stays staged, since producers may already be running it.
+        fresh = new_successor(cell, successor.identity, successor.staged_terms, detail, staged_by=successor.staged_by)
+        stand_beside(fresh, actor=actor)
+    return candidacy
+
+
+def end_candidacy(cell: Cell, cause: Cause, detail: str, *, actor: str) -> None:
     ending = candidacy_of(cell)
     withdraw_certificate(ending, cause, detail, actor=actor)
     ending.current = False
     ending.save(update_fields=["current"])
     ending.grouptally_set.all().delete()
-    if cause in CUTTING:
-        cut(cell)
-        void_spot_checks(cell)
-        record("cell.cut", actor=actor, subject=cell.name, cause=cause, detail=detail)
-    return open_candidacy(cell, detail, actor=actor)
+
+
+def new_successor(cell: Cell, identity: Identity, terms: dict[str, Any], because: str, *, staged_by: str) -> Candidacy:
+    """Make a successor, which `stand_beside` then stages."""
+    return Candidacy(
+        cell=cell,
+        identity=identity,
+        current=False,
+        staged_terms=terms,
+        staged_by=staged_by,
+        opened_because=because,
+        next_step="Its sample is being drawn.",
+    )
+
+
+def stand_beside(successor: Candidacy, *, actor: str) -> None:
+    """Stage a successor, or record its new terms. The cell has no other."""
+    cell, identity = successor.cell, successor.identity
+    successor.staged, cell.staged_identity = True, identity
+    successor.save()
+    cell.save(update_fields=["staged_identity"])
+    record(
+        "successor.staged",
+        actor=actor,
+        subject=cell.name,
+        candidacy=successor.pk,
+        fingerprint=identity.fingerprint,
+        order_digest=identity.order_digest,
+        identity=identity.document,
+        terms=successor.staged_terms,
+    )
+    request_refresh([cell.pk])
+
+
+def withdraw_successor(cell: Cell, cause: Cause, detail: str, *, actor: str) -> Candidacy | None:
+    """Take the cell's successor away, if it has one. Its evidence is kept, in case it is staged again."""
+    if successor := successor_of(cell):
+        withdraw_certificate(successor, cause, detail, actor=actor)
+        successor.staged, cell.staged_identity = False, None
+        successor.save(update_fields=["staged"])
+        cell.save(update_fields=["staged_identity"])
+        record("successor.withdrawn", actor=actor, subject=cell.name, candidacy=successor.pk, detail=detail)
+    return successor
 
 
 def withdraw_certificate(candidacy: Candidacy, cause: Cause, detail: str, *, actor: str) -> None:
@@ -86,10 +164,12 @@ def withdraw_certificate(candidacy: Candidacy, cause: Cause, detail: str, *, act
         "certificate.withdrawn",
         actor=actor,
         subject=cell.name,
+        candidacy=candidacy.pk,
         certificate=candidacy.certificate_id,
         cause=cause,
         detail=detail,
     )
     candidacy.certificate = None
     candidacy.save(update_fields=["certificate"])
-    signals.certificate_withdrawn.send(Candidacy, cell=cell, cause=cause, detail=detail, actor=actor)
+    if not candidacy.staged:  # A successor's certificate has no grant yet.
+        signals.certificate_withdrawn.send(Candidacy, cell=cell, cause=cause, detail=detail, actor=actor)

@@ -7,7 +7,6 @@ from django.utils import timezone
 from certification.evidence.dossier import Dossier
 from certification.labels.holds import report_imports
 from certification.lifecycle.approvals import expect_state, signature
-from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy
 from certification.lifecycle.separation import require_approver
 from certification.models import Candidacy, Certificate, ImportedLabel
@@ -24,12 +23,12 @@ from judges.models import Cell
 
 
 def sign(
-    cell: Cell, *, approver: User, evidence_digest: str | None, note: str, outliers: Mapping[str, str] | None
+    candidacy: Candidacy, *, approver: User, evidence_digest: str | None, note: str, outliers: Mapping[str, str] | None
 ) -> Certificate:
-    """Certify a locked cell. `outliers` has a note for each overturned one; without it, `note` answers for all."""
-    require_approver(cell, approver)
-    dossier = _as_seen(cell, evidence_digest)
-    candidacy, overturned = dossier.candidacy, [outlier.response.digest for outlier in dossier.overturned]
+    """Certify, with the cell locked. `outliers` has a note for each overturned one, or `note` answers for all."""
+    require_approver(candidacy, approver)
+    dossier = _as_seen(candidacy, evidence_digest)
+    cell, overturned = candidacy.cell, [outlier.response.digest for outlier in dossier.overturned]
     addressed = {digest: note if outliers is None else outliers.get(digest, "") for digest in overturned}
     if silent := [digest for digest, said in addressed.items() if not said]:
         detail = f"Say what you make of each overturned outlier: {count(len(silent), 'is', 'are')} without a note."
@@ -46,8 +45,8 @@ def sign(
     return certificate
 
 
-def decline(cell: Cell, *, approver: User, evidence_digest: str | None, note: str) -> None:
-    candidacy = _as_seen(cell, evidence_digest).candidacy
+def decline(candidacy: Candidacy, *, approver: User, evidence_digest: str | None, note: str) -> None:
+    cell = _as_seen(candidacy, evidence_digest).candidacy.cell
     record(
         "confirmation.declined",
         actor=approver.name,
@@ -68,9 +67,9 @@ def tries(cell: Cell) -> int:
     return Candidacy.objects.filter(cell__in=alike).exclude(frozen_at=None).count() + previews.count()
 
 
-def _as_seen(cell: Cell, evidence_digest: str | None) -> Dossier:
-    dossier = expect_state(candidacy_of(cell), State.AWAITING_CONFIRMATION)
-    if dossier.evidence_digest != evidence_digest or dossier.candidacy.identity != cell.identity:
+def _as_seen(candidacy: Candidacy, evidence_digest: str | None) -> Dossier:
+    dossier, cell = expect_state(candidacy, State.AWAITING_CONFIRMATION), candidacy.cell
+    if dossier.evidence_digest != evidence_digest or candidacy.identity not in (cell.identity, cell.staged_identity):
         raise Conflict("evidence_moved", "The evidence has changed since you read it. Read it again.")
     return dossier
 
@@ -98,9 +97,9 @@ def provenance(dossier: Dossier) -> Provenance:
     """Say who labelled the counted responses, and how far their labels can be trusted."""
     index, frozen_at = dossier.labels, dossier.candidacy.frozen_at
     assert frozen_at is not None
-    rows = [index.all_on(row.response_id) for row in dossier.counted]
+    rows = [index.all_on(row.response_id) for row in dossier.weighed]
     settled = [any(label.source == Source.SETTLEMENT for label in row) for row in rows]
-    unsettled = [DISPUTED in index.resolved(row.response_id).values() for row in dossier.counted]
+    unsettled = [DISPUTED in index.resolved(row.response_id).values() for row in dossier.weighed]
     people = User.objects.filter(pk__in={label.reviewer for row in rows for label in row})
     imported = ImportedLabel.objects.filter(one_of("label_id", [label.id for row in rows for label in row]))
     attested = dict(imported.exclude(label_import__attestation=None).values_list("label", "label_import__attestation"))
@@ -114,8 +113,8 @@ def provenance(dossier: Dossier) -> Provenance:
         checked=sum(
             settles or len({label.reviewer for label in row}) > 1 for row, settles in zip(rows, settled, strict=True)
         ),
-        overturned=sum(index.first_answer_reversed(row.response_id) for row in dossier.counted),
-        hand_picked=sum(row.earlier is not None for row in dossier.counted),
+        overturned=sum(index.first_answer_reversed(row.response_id) for row in dossier.weighed),
+        hand_picked=sum(row.earlier is not None for row in dossier.weighed),
         attested=sum(any(label.id in attested for label in row) for row in rows),
         attested_by=sorted({attestation["by"] for attestation in attested.values()}),
         held=report_imports(dossier.candidacy.cell.surface_id, dossier.dimensions).held,

@@ -4,18 +4,17 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from certification.evidence.dossier import Dossier
-from certification.evidence.outliers import pick_outliers
+from certification.evidence.planning import plan_wanted
 from certification.jobs import request_refresh
 from certification.lifecycle.candidacies import (
     Cause,
     candidacy_of,
     open_candidacy,
     start_again,
-    withdraw_certificate,
 )
-from certification.lifecycle.progress import advance_candidacy
-from certification.rules.gate import State, soak_shortfall
+from certification.lifecycle.successors import JUDGE_CHANGED, promote_successor
+from certification.lifecycle.terms import SOAK_OUTGROWN, judge_under_new_terms
+from certification.rules.gate import State
 from judges.calls.matching import explain_mismatch
 from judges.calls.receipts import Loss
 from judges.calls.storage import NewCall
@@ -26,23 +25,13 @@ from judges.models import Cell
 def on_identity_changed(*, cell: Cell, actor: str, **_: object) -> None:
     if cell.revision == 1:
         open_candidacy(cell, "The cell was created.", actor=actor)
-    else:
-        start_again(cell, Cause.IDENTITY_CHANGED, "The judge, its rubric or its scope changed.", actor=actor)
+    elif not promote_successor(cell, actor=actor):
+        plan_wanted(start_again(cell, Cause.IDENTITY_CHANGED, JUDGE_CHANGED, actor=actor))
 
 
 def on_terms_changed(*, cell: Cell, actor: str, **_: object) -> None:
-    """The evidence is kept and judged afresh, unless the soak that was approved no longer suffices."""
-    candidacy = candidacy_of(cell)
-    if candidacy.frozen_at and soak_shortfall(Dossier(candidacy).soak, cell.terms.policy, candidacy.method):
-        start_again(cell, Cause.TERMS_CHANGED, "The new terms ask more of the soak than was approved.", actor=actor)
-        return
-    withdraw_certificate(candidacy, Cause.TERMS_CHANGED, "The cell's terms changed.", actor=actor)
-    candidacy.decided_prefix = candidacy.decline = None
-    candidacy.save(update_fields=["decline"])
-    if candidacy.frozen_at:
-        pick_outliers(candidacy)
-    advance_candidacy(candidacy, actor=actor)
-    request_refresh([cell.pk])
+    if not judge_under_new_terms(candidacy_of(cell), actor=actor):
+        start_again(cell, Cause.TERMS_CHANGED, SOAK_OUTGROWN, actor=actor)
 
 
 def on_mismatch_seen(*, cell: Cell, call: NewCall, made_by: datetime, actor: str, **_: object) -> Loss | None:

@@ -3,17 +3,16 @@
 from django.conf import settings
 
 from certification.labels.holds import report_imports
-from certification.models import Label
+from certification.models import Candidacy, Label
 from certification.rules.truth import Source
 from core.accounts.access import require
 from core.accounts.roles import Role
 from core.errors import Forbidden
 from core.locks import Lock, hold
 from core.models import User
-from judges.models import Cell
 
 
-def require_approver(cell: Cell, approver: User) -> None:
+def require_approver(candidacy: Candidacy, approver: User) -> None:
     hold(Lock.LEDGER)  # Roles change under this lock, so the role still holds when the approval is recorded.
     require(User.objects.get(pk=approver.pk), [Role.APPROVER])
     if not settings.TWO_PERSON:
@@ -21,12 +20,12 @@ def require_approver(cell: Cell, approver: User) -> None:
     imported = Label.objects.filter(
         source=Source.IMPORT,
         entered_by=approver.name,
-        surface=cell.surface_id,
-        question_digest__in=[dimension.question_digest for dimension in cell.identity.dimensions],
+        surface=candidacy.cell.surface_id,
+        question_digest__in=[dimension.question_digest for dimension in candidacy.identity.dimensions],
     )
-    if cell.changed_by == approver.name:
+    if approver.name in (candidacy.staged_by, None if candidacy.staged else candidacy.cell.changed_by):
         raise Forbidden("two_person", "You last changed this cell's contract, so another approver must approve it.")
-    if approver.name in report_imports(cell.surface_id, cell.identity.dimensions).attested_by:
+    if approver.name in report_imports(candidacy.cell.surface_id, candidacy.identity.dimensions).attested_by:
         raise Forbidden("two_person", "You attested labels for this cell, so another approver must approve it.")
     if imported.exists():
         raise Forbidden("two_person", "You imported labels for this cell, so another approver must approve it.")

@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+from django.db.models import QuerySet
 from pydantic import BaseModel, ValidationError
 
 from certification import signals
 from certification.evidence.dossier import Dossier
 from certification.evidence.report import CellStatus, Insights, Report, report_on
+from certification.evidence.wanted import Wanted
 from certification.jobs import REFRESH
-from certification.lifecycle.candidacies import current_candidacies
+from certification.lifecycle.candidacies import current_candidacies, find_candidacy
 from certification.lifecycle.progress import refresh
 from certification.models import Candidacy
 from core import jobs
-from judges.models import Cell
+from core.sql import one_of
+from judges.models import Cell, Response
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -34,6 +37,18 @@ def statuses(cells: Sequence[Cell]) -> list[CellStatus]:
 
 def status_of(cell: Cell) -> CellStatus:
     return statuses([cell])[0]
+
+
+def successor_status(cell: Cell) -> CellStatus:
+    stale = jobs.pending(REFRESH).filter(key=cell.pk).exists()
+    return _status(find_candidacy(cell, successor=True), stale=stale)
+
+
+def wanted_responses(cell: Cell, *, successor: bool) -> QuerySet[Response]:
+    """List the responses that a new judge must still score, with nothing that says why each is wanted."""
+    candidacy = find_candidacy(cell, successor=successor)
+    waited_for = not candidacy.frozen_at or candidacy.staged
+    return Response.objects.filter(one_of("id", Wanted(candidacy).still_to_score() if waited_for else []))
 
 
 def bring_up_to_date(cell: Cell) -> None:

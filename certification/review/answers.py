@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from certification.labels.index import LabelIndex
 from certification.labels.saving import NewLabel, lock_surface, save_labels, unsettled
-from certification.lifecycle.candidacies import candidacy_of
-from certification.lifecycle.progress import advance_candidacy
+from certification.lifecycle.candidacies import live_candidacies
+from certification.lifecycle.progress import advance_cell
 from certification.models import Lease, Outlier, SpotCheck
 from certification.review.queue import asked_in, find_lease
 from certification.rules.truth import Answer, Source, overturns
@@ -65,7 +65,7 @@ def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, Answer], note: s
     if new_labels:
         source = Source.CORRECTION if before else Source.REVIEW
         save_labels(cell.surface, new_labels, reviewer=reviewer, source=source, actor=reviewer.name)
-        advance_candidacy(candidacy_of(cell))
+        advance_cell(cell)
     lease.ending, lease.answer = "answered", dict(labels)
     lease.revealed |= not (reviewer.holds(Role.APPROVER) and _may_need_settling(lease, cell))
     lease.save(update_fields=["ending", "answer", "revealed"])
@@ -74,7 +74,8 @@ def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, Answer], note: s
 
 def _may_need_settling(lease: Lease, cell: Cell) -> bool:
     dimensions, response = cell.identity.dimensions + asked_in(lease), lease.response_id
-    awaits_check = lease.candidacy.check_failures and LabelIndex(asked_in(lease), [response]).unchecked(response)
+    checked = lease.candidacy.check_failures or live_candidacies().filter(cell=cell, check_failures=True).exists()
+    awaits_check = checked and LabelIndex(asked_in(lease), [response]).unchecked(response)
     return bool(awaits_check or unsettled([response], dimensions))
 
 

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel
 
 from certification.labels.index import counting_labels
 from certification.labels.saving import NewLabel, lock_surface, save_labels
 from certification.labels.spot_checks import standing_checks
-from certification.lifecycle.candidacies import candidacy_of
-from certification.lifecycle.progress import advance_candidacy, count_settlement
-from certification.models import Dispute, FrameRow, Lease
+from certification.lifecycle.candidacies import live_candidacies
+from certification.lifecycle.progress import advance_cell
+from certification.lifecycle.settlements import count_settlement
+from certification.models import BridgePick, Dispute, FrameRow, Lease
 from certification.review.queue import Question, Shown, question
 from certification.rules.truth import Answer, Source
 from core.errors import Conflict, Forbidden, NotFound
@@ -103,10 +104,12 @@ def settle(dispute_id: int, *, approver: User, label: str, note: str) -> None:
     )
     dispute.save(update_fields=["settlement"])
     # Here and now, since it may undo a grant.
-    rows = FrameRow.objects.filter(response=dispute.response_id, candidacy__current=True)
-    for cell_id in rows.values_list("candidacy__cell_id", flat=True):
-        candidacy = candidacy_of(cells[cell_id])
+    framed = FrameRow.objects.filter(response=dispute.response_id).values("candidacy")
+    bridged = BridgePick.objects.filter(response=dispute.response_id).values("candidacy")
+    counting = list(live_candidacies().filter(Q(pk__in=framed) | Q(pk__in=bridged)))
+    for candidacy in counting:
+        candidacy.cell = cells[candidacy.cell_id]
         count_settlement(candidacy, dispute.response_id, dispute.question_digest)
-        advance_candidacy(candidacy, actor=approver.name)
-    for cell_id in standing_checks().filter(response=dispute.response_id).values_list("cell_id", flat=True):
-        advance_candidacy(candidacy_of(cells[cell_id]), actor=approver.name)
+    checking = standing_checks().filter(response=dispute.response_id).values_list("cell_id", flat=True)
+    for cell_id in sorted({*checking, *(candidacy.cell_id for candidacy in counting)}):
+        advance_cell(cells[cell_id], actor=approver.name)

@@ -21,15 +21,16 @@ class Offer(NamedTuple):
     response_id: int
     call_id: int
     dimensions: list[str]
-    drawn_for: int | None = None  # A spot check's candidacy, whose judge's questions it is asked with.
+    drawn_for: int | None = None  # The candidacy, if another's, whose judge's questions it is asked with.
 
 
 def offers(dossier: Dossier, reviewer: User) -> list[Offer]:
     candidacy = dossier.candidacy
-    if not candidacy.current:
-        return []
-    wanted = [*_first_reviews(dossier), *_second_reviews(dossier, reviewer)] if candidacy.state in IN_REVIEW else []
-    return [*_spot_checks(candidacy.cell, reviewer), *sorted(wanted)]
+    owed = _spot_checks(candidacy.cell, reviewer) if candidacy.current else ()
+    if not candidacy.is_live or candidacy.state not in IN_REVIEW:
+        return list(owed)
+    wanted = [*_first_reviews(dossier), *_second_reviews(dossier, reviewer), *_bridge_reviews(dossier, reviewer)]
+    return [*owed, *sorted(wanted, key=lambda offer: offer[:2])]
 
 
 def _spot_checks(cell: Cell, reviewer: User) -> Iterator[Offer]:
@@ -46,10 +47,26 @@ def _spot_checks(cell: Cell, reviewer: User) -> Iterator[Offer]:
 def _first_reviews(dossier: Dossier) -> Iterator[Offer]:
     for outlier in dossier.unreviewed:
         yield Offer(outlier.turn, outlier.response_id, outlier.call_id, dossier.labels.missing(outlier.response_id))
-    if dossier.provisional.outcome == Outcome.OPEN:
+    if dossier.provisional.outcome == Outcome.OPEN and not dossier.bridge_waiting:
         for row in dossier.frame[len(dossier.counted) : dossier.bars.max_labels]:
             if missing := dossier.labels.missing(row.response_id):
                 yield Offer(row.position, row.response_id, row.call_id, missing)
+
+
+def _bridge_reviews(dossier: Dossier, reviewer: User) -> Iterator[Offer]:
+    """Scatter the bridge's items among the outliers, so that the order tells neither from the other."""
+    labels, waiting = dossier.labels, {pick.response_id for pick in dossier.bridge_waiting}
+    for pick in dossier.bridged:
+        if pick.response_id in waiting:
+            asked = labels.missing(pick.response_id)
+        elif dossier.candidacy.check_failures and may_check(labels, pick.response_id, reviewer.pk):
+            asked = labels.not_by(pick.response_id, reviewer.pk)
+        else:
+            continue
+        # A row is asked under its own judge, which knows only the questions that the two share.
+        if asked := [name for name in asked if not pick.is_row or name in pick.dimensions]:
+            turn = int(pick.digest, 16) % dossier.method.min_labels
+            yield Offer(turn, pick.response_id, pick.call_id, asked, pick.drawn_for_id)
 
 
 def _second_reviews(dossier: Dossier, reviewer: User) -> Iterator[Offer]:

@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from certification.jobs import request_refresh
 from certification.labels.saving import lock_surface
 from certification.labels.spot_checks import owed_checks
-from certification.lifecycle.candidacies import candidacy_of, current_candidacies
-from certification.lifecycle.progress import advance_candidacy
+from certification.lifecycle.candidacies import live_candidacies
+from certification.lifecycle.progress import advance_cell
 from certification.models import Candidacy, Lease
 from certification.review.offers import IN_REVIEW, Offer, offers
 from core.accounts.tokens import ANYWHERE, TokenScope
@@ -73,18 +73,18 @@ def item_for(lease: Lease) -> Item:
 def in_review() -> QuerySet[Candidacy]:
     """Oldest first: cells that owe spot checks, then one cell's review before the next is begun."""
     owes = Exists(owed_checks().filter(cell=OuterRef("cell")))
-    return current_candidacies().filter(Q(state__in=IN_REVIEW) | owes).order_by(~owes, "frozen_at")
+    return live_candidacies().filter(Q(state__in=IN_REVIEW) | owes).order_by(~owes, "frozen_at")
 
 
 def next_item(reviewer: User, cell: Cell | None = None, token_scope: TokenScope = ANYWHERE) -> Lease | None:
     waiting = in_review().filter(token_scope.within("cell__surface")).values_list("cell__surface_id", "cell_id")
-    places = [(cell.surface_id, cell.pk)] if cell else list(waiting)
+    places = [(cell.surface_id, cell.pk)] if cell else list(dict.fromkeys(waiting))
     for surface_id, cell_id in places:
         with transaction.atomic():
             # The gate is evaluated here, so that nobody labels on while a job lags.
-            dossier = advance_candidacy(candidacy_of(lock_surface(surface_id)[cell_id]))
-            if lease := _lease_one(dossier.candidacy, offers(dossier, reviewer), reviewer):
-                return lease
+            for dossier in advance_cell(lock_surface(surface_id)[cell_id]):
+                if lease := _lease_one(dossier.candidacy, offers(dossier, reviewer), reviewer):
+                    return lease
     return None
 
 
@@ -108,7 +108,7 @@ def hand_back(lease_id: UUID, reviewer: User) -> None:
 def on_user_deactivated(*, user: User, **_: object) -> None:
     Lease.objects.filter(reviewer=user, ending="").update(ending="lapsed")
     # They may have been the only second reviewer.
-    request_refresh(current_candidacies().filter(check_failures=True).values_list("cell_id", flat=True))
+    request_refresh(live_candidacies().filter(check_failures=True).values_list("cell_id", flat=True))
 
 
 def _lease_one(candidacy: Candidacy, wanted: list[Offer], reviewer: User) -> Lease | None:

@@ -15,7 +15,7 @@ class SignedEvidence(BaseModel):
     """What an approver's signature covers. Live traffic does not move it."""
 
     candidacy: int
-    revision: int
+    revision: int  # The cell's; 0 for a successor, which is not yet the cell's judge.
     fingerprint: str
     terms: dict[str, Any]
     rows: list[dict[str, Any]]
@@ -23,6 +23,7 @@ class SignedEvidence(BaseModel):
     probes: list[dict[str, Any]]
     method: int = 1
     check_failures: bool = False
+    bridge: dict[str, Any] | None = None  # A BridgeDocument. With one, `rows` are the reserve's.
     relabelled: list[str] = []  # Counted responses that went into dispute after the rows had decided.
 
 

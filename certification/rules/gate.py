@@ -52,7 +52,17 @@ class Review:
     disputes: int = 0
     unchecked: int = 0  # Counted failures that wait for a second person. The outcome is not final over them.
     outliers_waiting: int = 0
+    bridge_waiting: int = 0
     shortfall: str = ""  # For a rejection: which rate is on the wrong side.
+
+
+class Scoring(NamedTuple):
+    """How far a new judge is with the responses that it was asked to score."""
+
+    unscored: int = 0
+    staged: bool = False  # Then they are its only traffic.
+    rows: int = 0  # Earlier judges' rows that are left off the bridge, for want of companions.
+    calls: int = 0  # That would bring some of them in.
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,7 @@ class Evidence:
     soak: Soak
     review: Review | None = None  # None until the soak is approved.
     probes: dict[str, Probing] = field(default_factory=dict)
+    scoring: Scoring = field(default_factory=Scoring)
     declined: bool = False
     confirmed: bool = False
 
@@ -77,14 +88,39 @@ def assess(evidence: Evidence, terms: Terms) -> Standing:
     """Say where this evidence leaves a cell under these terms, and why."""
     if terms.retired:
         return Standing(State.RETIRED, "The cell is retired. An operator can bring it back in the contract.")
-    if shortfall := soak_shortfall(evidence.soak, terms.policy, evidence.method):
-        return shortfall
+    shortfall = soak_shortfall(evidence.soak, terms.policy, evidence.method)
     if evidence.review is None:
-        step = "An approver must check the sample's breadth and approve it."
-        return Standing(State.AWAITING_SOAK_APPROVAL, step, Role.APPROVER)
+        standing = _before_review(shortfall, evidence)
+        return standing._replace(next_step=" ".join([standing.next_step, *_bridge_advice(evidence.scoring)]))
+    if shortfall:
+        return shortfall
     return (
         _ending(evidence, evidence.review) or _unfinished(evidence, evidence.review, terms.policy) or _passed(evidence)
     )
+
+
+def _before_review(shortfall: Standing | None, evidence: Evidence) -> Standing:
+    if evidence.scoring.staged and evidence.scoring.unscored:
+        return Standing(State.SOAKING, _score_step(evidence.scoring), Role.OPERATOR)
+    if evidence.scoring.staged and not evidence.soak.n:
+        step = "A producer must report the present judge's live calls, from which the successor's sample is drawn."
+        return Standing(State.SOAKING, step, Role.PRODUCER)
+    step = "An approver must check the sample's breadth and approve it."
+    return shortfall or Standing(State.AWAITING_SOAK_APPROVAL, step, Role.APPROVER)
+
+
+def _score_step(scoring: Scoring) -> str:
+    return f"An operator must have the judge score {count(scoring.unscored, 'wanted response')}."
+
+
+def _bridge_advice(scoring: Scoring) -> Iterator[str]:
+    if scoring.unscored and not scoring.staged:
+        yield f"To build on the old labels, first have this judge score {count(scoring.unscored, 'wanted response')}."
+    if scoring.calls:
+        yield f"About {count(scoring.calls, 'more live call')} would bring more of the old labels into the bridge."
+    elif scoring.rows:
+        labels = count(scoring.rows, "old label is", "old labels are")
+        yield f"{labels} left off the bridge: too little of that judge's traffic is unused."
 
 
 def soak_shortfall(soak: Soak, policy: Policy, method: Method) -> Standing | None:
@@ -135,13 +171,17 @@ def _rejected(because: str) -> Standing:
 
 
 def _unfinished(evidence: Evidence, review: Review, policy: Policy) -> Standing | None:
-    steps = [*_review_steps(review, policy), *_probe_steps(evidence)]
+    steps = [*_review_steps(review, evidence.scoring, policy), *_probe_steps(evidence)]
     return Standing(State.REVIEWING, " ".join(step for _, step in steps), steps[0][0]) if steps else None
 
 
-def _review_steps(review: Review, policy: Policy) -> Iterator[tuple[Role, str]]:
+def _review_steps(review: Review, scoring: Scoring, policy: Policy) -> Iterator[tuple[Role, str]]:
     if review.outcome == Outcome.OPEN:
-        if review.counted < min(review.frame_size, policy.max_labels):
+        if review.bridge_waiting:
+            yield Role.REVIEWER, f"Reviewers must label {count(review.bridge_waiting, 'more item')} for the bridge."
+        elif scoring.staged and scoring.unscored:
+            yield Role.OPERATOR, f"The sample ran out undecided. {_score_step(scoring)}"
+        elif review.counted < min(review.frame_size, policy.max_labels):
             yield Role.REVIEWER, f"Reviewers must label more of the sample ({review.counted:,} counted so far)."
         elif review.counted < policy.max_labels:
             yield Role.PRODUCER, "A producer must report more live traffic: the sample ran out undecided."

@@ -41,6 +41,13 @@ def items_to_notice(bar: float, error_rate: float) -> int:
     return int(np.median(np.where(alarms, alarms, horizon)))
 
 
+def rarer(k: int, n: int, than_k: int, than_n: int) -> bool:
+    """Say whether k in n is a smaller share than the other beyond chance, by Fisher's exact test at 1%."""
+    from scipy.stats import fisher_exact
+
+    return bool(fisher_exact([[k, n - k], [than_k, than_n - than_k]], alternative="less").pvalue < 0.01)
+
+
 def shifted(before: Mapping[str, int], after: Mapping[str, int]) -> bool:
     """Whether two mixes differ beyond chance, and by at least a tenth of the traffic."""
     from scipy.stats import chi2_contingency

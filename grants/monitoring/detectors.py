@@ -58,7 +58,7 @@ def signed_policy(cell: Cell) -> Policy:
 
     Monitoring works to it and not to the contract's, so that a slip in the terms cannot cut a cell.
     """
-    certificate = Certificate.objects.filter(candidacy__cell=cell).latest("id")
+    certificate = Certificate.objects.filter(candidacy__cell=cell, candidacy__staged_terms=None).latest("id")
     return Terms.model_validate(certificate.document["terms"]).policy
 
 

@@ -11,8 +11,8 @@ from django.utils import timezone
 from certification.evidence.calls import counting_calls
 from certification.labels.saving import lock_surface
 from certification.labels.spot_checks import owed_checks
-from certification.lifecycle.candidacies import current_candidacies
-from certification.models import Dispute, FrameRow, Lease, TrialScore
+from certification.lifecycle.candidacies import live_candidacies
+from certification.models import BridgePick, Dispute, FrameRow, Lease, TrialScore, WantedResponse
 from certification.rules.gate import State
 from core.canonical import timestamp
 from core.errors import NotFound
@@ -85,11 +85,13 @@ def _erase(which: QuerySet[Response], order: Order, *, before: str | None) -> Er
 
 def _needed_for_review(surface: Surface, responses: list[int]) -> set[int]:
     """Those that a person has been asked to read, or may yet be: for an undecided cell, or as a spot check."""
-    undecided = current_candidacies().exclude(state__in=DECIDED)
+    undecided = live_candidacies().exclude(state__in=DECIDED)
     grants = filter(None, map(latest_grant, Cell.objects.filter(surface=surface).exclude(grants=None)))
     reasons: list[QuerySet[Any]] = [
         *(counting_calls(one, Use.EVIDENCE) for one in undecided.filter(cell__surface=surface).select_related("cell")),
         FrameRow.objects.filter(candidacy__in=undecided),  # An inherited frame may rest on replays alone.
+        WantedResponse.objects.filter(candidacy__in=undecided),
+        BridgePick.objects.filter(candidacy__in=undecided),
         *map(owing_calls, grants),
         owed_checks(),
         Dispute.objects.filter(settlement=None),

@@ -56,7 +56,11 @@ def dimensions(dossier: Dossier, status: CellStatus) -> Iterator[Panel]:
 
 def timeline(cell: Cell) -> list[Panel]:
     """Candidacies, newest first, each with what changed in the identity since the one before."""
-    runs = cell.candidacies.select_related("identity").only("cell", "identity", "opened_at", "opened_because", "state")
+    runs = (
+        cell.candidacies.filter(staged_terms=None)
+        .select_related("identity")
+        .only("cell", "identity", "opened_at", "opened_because", "state")
+    )
     recent: list[Candidacy | None] = [*runs.order_by("-id")[: RECENT_CANDIDACIES + 1], None]
     return [
         {"run": run, "changes": list(differences(before.identity.document, run.identity.document)) if before else []}

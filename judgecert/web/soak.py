@@ -8,8 +8,8 @@ from django.shortcuts import redirect
 from certification.api import SoakAnswer
 from certification.evidence.breadth import concerns, slicings
 from certification.evidence.calls import counting_calls
-from certification.evidence.frames import could_inherit, last_framed, rescored
-from certification.evidence.tally import soak_tally
+from certification.evidence.dossier import Dossier
+from certification.evidence.inheritance import could_inherit, last_framed, rescored
 from certification.labels.checks import reviewers_at_hand
 from certification.lifecycle.approvals import answer_soak, doubled_n
 from certification.lifecycle.candidacies import candidacy_of
@@ -51,7 +51,7 @@ def soak_approval(request: HttpRequest, user: User, **path: str) -> HttpResponse
         messages.success(request, "The soak is approved, and review can begin." if approved else "The soak goes on.")
         return redirect(cell)
 
-    tally = soak_tally(candidacy)
+    tally = Dossier(candidacy).tally
     context = {
         "cell": cell,
         "candidacy": candidacy,

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import groupby
 
 from judges.calls import storage
-from judges.calls.matching import mismatch
+from judges.calls.matching import STAGED, mismatch
 from judges.calls.responses import Stored
 from judges.calls.schema import Arrival, ReportedCall
 from judges.calls.storage import NewCall
@@ -36,13 +36,15 @@ class Classifier:
 
     def classify(self, arrival: Arrival) -> NewCall:
         call, response = arrival.call, self.responses.ids[arrival.response_digest]
-        cause = self.causes[arrival.claim]
+        cause, identity = self.causes[arrival.claim], self.identity
+        if cause == STAGED and call.fingerprint and call.mode in ("replay", "probe") and self.cell.staged_identity:
+            cause, identity = "", self.cell.staged_identity
         use = Use.MISMATCH if cause else self._use(arrival, response)
-        scores = {} if cause or call.error else self.identity.read(call.scores)
+        scores = {} if cause or call.error else identity.read(call.scores)
         unread = {name: as_text(raw) for name, raw in call.scores.items() if name not in scores}
         return NewCall(
             cell_id=self.cell.id,
-            identity_id=None if cause else self.identity.id,
+            identity_id=None if cause else identity.id,
             response_id=response,
             use=str(use),
             mismatch=cause,

@@ -17,14 +17,14 @@ from core.prose import near, shorten
 from judges import signals
 from judges.calls import storage
 from judges.calls.classifying import Classifier
-from judges.calls.matching import FALLBACK, explain_mismatch
+from judges.calls.matching import EXPECTED, explain_mismatch
 from judges.calls.receipts import Batch, Loss
 from judges.calls.rescoring import make_way_for_verdicts
 from judges.calls.responses import store_responses
 from judges.calls.schema import Arrival, prepare
 from judges.calls.storage import NewCall, StoredCall
 from judges.cells import unknown_cell
-from judges.models import Cell, Use
+from judges.models import Cell, Identity, Use
 
 
 def ingest(
@@ -76,7 +76,7 @@ def _announce_mismatch(cell: Cell, arrivals: dict[int, Arrival], batch: Batch, n
     foreign = [
         (arrival.call.latest_time(now), index)
         for index, arrival in arrivals.items()
-        if batch.new[index].mismatch not in ("", FALLBACK) and arrival.call.mode == "live"
+        if batch.new[index].mismatch not in ("", *EXPECTED) and arrival.call.mode == "live"
     ]
     if foreign:
         made_by, index = max(foreign)
@@ -111,7 +111,7 @@ def _why_uncounted(cell: Cell, stored: StoredCall) -> str:
             "Already stored, as calls that did not match the contract on arrival, so they do not count. "
             f"If the present judge made them, send them with its fingerprint: {fingerprint}."
         )
-    if stored.identity_id != cell.current_identity_id:
+    if stored.identity_id != cell.current_identity_id and stored.identity_id != cell.staged_identity_id:
         return (
             "Already stored under an earlier version of the judge, so they do not count for this one. "
             f"Report fresh traffic, with the fingerprint {fingerprint}. Scoring the old responses again is no "
@@ -123,12 +123,15 @@ def _why_uncounted(cell: Cell, stored: StoredCall) -> str:
 
 
 def _warn(batch: Batch, calls: list[NewCall], cell: Cell) -> None:
-    names, warn = [dimension.name for dimension in cell.identity.dimensions], partial(batch.warn, cell.name)
+    warn, asked = partial(batch.warn, cell.name), {cell.current_identity_id: _names(cell.identity)}
     for call in calls:
         if call.mismatch:
             detail = explain_mismatch(call.mismatch, model=call.model, cell=cell)
             warn("identity_mismatch", f"Kept, but not counted. {detail}")
             continue
+        if call.identity_id not in asked and cell.staged_identity:
+            asked[call.identity_id] = _names(cell.staged_identity)
+        names = asked[call.identity_id]
         for name in names:
             if name not in call.scores:
                 warn("unscored", f"{name!r} is missing or not on its scale, so it is unscored.")
@@ -141,3 +144,7 @@ def _warn(batch: Batch, calls: list[NewCall], cell: Cell) -> None:
             warn("outage", "Not counted: the judge seems to be down. The response can be scored again, under a new id.")
         if call.metadata.get("producer") == call.model:
             warn("self_review", "The judge's model is also the producer's, which pushes it to agree.")
+
+
+def _names(identity: Identity) -> list[str]:
+    return [dimension.name for dimension in identity.dimensions]

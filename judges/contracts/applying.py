@@ -5,20 +5,17 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from django.db.models import Q
+from django.utils import timezone
 
-from core.canonical import sha256
 from core.ledger.writing import record
 from core.locks import Lock, hold
-from core.prose import near
-from core.validation import faulty
 from judges import signals
 from judges.cells import contract_warnings, lock_cells
+from judges.contracts.catalogue import Catalogue
 from judges.contracts.differences import Change, differences
-from judges.contracts.reading import INVALID
-from judges.contracts.schema import CellSpec, Contract, Facet, JudgeSpec, RubricSpec
-from judges.identity import fingerprint, identity_document, rubric_document, setup_digest
+from judges.contracts.schema import CellSpec, Contract, JudgeSpec, RubricSpec
+from judges.identity import rubric_document
 from judges.models import Call, Cell, Identity, Judge, Rubric, Surface
-from judges.property_order import order_digest
 
 
 @dataclass
@@ -42,15 +39,8 @@ def apply_contract(contract: Contract, locked: dict[str, Cell], *, actor: str) -
         *_upsert("rubric", Rubric, contract.rubrics, rubric_document),
         *_add_surfaces(contract),
     ]
-    catalogue = Catalogue()
-    # A cell that the contract does not list still changes with its judge and its rubric.
-    specs = {name: _spec_of(cell) for name, cell in existing.items()} | {c.name: c for c in contract.cells}
-    places = {spec.name: f"cells[{index}]" for index, spec in enumerate(contract.cells)}
-    if faults := [
-        fault for name, spec in specs.items() for fault in catalogue.faults(spec, places.get(name), name in existing)
-    ]:
-        raise faulty(INVALID, faults)
-
+    catalogue = Catalogue(contract)
+    specs = catalogue.cells(existing)
     warnings = []
     for name, spec in specs.items():
         if name in existing:
@@ -63,49 +53,6 @@ def apply_contract(contract: Contract, locked: dict[str, Cell], *, actor: str) -
         document = contract.model_dump(mode="json", exclude_unset=True)
         record("contract.applied", actor=actor, contract=document, changes=[c.model_dump() for c in changes])
     return Applied(changes, warnings)
-
-
-class Catalogue:
-    """Every judge, rubric and surface, as they are once the contract's own have been saved."""
-
-    def __init__(self) -> None:
-        self.judges = Judge.objects.in_bulk(field_name="name")
-        self.rubrics = Rubric.objects.in_bulk(field_name="name")
-        self.surfaces = Surface.objects.in_bulk(field_name="name")
-        self.rubric_specs = {name: RubricSpec.model_validate(row.spec) for name, row in self.rubrics.items()}
-
-    def facets(self, rubric: str) -> dict[str, Facet]:
-        return {facet.name: facet for facet in self.rubric_specs[rubric].facets}
-
-    def faults(self, spec: CellSpec, place: str | None, exists: bool) -> Iterator[str]:
-        for kind, known in (("judge", self.judges), ("rubric", self.rubrics), ("surface", self.surfaces)):
-            if (name := getattr(spec, kind)) not in known:
-                yield f"{place}.{kind}: there is no {kind} {name!r}.{near(name, known)}"
-        if spec.rubric not in self.rubrics or spec.facet in (facets := self.facets(spec.rubric)):
-            return
-        if not exists:
-            yield f"{place}.facet: {spec.rubric!r} has no facet {spec.facet!r}.{near(spec.facet, facets)}"
-        elif not spec.retired:
-            yield f"rubrics: {spec.rubric!r} drops the facet {spec.facet!r}. Retire the cell {spec.name} as well."
-
-    def identity(self, cell: Cell, spec: CellSpec) -> Identity:
-        facet = self.facets(spec.rubric).get(spec.facet)
-        if facet is None:  # A retired cell may outlive its facet.
-            return cell.identity
-        judge = JudgeSpec.model_validate(self.judges[spec.judge].spec)
-        document = identity_document(
-            judge=judge, rubric=self.rubric_specs[spec.rubric], facet=spec.facet, surface=spec.surface, scope=spec.scope
-        )
-        details = {
-            "document": document,
-            "facet": facet.model_dump(mode="json"),
-            "model": judge.model,
-            "prompt_sha256": sha256(judge.prompt),
-            "setup_digest": setup_digest(document),
-        }
-        return Identity.objects.get_or_create(
-            cell=cell, fingerprint=fingerprint(document), order_digest=order_digest(judge.params), defaults=details
-        )[0]
 
 
 def _judge_document(spec: JudgeSpec) -> dict[str, Any]:
@@ -136,10 +83,6 @@ def _add_surfaces(contract: Contract) -> Iterator[Change]:
             yield Change(kind="surface", name=spec.name, action="created")
 
 
-def _spec_of(cell: Cell) -> CellSpec:
-    return CellSpec(**cell.identity.document["cell"], scope=cell.identity.scope, **cell.stored_terms)
-
-
 def _create(spec: CellSpec, catalogue: Catalogue, actor: str) -> Cell:
     cell = Cell.objects.create(
         name=spec.name,
@@ -165,6 +108,9 @@ def _update(cell: Cell, spec: CellSpec, catalogue: Catalogue, actor: str) -> lis
     cell.needs_fingerprint |= old != new and _looks_like_its_past(cell, new)
     cell.current_identity, cell.stored_terms = new, spec.terms.model_dump()
     cell.revision, cell.changed_by = cell.revision + 1, actor
+    if old != new:
+        rolling = new == cell.staged_identity
+        cell.replaced_identity, cell.replaced_at = (old, timezone.now()) if rolling else (None, None)
     cell.save()
     _record_revision(cell, actor)
     (signals.terms_changed if old == new else signals.identity_changed).send(Cell, cell=cell, actor=actor)

@@ -10,7 +10,11 @@ from tests.support.contracts import CELL, calls, truth
 
 def doubt_rows(api, count):
     cell = find_cell(CELL)
-    rows = FrameRow.objects.filter(position__lt=50).exclude(flagged=[]).order_by("position")[:count]
+    rows = (
+        FrameRow.objects.filter(position__lt=50, candidacy__route="frame")
+        .exclude(flagged=[])
+        .order_by("position")[:count]
+    )
     with transaction.atomic():
         labels = [NewLabel(row.response_id, cell.identity.dimensions[0], "unsure") for row in rows]
         save_labels(cell.surface, labels, reviewer=api.user("rev2"), source="review", actor="rev2")

@@ -1,0 +1,78 @@
+import pytest
+
+from certification.rules.bridge import Bridge, is_cheaper_than_a_frame
+from certification.rules.methods import NEWEST
+from certification.stats.discrimination import Bars, Outcome
+
+BARS = Bars(min_catch=0.7, max_false_rejection=0.15, max_labels=300)
+
+
+def rows(label, flagged, times, **more):
+    return [{"response": "", "flagged": ["ok"] * flagged, "labels": {"ok": label}} | more] * times
+
+
+def differing(label, flagged, times=1, may_gain=True):
+    return rows(label, flagged, times, may_gain=may_gain)
+
+
+def bridge(disagreements=(), names=("ok",)):
+    old = rows("fail", True, 28) + rows("fail", False, 2) + rows("pass", False, 100)
+    return Bridge.read(NEWEST, {"rows": old, "companions": 390, "disagreements": list(disagreements)}, names)
+
+
+def decide(built, reserve=(), names=("ok",)):
+    return built.decide(NEWEST.sample(list(reserve), names), BARS)
+
+
+@pytest.mark.parametrize(
+    ("label", "flagged", "may_gain", "catch", "false_rejection"),
+    [
+        ("fail", True, True, (1, 0), (0, 0)),
+        ("invented", False, True, (0, 1), (0, 0)),
+        ("pass", False, True, (0, 0), (1, 0)),
+        ("pass", True, True, (0, 0), (0, 1)),
+        ("disputed", True, True, (0, 0), (0, 1)),
+        ("disputed", False, True, (0, 1), (0, 0)),
+        ("fail", True, False, (0, 0), (0, 0)),
+        ("fail", False, False, (0, 1), (0, 0)),
+    ],
+)
+def test_what_a_disagreement_gains_or_loses(label, flagged, may_gain, catch, false_rejection):
+    [shifts] = bridge(differing(label, flagged, may_gain=may_gain)).shifts
+    assert [shift[:2] for shift in shifts] == [catch, false_rejection]
+
+
+def test_an_even_change_passes_with_no_reserve():
+    assert decide(bridge(differing("fail", True, 2) + differing("fail", False, 2))) == (Outcome.PASSED, 0)
+
+
+@pytest.mark.parametrize("losses", [differing("fail", False, 6), differing("pass", True, 45)])
+def test_losses_must_be_made_up_from_the_reserve(losses):
+    worse, reserve = bridge(losses), (rows("fail", True, 1) + rows("pass", False, 1)) * 100
+    assert decide(worse) == (Outcome.OPEN, 0)
+    outcome, counted = decide(worse, reserve)
+    assert (outcome, decide(worse, reserve[: counted - 1]).outcome) == (Outcome.PASSED, Outcome.OPEN)
+    rates = worse.rates(reserve[:counted], ["ok"], outcome)["ok"]
+    assert rates["catch"].lower >= 0.7
+    assert rates["false_rejection"].upper <= 0.15
+
+
+def test_only_the_reserve_rejects():
+    blind = bridge(differing("fail", False, 84))
+    assert decide(blind) == (Outcome.OPEN, 0)
+    assert blind.rates([], ["ok"], Outcome.OPEN)["ok"]["catch"].upper == 1
+    assert decide(blind, rows("fail", False, 60)) == (Outcome.REJECTED, 50)
+    assert decide(blind, rows("pass", False, 400)) == (Outcome.INCONCLUSIVE, 300)
+
+
+def test_a_new_question_has_only_the_reserve():
+    names = ("ok", "new")
+    assert decide(bridge(names=names), names=names) == (Outcome.OPEN, 0)
+
+
+def test_the_bridge_is_taken_while_it_is_the_cheaper():
+    def cheaper(disagreements, rows=(300,), shares=(0.1,)):
+        return is_cheaper_than_a_frame(disagreements, rows=rows, flagged_shares=shares, bars=Bars(0.7, 0.15, 1000))
+
+    assert (cheaper(200), cheaper(400), cheaper(200, shares=[0.3])) == (True, False, False)
+    assert not cheaper(5, rows=[300, 0], shares=[0.1, 0.1]), "a new question needs a whole review anyway"
