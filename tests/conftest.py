@@ -52,6 +52,13 @@ def _jobs_must_not_fail(caplog):
     assert not failures, failures[0].exc_info[1]
 
 
+@pytest.fixture(autouse=True)
+def _own_journals(monkeypatch, tmp_path_factory, request):
+    """The client keeps an unfinished run's verdicts in the user's home, which no test may touch or share."""
+    folder = tmp_path_factory.getbasetemp() / "state" / str(abs(hash(request.node.nodeid)))
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder))
+
+
 @pytest.fixture
 def api(db):
     return Api()

@@ -2,7 +2,7 @@
 
 from judgecert_client.client import AsyncClient, Client
 from judgecert_client.connection import ServerError
-from judgecert_client.contracts import Cell, ContractError, Dimension, load_cell
+from judgecert_client.contracts import Cell, ContractError, Dimension, load_cell, load_cells
 from judgecert_client.fake import FakeServer
 from judgecert_client.frames import Preview, Replay
 from judgecert_client.grounded import AsyncGroundedJudge, GroundedJudge
@@ -10,6 +10,9 @@ from judgecert_client.judging import Judgement, Response, Ungrounded
 from judgecert_client.outbox import Counts
 from judgecert_client.replies import Grant
 from judgecert_client.results import Attempt, Draft, Feedback, Request, Result
+from judgecert_client.scoring.faults import Outage
+from judgecert_client.trials import Trial
+from judgecert_client.wanted import Scored, Standing
 
 __all__ = [
     "AsyncClient",
@@ -26,12 +29,17 @@ __all__ = [
     "Grant",
     "GroundedJudge",
     "Judgement",
+    "Outage",
     "Preview",
     "Replay",
     "Request",
     "Response",
     "Result",
+    "Scored",
     "ServerError",
+    "Standing",
+    "Trial",
     "Ungrounded",
     "load_cell",
+    "load_cells",
 ]

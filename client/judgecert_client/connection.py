@@ -1,6 +1,10 @@
 """Requests to the server. Every way in which one can fail is a ServerError."""
 
+import math
 import os
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from functools import partial
 from typing import Any
 
@@ -13,9 +17,26 @@ from judgecert_client.runners import Runner, in_background
 class ServerError(Exception):
     """`status` and `code` are the server's, where it answered with a problem document."""
 
-    def __init__(self, detail: str, status: int | None = None, code: str | None = None) -> None:
+    def __init__(
+        self, detail: str, status: int | None = None, code: str | None = None, retry_after: float | None = None
+    ) -> None:
         super().__init__(detail)
-        self.status, self.code = status, code
+        self.status, self.code, self.retry_after = status, code, retry_after
+
+
+def is_passing(status: int) -> bool:
+    """Say whether an HTTP status tells of a rate limit or an outage, which may be over on another try."""
+    return status in (408, 425, 429) or status >= 500
+
+
+def retry_after(headers: Any) -> float | None:
+    """Read how many seconds a reply's headers ask us to wait, whether as a number or as a date."""
+    given, seconds = headers and (headers.get("Retry-After") or headers.get("retry-after")), 0.0
+    with suppress(TypeError, ValueError):
+        seconds = parsedate_to_datetime(str(given)).timestamp() - time.time()
+    with suppress(TypeError, ValueError):
+        seconds = float(given)
+    return seconds if 0 < seconds < math.inf else None
 
 
 def configured(given: str | None, variable: str) -> str:
@@ -76,8 +97,9 @@ def _document(path: str, reply: httpx.Response) -> dict[str, Any]:
     except (ValueError, RecursionError):
         document = None
     if not isinstance(document, dict):
-        raise ServerError(f"{path}: the reply ({reply.status_code}) is not a JSON object", reply.status_code)
+        detail = f"{path}: the reply ({reply.status_code}) is not a JSON object"
+        raise ServerError(detail, reply.status_code, retry_after=retry_after(reply.headers))
     if reply.status_code != httpx.codes.OK:
         detail = f"{path}: {reply.status_code} {document.get('detail', reply.reason_phrase)}"
-        raise ServerError(detail, reply.status_code, document.get("code"))
+        raise ServerError(detail, reply.status_code, document.get("code"), retry_after(reply.headers))
     return document

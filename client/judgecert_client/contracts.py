@@ -2,8 +2,9 @@
 
 import difflib
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 
-from judgecert_client.identity import Document, fingerprint, identity_document, order_digest, setup_digest
+from judgecert_client.identity import Document, boolean, fingerprint, identity_document, order_digest, setup_digest
 from judgecert_client.scales import passes
 
 DEFAULT_RETRIES = 2
@@ -43,6 +44,7 @@ class Cell:
     max_retries: int
     order_digest: str | None = None  # Of the properties of any schema in `params`.
     setup_digest: str | None = None  # Of the prompt, facet and scope.
+    written: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)  # Its judge, rubric and scope.
 
     @property
     def version(self) -> dict[str, str]:
@@ -58,8 +60,30 @@ class Cell:
 
 def load_cell(contract: str | PathLike[str] | Mapping[str, Any], name: str) -> Cell:
     """`contract` is the file's path, or its parsed content. `name` is judge/rubric/facet/surface."""
+    with _reading(name):
+        return _cell(_content(contract), name)
+
+
+def load_cells(contract: str | PathLike[str] | Mapping[str, Any]) -> list[Cell]:
+    """Load every cell of the contract that is not retired."""
+    with _reading("a cell"):
+        content = _content(contract)
+        names = [_name(one) for one in content.get("cells", []) if not boolean(one.get("retired", False))]
+    return [load_cell(content, name) for name in names]
+
+
+def _content(contract: str | PathLike[str] | Mapping[str, Any]) -> Any:
+    return contract if isinstance(contract, Mapping) else _parse(Path(contract).read_bytes())
+
+
+def _name(cell: Mapping[str, Any]) -> str:
+    return "{judge}/{rubric}/{facet}/{surface}".format(**cell)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
     try:
-        return _cell(contract if isinstance(contract, Mapping) else _parse(Path(contract).read_bytes()), name)
+        yield
     except ContractError:
         raise
     except KeyError as error:
@@ -89,10 +113,11 @@ def _parse(data: bytes) -> Any:
 
 
 def _cell(contract: Mapping[str, Any], name: str) -> Cell:
-    cells = [one | {"name": "{judge}/{rubric}/{facet}/{surface}".format(**one)} for one in contract.get("cells", [])]
+    cells = [one | {"name": _name(one)} for one in contract.get("cells", [])]
     cell = _find("cell", cells, name)
     judge = _find("judge", contract.get("judges", []), cell["judge"])
-    identity = identity_document(cell, judge, _find("rubric", contract.get("rubrics", []), cell["rubric"]))
+    rubric = _find("rubric", contract.get("rubrics", []), cell["rubric"])
+    identity = identity_document(cell, judge, rubric)
     facet = _find("facet", identity["rubric"]["facets"], cell["facet"])
     return Cell(
         name=name,
@@ -109,6 +134,7 @@ def _cell(contract: Mapping[str, Any], name: str) -> Cell:
         max_retries=int(float(cell.get("reflection", {}).get("max_retries", DEFAULT_RETRIES))),
         order_digest=order_digest(identity["judge"].get("params", {})),
         setup_digest=setup_digest(judge["prompt"], facet, identity["scope"]),
+        written={"judge": judge, "rubric": rubric, "scope": cell["scope"]},
     )
 
 

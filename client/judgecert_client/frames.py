@@ -1,23 +1,19 @@
 """Scoring a cell's last frame again, to carry its labels over to a new model. Unlike the loop, this raises."""
 
 import hashlib
-from collections import Counter, deque
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 
-import httpx
-
 from judgecert_client.connection import ServerError
-from judgecert_client.contracts import Cell, ContractError
-from judgecert_client.judging import AnyJudge, Judgement, Response, Ungrounded, encode, failed, new_call, run_judge
-from judgecert_client.outbox import batch_body, take_batch
-from judgecert_client.replies import malformed, read_receipt
-from judgecert_client.session import Session
-
-SECONDS = 60.0
-PAUSES = (1.0, 5.0)
-REPORT_EVERY = 100
+from judgecert_client.contracts import ContractError
+from judgecert_client.judging import Response, encode, new_call
+from judgecert_client.replies import Receipt, malformed
+from judgecert_client.scoring.faults import Outage
+from judgecert_client.scoring.journal import Entry
+from judgecert_client.scoring.run import Run
+from judgecert_client.scoring.scorer import Scorer
+from judgecert_client.wanted import is_applied
 
 
 @dataclass(frozen=True)
@@ -42,86 +38,57 @@ class Preview:
         return self.reply.get("inheritable") is True
 
 
-class Rescoring:
-    def __init__(self, session: Session, cell: Cell, judge: AnyJudge, operator_token: str | None) -> None:
-        self.connection, self.runner = session.connection, session.runner
-        self.cell, self.judge, self.operator_token = cell, judge, operator_token
+async def replay(scorer: Scorer) -> Replay:
+    cell, server = scorer.cell, scorer.server
+    if not await is_applied(server, cell, as_operator=False):  # Before the judge is paid for calls that cannot count.
+        raise ContractError(f"The server has another version of {cell.name}. Apply this contract first.")
+    frame, journal, receipts = await _frame(scorer), scorer.journal("replay"), list[Receipt]()
 
-    async def replay(self) -> Replay:
-        await self._require_applied()
-        responses = list((await self._frame()).values())
-        unscored, rejected, warnings = 0, list[str](), list[str]()
-        for start in range(0, len(responses), REPORT_EVERY):
-            calls: deque[bytes] = deque()
-            for response in responses[start : start + REPORT_EVERY]:
-                judgement = await self._score(response)
-                unscored += bool(self.cell.unscored(judgement.usable_scores))
-                calls.append(encode(new_call(self.cell, response, judgement, mode="replay")))
-            while calls:
-                batch = take_batch(calls)
-                receipt = read_receipt(await self._ask("/calls", body=batch_body(batch)), len(batch))
-                rejected += receipt.rejected
-                warnings += receipt.warnings
-        return Replay(len(responses) - len(rejected), unscored, tuple(rejected), tuple(dict.fromkeys(warnings)))
+    async def deliver(entries: list[Entry]) -> None:
+        # Under the journal's ids, so that what an interrupted run had sent is a duplicate.
+        calls = (new_call(cell, frame[e.digest], e.judgement, mode="replay", id=e.id, at=e.at) for e in entries)
+        receipts.extend(await server.report(calls))
 
-    async def preview(self) -> Preview:
-        judged = {digest: await self._score(response) for digest, response in (await self._frame()).items()}
-        served = Counter(judgement.model for judgement in judged.values() if not judgement.error)
-        if len(served) > 1:
-            raise ValueError(f"A preview is of one model, but these answered: {dict(served)}.")
-        scores = [{"digest": digest, "scores": judgement.usable_scores} for digest, judgement in judged.items()]
-        ran = {"model": next(iter(served), self.cell.model), "setup_digest": self.cell.setup_digest}
-        if own := {one.prompt for one in judged.values() if one.prompt is not None} - {self.cell.prompt}:
-            ran["prompt_sha256"] = hashlib.sha256(min(own).encode()).hexdigest()
-        body = encode(ran | {"scores": scores})
-        reply = await self._ask(f"/cells/{self.cell.name}/preview", body=body, token=self.operator_token)
-        match reply:
-            case {"would_pass": bool(passes), "outcome": outcome, "dimensions": dimensions, "differences": differences}:
-                return Preview(passes, outcome, dimensions, differences, reply)
-        raise malformed("a preview")
+    entries = await _finish(Run(scorer, frame, journal, deliver))
+    journal.discard()
+    unscored = sum(bool(cell.unscored(entry.judgement.usable_scores)) for entry in entries)
+    rejected = tuple(detail for receipt in receipts for detail in receipt.rejected)
+    warnings = dict.fromkeys(detail for receipt in receipts for detail in receipt.warnings)
+    return Replay(len(entries) - len(rejected), unscored, rejected, tuple(warnings))
 
-    async def _require_applied(self) -> None:
-        """Before the judge is paid for a whole frame of calls that would not count."""
-        grant = await self._ask(f"/cells/{self.cell.name}/grant", query=self.cell.version)
-        if grant.get("fingerprint") != self.cell.fingerprint or grant.get("reason") == "identity_mismatch":
-            raise ContractError(f"The server has another version of {self.cell.name}. Apply this contract first.")
 
-    async def _frame(self) -> dict[str, Response]:
-        frame: dict[str, Response] = {}
-        cursor: str | None = ""
-        while cursor is not None:
-            query = {"cursor": cursor} if cursor else None
-            page = await self._ask(f"/cells/{self.cell.name}/frame", query=query, token=self.operator_token)
-            rows, cursor = _read_page(page)
-            if cursor is not None and rows.keys() <= frame.keys():
-                raise malformed("the frame's next page")
-            frame |= rows
-        if not frame:
-            raise ServerError(f"{self.cell.name} has no frame: its soak was never approved.", code="no_frame")
+async def preview(scorer: Scorer) -> Preview:
+    cell, frame, journal = scorer.cell, await _frame(scorer), scorer.journal("preview")
+    judged = {entry.digest: entry.judgement for entry in await _finish(Run(scorer, frame, journal))}
+    served = Counter(judgement.model for judgement in judged.values() if judgement.usable_scores)
+    if len(served) > 1:
+        journal.discard()
+        raise ValueError(f"A preview is of one model, but these answered: {dict(served)}.")
+    scores = [{"digest": digest, "scores": judgement.usable_scores} for digest, judgement in judged.items()]
+    ran = {"model": next(iter(served), cell.model), "setup_digest": cell.setup_digest}
+    if own := {one.prompt for one in judged.values() if one.prompt is not None} - {cell.prompt}:
+        ran["prompt_sha256"] = hashlib.sha256(min(own).encode()).hexdigest()
+    # Once, because each preview counts as a try on the certificate.
+    reply = await scorer.server.ask(f"/cells/{cell.name}/preview", body=encode(ran | {"scores": scores}), once=True)
+    journal.discard()
+    match reply:
+        case {"would_pass": bool(passes), "outcome": outcome, "dimensions": dimensions, "differences": differences}:
+            return Preview(passes, outcome, dimensions, differences, reply)
+    raise malformed("a preview")
+
+
+async def _frame(scorer: Scorer) -> dict[str, Response]:
+    if frame := await scorer.server.responses(f"/cells/{scorer.cell.name}/frame"):
         return frame
-
-    async def _score(self, response: Response) -> Judgement:
-        """An outage is waited out or raised. Recorded as unscored, it would count against the new model."""
-        pauses = list(PAUSES)
-        while True:
-            try:
-                return await run_judge(self.runner, self.judge, self.cell, response)
-            except Ungrounded as error:
-                return failed(self.cell, error)
-            except Exception:
-                if not pauses:
-                    raise
-            await self.runner.sleep(pauses.pop(0))
-
-    async def _ask(self, path: str, **request: Any) -> dict[str, Any]:
-        return await self.connection.ask(self.runner, path, SECONDS, **request)
+    raise ServerError(f"{scorer.cell.name} has no frame: its soak was never approved.", code="no_frame")
 
 
-def _read_page(page: Mapping[str, Any]) -> tuple[dict[str, Response], str | None]:
-    """Only the cursor is taken from `next`: behind a proxy its host may be wrong, and the token must not go there."""
-    parts = [part.name for part in fields(Response)]
+async def _finish(run: Run) -> list[Entry]:
+    """Finish a run. Callers of `preview` and `replay` catch their judge's own error, so an outage is raised as that."""
     try:
-        rows = {row["digest"]: Response(**{part: row.get(part) for part in parts}) for row in page["results"]}
-        return rows, httpx.URL(page["next"]).params["cursor"] if page["next"] else None
-    except (KeyError, TypeError, httpx.InvalidURL):
-        raise malformed("a page of the frame") from None
+        return await run.finish()
+    except Outage as outage:
+        if (error := outage.__cause__) is None:
+            raise
+        error.add_note(str(outage))
+    raise error

@@ -52,4 +52,4 @@ def _judgement(cell: Cell, reply: httpx.Response) -> Judgement:
     try:
         return read_completion(cell, reply.json())
     except ValueError:
-        return Judgement({}, cell.model, error="The reply is not JSON.")
+        return Judgement({}, cell.model, error="The reply is not JSON.", answered=False)

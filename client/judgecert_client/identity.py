@@ -72,14 +72,14 @@ def _dimension(written: Document) -> Document:
     return (
         {"name": written["name"], "question": written["question"], "scale": _scale(written["scale"])}
         | _unless_empty("guidance", written.get("guidance"))
-        | _unless_empty("requires_confirmation", _boolean(written.get("requires_confirmation", False)))
+        | _unless_empty("requires_confirmation", boolean(written.get("requires_confirmation", False)))
     )
 
 
 def _scale(written: Document) -> Document:
     match kind := written["type"]:
         case "boolean":
-            return {"type": kind, "passing": _boolean(written["passing"])}
+            return {"type": kind, "passing": boolean(written["passing"])}
         case "number":
             mark = "pass_at_most" if written.get("pass_at_least") is None else "pass_at_least"
             return {"type": kind} | {key: float(written[key]) for key in ("min", "max", mark)}
@@ -89,7 +89,7 @@ def _scale(written: Document) -> Document:
     raise ValueError(f"{kind!r} is not a type of scale")
 
 
-def _boolean(written: Any) -> bool:
+def boolean(written: Any) -> bool:
     if folded(written) not in TRUE | FALSE:
         raise ValueError(f"{written!r} is neither true nor false")
     return folded(written) in TRUE

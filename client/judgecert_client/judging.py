@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from judgecert_client.contracts import Cell
+from judgecert_client.contracts import Cell, ContractError
 from judgecert_client.runners import Runner
 from judgecert_client.scales import plain
 
@@ -20,6 +20,10 @@ Call = dict[str, Any]
 
 class Ungrounded(ValueError):
     """There is nothing to check the response against."""
+
+
+class UngroundedScope(Ungrounded, ContractError):
+    """The cell's scope gives nothing to check any response against."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +43,7 @@ class Judgement:
     quotes: Any = None
     error: str | None = None  # Makes every dimension unscored.
     prompt: str | None = None  # The template that ran, for a judge that does not take it from the cell.
+    answered: bool | None = None  # With `error`: whether the model did answer, unreadably. None if that is not known.
 
     @property
     def usable_scores(self) -> Mapping[str, Any]:

@@ -34,8 +34,8 @@ def take_batch(calls: deque[bytes]) -> list[bytes]:
     return batch
 
 
-def batch_body(batch: list[bytes]) -> bytes:
-    return b'{"calls":[%b]}' % b",".join(batch)
+def batch_body(batch: list[bytes], key: str = "calls") -> bytes:
+    return b'{"%b":[%b]}' % (key.encode(), b",".join(batch))
 
 
 class Outbox:

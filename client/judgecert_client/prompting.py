@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from judgecert_client.contracts import Cell, ContractError, Dimension
-from judgecert_client.judging import Judgement, Response, Ungrounded
+from judgecert_client.judging import Judgement, Response, Ungrounded, UngroundedScope
 from judgecert_client.scales import plain
 
 SHOWN = ("context", "input", "grounding", "output")
@@ -48,16 +48,20 @@ def chat_request(cell: Cell, response: Response) -> dict[str, Any]:
 
 def read_completion(cell: Cell, completion: Any) -> Judgement:
     match completion:
+        case {"choices": [{"finish_reason": "error"}, *_]}:
+            return Judgement({}, cell.model, error="The endpoint broke off the answer.", answered=False)
         case {"model": str(model), "choices": [{"message": {"content": str(text)}}, *_]} if model:
             return _read_answer(model, text)
+        case {"model": str(model), "choices": [{"message": dict()}, *_]} if model:  # Such as a refusal.
+            return Judgement({}, model, error="The model's answer is empty.", answered=True)
         case {"model": str(model)} if model:
-            return Judgement({}, model, error="The reply holds no answer.")
-    return Judgement({}, cell.model, error="The reply does not say which model served.")
+            return Judgement({}, model, error="The reply holds no answer.", answered=False)
+    return Judgement({}, cell.model, error="The reply does not say which model served.", answered=False)
 
 
 def _require_runnable(cell: Cell) -> None:
     if not cell.grounding or not {"output", "grounding"} <= set(cell.sees):
-        raise Ungrounded(f"The scope of {cell.name} must name its grounding, and see `output` and `grounding`.")
+        raise UngroundedScope(f"The scope of {cell.name} must name its grounding, and see `output` and `grounding`.")
     if others := sorted(set(cell.sees) - set(SHOWN)):
         raise ContractError(f"The scope of {cell.name} sees {others}, and a grounded judge is shown only {SHOWN}.")
     if refused := sorted(REFUSED_PARAMS & cell.params.keys()):
@@ -78,7 +82,7 @@ def _read_answer(model: str, text: str) -> Judgement:
     spoken = re.sub(r"\A\s*<think>.*?(</think>|\Z)", "", text, flags=re.DOTALL)
     answers = [found for found in _objects(spoken) if isinstance(found.get("scores"), dict)]
     if not answers or any(other["scores"] != answers[0]["scores"] for other in answers[1:]):
-        return Judgement({}, model, error=f"The answer cannot be read: {text[:KEPT_CHARACTERS]}")
+        return Judgement({}, model, error=f"The answer cannot be read: {text[:KEPT_CHARACTERS]}", answered=True)
     answer = answers[0]
     critique = answer.get("critique")
     return Judgement(answer["scores"], model, critique if isinstance(critique, str) else None, _quotes(answer))

@@ -26,6 +26,7 @@ class Grant:
 class Receipt:
     rejected: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    mismatch: str | None = None  # The warning, if any, that calls were taken for another judge's.
 
 
 def read_decision(reply: dict[str, Any]) -> Decision:
@@ -56,8 +57,17 @@ def read_receipt(reply: dict[str, Any], calls: int) -> Receipt:
         case {"accepted": int(accepted), "duplicates": int(duplicates), "rejected": list(rejected)} if (
             accepted + duplicates + len(rejected) == calls
         ):
-            return Receipt(details(rejected), details(reply.get("warnings")))
+            warnings = reply.get("warnings")
+            return Receipt(details(rejected), details(warnings), _mismatch(warnings))
     raise malformed("a receipt for these calls")
+
+
+def _mismatch(warnings: Any) -> str | None:
+    for warning in warnings if isinstance(warnings, list) else ():
+        match warning:
+            case {"code": "identity_mismatch", "detail": str(detail)}:
+                return detail
+    return None
 
 
 def details(notices: Any) -> tuple[str, ...]:

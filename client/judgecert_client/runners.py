@@ -5,10 +5,12 @@ with no event loop.
 """
 
 import asyncio
+import concurrent.futures
+import contextvars
 import inspect
 import threading
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Collection, Coroutine
 from concurrent.futures import Future
 from typing import Any, Protocol, TypeVar
 
@@ -21,6 +23,11 @@ class Runner(Protocol):
     async def wait(self, future: Future[T], seconds: float | None) -> T: ...
 
     async def sleep(self, seconds: float) -> None: ...
+
+    async def start(self, work: Coroutine[Any, Any, T], *, alone: bool) -> "Future[T] | asyncio.Future[T]":
+        """Start work beside other work. If it will be `alone`, it stays on the caller's thread."""
+
+    async def wait_for_any(self, futures: Collection[Any], seconds: float) -> None: ...
 
 
 class Blocking:
@@ -37,6 +44,20 @@ class Blocking:
     async def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
 
+    async def start(self, work: Coroutine[Any, Any, T], *, alone: bool) -> Future[T]:
+        if not alone:
+            context = contextvars.copy_context()
+            return in_background(lambda: context.run(finish, work))
+        future: Future[T] = Future()
+        try:
+            future.set_result(await work)
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+    async def wait_for_any(self, futures: Collection[Any], seconds: float) -> None:
+        concurrent.futures.wait(futures, seconds, concurrent.futures.FIRST_COMPLETED)
+
 
 class Awaiting:
     async def call(self, function: Callable[..., Any], *args: Any) -> Any:
@@ -50,6 +71,12 @@ class Awaiting:
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
+
+    async def start(self, work: Coroutine[Any, Any, T], *, alone: bool) -> asyncio.Future[T]:
+        return asyncio.create_task(work)
+
+    async def wait_for_any(self, futures: Collection[Any], seconds: float) -> None:
+        await asyncio.wait(list(futures), timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
 
 
 def finish(coroutine: Coroutine[Any, Any, T]) -> T:
@@ -69,7 +96,7 @@ def in_background(work: Callable[[], T]) -> Future[T]:
     def run() -> None:
         try:
             future.set_result(work())
-        except Exception as error:
+        except BaseException as error:  # Even an exit, or whoever waits for the future would wait for ever.
             future.set_exception(error)
 
     threading.Thread(target=run, name="judgecert-client", daemon=True).start()

@@ -16,6 +16,7 @@ THREE = load_cell(contract(dimensions=[OK | {"name": name} for name in NAMES]), 
 ONE = load_cell(contract(), CELL)
 REQUEST = Request("question", grounding="the policy")
 RETRY = {"action": "retry", "reason": "flagged", "flagged": ["a"], "critique": "Again.", "retries_left": 1}
+PREVIEW = {"would_pass": True, "outcome": "passed", "dimensions": {"ok": {}}, "differences": [{"digest": "d1"}]}
 
 
 class Script:
@@ -54,6 +55,26 @@ class Awaited:
         if asyncio.iscoroutinefunction(found):
             return lambda *args, **options: asyncio.run(found(*args, **options))
         return found
+
+
+class Site:
+    """A frame in pages of two, whose `next` names a host that the client must not follow."""
+
+    def __init__(self, rows):
+        self.rows, self.preview, self.posted, self.asked = rows, PREVIEW | {"more": 1}, [], set()
+
+    def __call__(self, request):
+        route = request.url.path.removeprefix("/api/v1/").removeprefix(f"cells/{CELL}/")
+        self.asked.add((request.url.host, request.method, route, request.headers["Authorization"].split()[1]))
+        if route == "grant":
+            return httpx.Response(200, json={"fingerprint": ONE.fingerprint})
+        if route == "frame":
+            start = int(request.url.params.get("cursor", 0))
+            following = f"http://inner.invalid/frame?cursor={start + 2}" if self.rows[start + 2 :] else None
+            return httpx.Response(200, json={"results": self.rows[start : start + 2], "next": following})
+        self.posted.append(body := json.loads(request.content))
+        receipt = {"accepted": len(body.get("calls", ())), "duplicates": 0, "rejected": []}
+        return httpx.Response(200, json=self.preview if route == "preview" else receipt)
 
 
 def either_client(kind, url, token="token", **options):

@@ -5,37 +5,15 @@ import httpx
 import pytest
 
 from judgecert_client import ContractError, Preview, Replay, ServerError, Ungrounded
-from tests.client.support import ONE, judge
-from tests.support.contracts import CELL
+from tests.client.support import ONE, PREVIEW, Site, judge
 
-PREVIEW = {"would_pass": True, "outcome": "passed", "dimensions": {"ok": {}}, "differences": [{"digest": "d1"}]}
 ROWS = [{"position": n, "digest": f"d{n}", "input": n, "output": ["good", "bad ok"][n % 2]} for n in range(3)]
-
-
-class Site:
-    """A frame in pages of two, whose `next` names a host that the client must not follow."""
-
-    def __init__(self):
-        self.rows, self.preview, self.posted, self.asked = ROWS, PREVIEW | {"more": 1}, [], set()
-
-    def __call__(self, request):
-        route = request.url.path.removeprefix("/api/v1/").removeprefix(f"cells/{CELL}/")
-        self.asked.add((request.url.host, request.method, route, request.headers["Authorization"].split()[1]))
-        if route == "grant":
-            return httpx.Response(200, json={"fingerprint": ONE.fingerprint})
-        if route == "frame":
-            start = int(request.url.params.get("cursor", 0))
-            following = f"http://inner.invalid/frame?cursor={start + 2}" if self.rows[start + 2 :] else None
-            return httpx.Response(200, json={"results": self.rows[start : start + 2], "next": following})
-        self.posted.append(body := json.loads(request.content))
-        receipt = {"accepted": len(body.get("calls", ())), "duplicates": 0, "rejected": []}
-        return httpx.Response(200, json=self.preview if route == "preview" else receipt)
 
 
 @pytest.fixture
 def site(monkeypatch):
-    monkeypatch.setattr("judgecert_client.frames.PAUSES", (0, 0))
-    return Site()
+    monkeypatch.setattr("judgecert_client.scoring.backoff.FIRST_PAUSE", 0)
+    return Site(ROWS)
 
 
 def test_a_preview_sends_every_rows_scores_as_the_operator_and_reports_no_call(connect, site):

@@ -1,0 +1,4 @@
+from judgecert_client.cli import main
+
+if __name__ == "__main__":
+    main()

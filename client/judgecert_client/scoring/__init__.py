@@ -1,0 +1,1 @@
+"""Running a judge over many responses: the one mechanism behind trials, `wanted`, previews and replays."""
