@@ -73,7 +73,10 @@ def load_cells(contract: str | PathLike[str] | Mapping[str, Any]) -> list[Cell]:
 
 
 def _content(contract: str | PathLike[str] | Mapping[str, Any]) -> Any:
-    return contract if isinstance(contract, Mapping) else _parse(Path(contract).read_bytes())
+    content = contract if isinstance(contract, Mapping) else _parse(Path(contract).read_bytes())
+    if not isinstance(content, Mapping):
+        raise ContractError("The contract is not valid: it must be a mapping, with judges, rubrics and cells.")
+    return content
 
 
 def _name(cell: Mapping[str, Any]) -> str:

@@ -16,6 +16,7 @@ from judgecert_client.scoring.progress import one_line
 RESUME = "Every verdict so far is kept, and nothing else was recorded as one. Run the command again to go on."
 HINTS = {
     None: "Check that the server is up, and that JUDGECERT_URL is its address. Any verdicts so far are kept.",
+    401: "Check JUDGECERT_TOKEN, and JUDGECERT_OPERATOR_TOKEN if it is set.",
     403: (
         "Reading responses needs an operator's token, and reporting scores a producer's. Give JUDGECERT_TOKEN both "
         "roles, or set it to the producer's and JUDGECERT_OPERATOR_TOKEN to the operator's."

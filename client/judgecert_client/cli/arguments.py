@@ -1,6 +1,7 @@
 """What the command takes."""
 
 from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from textwrap import fill
 
 from judgecert_client.scoring.scorer import CONCURRENCY, PATIENCE
 
@@ -28,7 +29,11 @@ def parser() -> ArgumentParser:
     commands = top.add_subparsers(dest="command", required=True)
     for name, purpose in COMMANDS.items():
         command = commands.add_parser(
-            name, help=purpose, description=purpose, epilog=SETTINGS, formatter_class=RawDescriptionHelpFormatter
+            name,
+            help=purpose,
+            description=fill(purpose, 80),
+            epilog=SETTINGS,
+            formatter_class=RawDescriptionHelpFormatter,
         )
         add = command.add_argument
         add("contract", metavar="CONTRACT", help="the contract's file")
