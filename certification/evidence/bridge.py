@@ -64,31 +64,35 @@ def find_disagreements(wanted: Wanted) -> Iterator[BridgePick]:
             )
 
 
-def build_bridge_if_cheaper(wanted: Wanted) -> bool:
-    """Store the disagreements and record the bridge, unless a plain frame should take fewer labels."""
+def bridge_is_cheaper(wanted: Wanted) -> bool:
+    """Say whether there is a whole bridge, and it should take fewer labels than a plain frame."""
     candidacy = wanted.candidacy
-    rows = list(candidacy.bridgepick_set.order_by("id").values_list("response__digest", "drawn_for_id", "dimensions"))
+    rows = list(candidacy.bridgepick_set.values_list("dimensions", flat=True))
     if not rows or not wanted.complete:
         return False
-    disagreements, tallies = list(find_disagreements(wanted)), wanted.tally.dimensions
-    if not is_cheaper_than_a_frame(
-        len(disagreements),
-        rows=[sum(name in shared for _, _, shared in rows) for name in tallies],
+    tallies = wanted.tally.dimensions
+    return is_cheaper_than_a_frame(
+        len(list(find_disagreements(wanted))),
+        rows=[sum(name in shared for shared in rows) for name in tallies],
         flagged_shares=[tally.clusters.flagged / wanted.tally.n for tally in tallies.values()],
         bars=bars_of(candidacy.terms.policy),
-    ):
-        return False
+    )
+
+
+def build_bridge(wanted: Wanted) -> None:
+    """Store the disagreements, and record the bridge."""
+    candidacy, disagreements = wanted.candidacy, list(find_disagreements(wanted))
+    rows = list(candidacy.bridgepick_set.order_by("id").values_list("response__digest", "drawn_for_id"))
     BridgePick.objects.bulk_create(disagreements)
     record(
         "bridge.drawn",
         actor=SYSTEM,
         subject=candidacy.cell.name,
         candidacy=candidacy.pk,
-        rows=[{"response": response, "candidacy": drawn_for} for response, drawn_for, _ in rows],
+        rows=[{"response": response, "candidacy": drawn_for} for response, drawn_for in rows],
         companions=[verdict.digest for verdict in wanted.scored(Purpose.COMPANION)],
         disagreements=[wanted.verdicts[pick.response_id].digest for pick in disagreements],
     )
-    return True
 
 
 def bridge_document(picks: list[BridgedCall], labels: LabelIndex, groups: Mapping[str, int]) -> BridgeDocument:

@@ -1,9 +1,11 @@
 """The frame: the frozen, ordered random sample that a candidacy is reviewed on."""
 
+from typing import NamedTuple
+
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from certification.evidence.bridge import build_bridge_if_cheaper
+from certification.evidence.bridge import bridge_is_cheaper, build_bridge
 from certification.evidence.calls import DRAWN_COLUMNS, Drawn, counting_calls, groups_of
 from certification.evidence.inheritance import inherited_rows
 from certification.evidence.planning import draw_reserve
@@ -33,17 +35,31 @@ def approved_calls(candidacy: Candidacy) -> QuerySet[Call]:
     return Call.objects.filter(one_of("judges_call.id", replays)).order_by("response__draw", "response__digest")
 
 
+class Choice(NamedTuple):
+    route: Route
+    inherited: tuple[Candidacy, list[Drawn]] | None = None  # For carry-over: whose frame, under the new verdicts.
+
+
+def choose_route(wanted: Wanted) -> Choice:
+    """Find the cheapest route that is open to a candidacy whose soak is not yet approved. Nothing is stored."""
+    if inherited := inherited_rows(wanted.candidacy):
+        return Choice(Route.CARRY_OVER, inherited)
+    return Choice(Route.BRIDGE if bridge_is_cheaper(wanted) else Route.FRAME)
+
+
 def freeze_frame(candidacy: Candidacy) -> None:
     """Fix the cheapest route, and the frame that goes with it. The caller saves the candidacy."""
     candidacy.frame_drawn_at = candidacy.frozen_at = timezone.now()
     candidacy.method_number, wanted, previous = NEWEST.number, Wanted(candidacy), None
-    if inherited := inherited_rows(candidacy):
+    candidacy.route, inherited = choose_route(wanted)
+    if inherited:
         previous, rows = inherited
-        candidacy.route, candidacy.frame_drawn_at = Route.CARRY_OVER, previous.frame_drawn_at
-    elif build_bridge_if_cheaper(wanted):
-        candidacy.route, rows = Route.BRIDGE, wanted.scored(Purpose.RESERVE)[: candidacy.method.frame_size]
+        candidacy.frame_drawn_at = previous.frame_drawn_at
+    elif candidacy.route == Route.BRIDGE:
+        build_bridge(wanted)
+        rows = wanted.scored(Purpose.RESERVE)[: candidacy.method.frame_size]
     else:
-        candidacy.route, rows = Route.FRAME, _draw(candidacy, approved_calls(candidacy))
+        rows = _draw(candidacy, approved_calls(candidacy))
     _append(candidacy, rows, start=0, inherited_from=previous.pk if previous else None)
 
 
