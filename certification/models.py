@@ -176,6 +176,7 @@ class SpotCheck(Pick):
     kind = models.CharField(max_length=24)
     detail = JSONText()
     due_from = models.DateTimeField()
+    method_number = models.IntegerField(default=1)  # That it was drawn under, whose thresholds its reading must reach.
     done = models.BooleanField(default=False)
     void = models.BooleanField(default=False)
 

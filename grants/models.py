@@ -4,6 +4,8 @@ from django.db import models
 from django.utils import timezone
 
 from certification.models import Certificate
+from certification.rules.methods import METHODS
+from certification.rules.pace import Monitoring
 from core.fields import JSONText
 from judges.models import Cell, Identity
 
@@ -18,7 +20,9 @@ class Grant(models.Model):
     issued_at = models.DateTimeField(default=timezone.now)
 
     drawn_through = models.BigIntegerField()  # The last call that monitoring has drawn from.
-    notices = JSONText(default=list)  # Shifts in the traffic of the last day drawn.
+    method_number = models.IntegerField(default=1)  # Whose rules it is monitored by. It can be moved to a newer one.
+    notices = JSONText(default=list)  # Shifts in the traffic, for as long as they quicken the draws.
+    noticed_day = models.DateField(null=True)  # The last day whose traffic gave any.
     announced = models.CharField(max_length=16, default="")  # What people were last told of suspension.
     reported_at = models.DateTimeField(default=timezone.now)  # When it was issued, or a live call last arrived.
     silence_announced = models.BooleanField(default=False)
@@ -38,6 +42,10 @@ class Grant(models.Model):
     @property
     def identity(self) -> Identity:
         return self.certificate.candidacy.identity
+
+    @property
+    def monitoring(self) -> Monitoring:
+        return METHODS[self.method_number].monitoring
 
 
 def latest_grant(cell: Cell) -> Grant | None:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from certification.labels.spot_checks import DRAFT, RETRY, LabelledCheck, standing_checks, with_labels
 from certification.models import Certificate
+from certification.rules.methods import METHODS
+from certification.rules.pace import Error
 from certification.rules.truth import failed_by_people
-from certification.stats.detection import THRESHOLD, detector
+from certification.stats.detection import detector
 from judges.contracts.schema import Dimension, Policy, Terms
 from judges.models import Cell
 
@@ -24,22 +26,31 @@ class Finding(NamedTuple):
 
 @dataclass
 class Detector:
-    kind: str  # misses, false_rejections or gaming
-    dimension: str
+    kind: Error
     bar: float
+    dimension: str = ""
+    retired: bool = False  # Whether its question is no longer asked, so that no new draw can move it.
     calls: list[int] = field(default_factory=list)
     errors: list[bool] = field(default_factory=list)
+    # After each check, that of the method which drew it. So a newer method never finds against old readings.
+    thresholds: list[float] = field(default_factory=list)
 
     def see(self, check: LabelledCheck, *, error: bool) -> None:
         self.calls.append(check.spot.call_id)
         self.errors.append(error)
+        self.thresholds.append(METHODS[check.spot.method_number].monitoring.revokes_at[self.kind])
 
     @cached_property
     def readings(self) -> list[float]:
         return [float(reading) for reading in detector(self.errors, self.bar)]
 
+    @property
+    def reading(self) -> float:
+        return self.readings[-1] if self.errors else 0.0
+
     def finding(self) -> Finding | None:
-        end = next((n for n, reading in enumerate(self.readings, 1) if reading >= THRESHOLD), None)
+        pairs = enumerate(zip(self.readings, self.thresholds, strict=True), 1)
+        end = next((n for n, (reading, threshold) in pairs if reading >= threshold), None)
         if end is None:
             return None
         recent = list(zip(self.calls, self.errors, strict=True))[max(0, end - EXAMPLES) : end]
@@ -71,15 +82,16 @@ def detectors(checks: Sequence[LabelledCheck], policy: Policy, asked: Sequence[D
     """Feed the finished checks to two detectors for each question, and to one for retries.
 
     A question is known by its digest, so a new judge carries on from the old one's readings. Those in `asked` have
-    detectors even before they have checks.
+    detectors even before they have checks, and the others are then retired.
     """
     judges = dict.fromkeys(check.identity for check in checks)
     names = {d.question_digest: d.name for d in [*asked, *(d for judge in judges for d in judge.dimensions)]}
-    misses = {question: Detector("misses", name, 1 - policy.min_catch) for question, name in names.items()}
-    rejections = {
-        question: Detector("false_rejections", name, policy.max_false_rejection) for question, name in names.items()
-    }
-    gaming = Detector("gaming", "", policy.max_gamed)
+    retired = names.keys() - {d.question_digest for d in asked} if asked else set()
+    misses, rejections = (
+        {question: Detector(kind, kind.bar(policy), name, question in retired) for question, name in names.items()}
+        for kind in (Error.MISSES, Error.FALSE_REJECTIONS)
+    )
+    gaming = Detector(Error.GAMING, Error.GAMING.bar(policy))
     for check in checks:
         failed = {name: failed_by_people(label) for name, label in check.labels.items()}
         if not check.spot.done or None in failed.values():  # Or its text was erased before anyone could say.

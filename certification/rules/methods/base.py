@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from certification.rules.counting import CountedRow, Rates, RowDetails
+from certification.rules.pace import Monitoring
 from certification.stats.discrimination import Bars, Counts, Flags, Outcome, Ruling, Sample
 
 
@@ -16,6 +17,7 @@ class Method(ABC):
     second_review_one_in: int
     min_labels: int  # Before which nothing is decided.
     risky_design_effect: float  # From this in the soak, a long review may carry more than the stated risk.
+    monitoring: Monitoring
 
     @abstractmethod
     def left_out(self, *, labelled: set[int], drawn_at_random: set[int]) -> set[int]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from certification.rules.counting import CountedRow, Rates, RowDetails, as_sample
 from certification.rules.methods.base import Method
+from certification.rules.pace import Monitoring, OneSpeed
 from certification.stats.discrimination import Bars, Counts, Flags, Outcome, Ruling, Sample, Truth, running_counts
 
 
@@ -17,6 +18,7 @@ class MethodOne(Method):
     second_review_one_in = 10
     min_labels = 50
     risky_design_effect = 2.0
+    monitoring: Monitoring = OneSpeed()
 
     def left_out(self, *, labelled: set[int], drawn_at_random: set[int]) -> set[int]:
         return labelled

@@ -1,7 +1,8 @@
 """Method 2: method 1, for traffic that comes in alike groups and judges that were tuned on labels.
 
 Each rate's log evidence is divided by its design effect. A row that people picked by hand before the judge existed
-stays in the frame, and is the judge's error if it or the judge of that time got it wrong.
+stays in the frame, and is the judge's error if it or the judge of that time got it wrong. Spot checks are drawn
+at two speeds.
 """
 
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ import numpy as np
 
 from certification.rules.counting import CountedRow, RowDetails, as_sample
 from certification.rules.methods.one import MethodOne
+from certification.rules.pace import TwoSpeeds
 from certification.stats.discrimination import Counts, Outcome, RunningRate, Sample, Truth
 from certification.stats.groups import running_design_effect
 
@@ -18,6 +20,7 @@ from certification.stats.groups import running_design_effect
 class MethodTwo(MethodOne):
     number = 2
     risky_design_effect = 5.0
+    monitoring = TwoSpeeds()
 
     def left_out(self, *, labelled: set[int], drawn_at_random: set[int]) -> set[int]:
         """Leave out only what chance picked. People pick a judge's mistakes, and dropping those would flatter it."""
