@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from certification.analysis.labelled import Labelled, Said
-from certification.models import Label
+from certification.labels.index import counting_labels
 from core.sql import one_of
 from judges.models import Response
 
@@ -55,7 +55,7 @@ def _opinion(judge: str, said: Said, names: list[str]) -> Opinion:
 
 def _notes(labelled: Labelled, responses: Collection[int]) -> dict[int, list[tuple[str, str]]]:
     questions = [one.question_digest for one in labelled.identity.dimensions]
-    labels = Label.objects.filter(one_of("response_id", responses), question_digest__in=questions).exclude(note="")
+    labels = counting_labels().filter(one_of("response_id", responses), question_digest__in=questions).exclude(note="")
     found = defaultdict(list)
     # One note is stored with the label of each question that it was written under.
     for response, by, note in dict.fromkeys(labels.order_by("id").values_list("response_id", "reviewer__name", "note")):
