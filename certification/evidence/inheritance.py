@@ -7,10 +7,10 @@ from django.utils import timezone
 from certification.evidence.calls import Drawn
 from certification.evidence.replays import first_verdicts
 from certification.evidence.tuning import lacks_hand_picked
-from certification.labels.index import labelled_responses
-from certification.models import Candidacy, Purpose, Route
+from certification.models import Candidacy, Label, Purpose, Route
 from certification.stats.detection import rarer
 from core.errors import Conflict
+from core.sql import one_of
 from judges.models import Cell, Identity
 
 INHERITABLE_FOR = timedelta(days=90)
@@ -73,5 +73,8 @@ def _seems_trained_on_labels(candidacy: Candidacy, previous: Candidacy) -> bool:
         for response, one in now.items()
         if set(candidacy.identity.flagged(one.scores)) != set(before[response])
     }
-    labelled = labelled_responses(candidacy.cell.surface_id, candidacy.identity.dimensions) & now.keys()
+    # Held labels too: a model that has learnt an import repeats it, which is just what gets it held.
+    questions = [dimension.question_digest for dimension in candidacy.identity.dimensions]
+    labels = Label.objects.filter(one_of("response_id", now), question_digest__in=questions)
+    labelled = set(labels.values_list("response_id", flat=True))
     return rarer(len(differing & labelled), len(labelled), len(differing - labelled), len(now) - len(labelled))

@@ -9,12 +9,13 @@ from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from certification.labels.saving import NewLabel, save_labels
-from certification.models import Candidacy, Dispute, Label, LabelImport, SpotCheck
+from certification.models import Candidacy, Dispute, FrameRow, Label, LabelImport, Outlier, SpotCheck
 from core import limits
 from judges.cells import find_cell
 from judges.models import Call
 from tests.support.contracts import CELL, OK, TONE, call, calls, truth
 from tests.support.labels import import_file, labels_csv, verdict
+from tests.support.successors import SUCCESSOR, number_of, score, stage
 
 OTHER = CELL.replace("critic", "other")
 COIN = [call(n, flagged=random.Random(n).random() < 0.5) for n in range(200)]
@@ -272,3 +273,21 @@ class TestLabelsThatTheFirstReleaseImported:
         verifies()
         api.apply(reflection={"requested": True, "max_retries": 1})
         assert (api.state(), api.sign().status_code) == ("reviewing", 409)
+
+
+def test_a_model_that_learnt_an_import_is_refused_carry_over_although_that_gets_the_import_held(api):
+    traffic = [call(n, flagged=n % 2 == 1 and n % 20 != 1) for n in range(400)]
+    api.to_review(traffic)
+    framed = FrameRow.objects.order_by("position").select_related("response")[:150]
+    known = {number_of(row.response.parts) for row in framed} | {
+        number_of(one.response.parts) for one in Outlier.objects.all()
+    }
+    import_file(api, labels_csv([traffic[n] for n in known]))
+    assert api.sign().status_code == 200
+    stage(api, model="model-2")
+    score(api, lambda n: n % 2 == 1 if n in known else n % 10 < 2, model="model-2")
+    api.apply(judge="other")
+    api.report([one | {"cell": OTHER} for one in traffic])
+    api.approve(OTHER)
+    assert held(api) == len(known)
+    assert api.approve(SUCCESSOR)["route"] != "carry_over"
