@@ -10,6 +10,7 @@ from certification.jobs import request_refresh
 from certification.labels.spot_checks import void_spot_checks
 from certification.models import Candidacy
 from certification.rules.gate import FIRST_STEP, State
+from certification.stats.discrimination import Outcome
 from core.accounts.roles import Role
 from core.errors import NotFound
 from core.ledger.writing import record
@@ -128,7 +129,7 @@ def new_successor(cell: Cell, identity: Identity, terms: dict[str, Any], because
 
 def stand_beside(successor: Candidacy, *, actor: str) -> None:
     """Stage a successor, or record its new terms. The cell has no other."""
-    cell, identity = successor.cell, successor.identity
+    cell, identity, resumed = successor.cell, successor.identity, successor.pk is not None
     successor.staged, cell.staged_identity = True, identity
     successor.save()
     cell.save(update_fields=["staged_identity"])
@@ -141,6 +142,7 @@ def stand_beside(successor: Candidacy, *, actor: str) -> None:
         order_digest=identity.order_digest,
         identity=identity.document,
         terms=successor.staged_terms,
+        resumed=resumed,
     )
     request_refresh([cell.pk])
 
@@ -150,7 +152,9 @@ def withdraw_successor(cell: Cell, cause: Cause, detail: str, *, actor: str) -> 
     if successor := successor_of(cell):
         withdraw_certificate(successor, cause, detail, actor=actor)
         successor.staged, cell.staged_identity = False, None
-        successor.save(update_fields=["staged"])
+        if successor.decided_prefix and successor.decided_prefix["outcome"] == Outcome.PASSED:
+            successor.decided_prefix = None  # No settlement reaches it while it is away, so it must be counted again.
+        successor.save(update_fields=["staged", "decided_prefix"])
         cell.save(update_fields=["staged_identity"])
         record("successor.withdrawn", actor=actor, subject=cell.name, candidacy=successor.pk, detail=detail)
     return successor
@@ -164,6 +168,7 @@ def withdraw_certificate(candidacy: Candidacy, cause: Cause, detail: str, *, act
         "certificate.withdrawn",
         actor=actor,
         subject=cell.name,
+        successor=candidacy.staged,
         candidacy=candidacy.pk,
         certificate=candidacy.certificate_id,
         cause=cause,

@@ -1,7 +1,5 @@
 """Staging a new judge beside the present one, and cutting over to it."""
 
-from datetime import timedelta
-
 from django.db import transaction
 from django.utils import timezone
 
@@ -22,6 +20,7 @@ from certification.lifecycle.candidacies import (
 from certification.lifecycle.progress import advance_candidacy
 from certification.lifecycle.terms import SOAK_OUTGROWN, judge_under_new_terms, soak_suffices
 from certification.models import Candidacy
+from certification.rules.certificate import SIGNATURE_LASTS
 from core.ledger.writing import record
 from judges.cells import lock_cell
 from judges.contracts.catalogue import Catalogue
@@ -29,7 +28,6 @@ from judges.contracts.schema import Contract, Terms
 from judges.models import Cell, Identity
 
 JUDGE_CHANGED = "The judge, its rubric or its scope changed."
-SIGNATURE_LASTS = timedelta(days=30)
 
 
 def stage_contract(contract: Contract, locked: dict[str, Cell], *, actor: str) -> list[Candidacy]:

@@ -1,6 +1,7 @@
 """The shape of a certificate. docs/export-format.md specifies it for people who write their own verifier."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any
 
 from pydantic import BaseModel
@@ -9,6 +10,7 @@ from certification.stats.bounds import Rate
 from core.canonical import compact, digest
 
 FORMAT = 1
+SIGNATURE_LASTS = timedelta(days=30)  # How long a successor's certificate may wait for its cut-over.
 
 
 class SignedEvidence(BaseModel):

@@ -19,7 +19,11 @@ SENTENCES = {
     "cell.revised": "Revision {revision}, with the fingerprint {fingerprint:.12}….",
     "cell.cut": "Cut off from its past. {detail}",
     "candidacy.opened": "A candidacy opened. {because}",
-    "state.changed": "From {before} to {state}.",
+    "successor.staged": "Staged a successor, with the fingerprint {fingerprint:.12}….",
+    "successor.withdrawn": "The successor was withdrawn. {detail}",
+    "successor.promoted": "The successor became the cell's judge.",
+    "bridge.drawn": "The bridge was chosen, and its rows and companions were fixed.",
+    "state.changed": "{whose} {before} to {state}.",
     "soak.approved": "Approved a soak of {n} calls. {note}",
     "soak.refused": "Asked for a soak of {required_n}. {note}",
     "frame.drawn": "Rows were drawn for the frame, from position {start}.",
@@ -58,6 +62,7 @@ def in_words(entry: LedgerEntry) -> dict[str, Any]:
     data = {name: ", ".join(value) if name == "roles" else value for name, value in fields["data"].items()}
     if entry.kind == "state.changed":
         data |= {name: words(data[name]) for name in ("before", "state")}
+        data["whose"] = "The successor went from" if data.get("successor") else "From"
     wording = SENTENCES.get(f"{entry.kind}/{data.get('reason')}") or SENTENCES.get(entry.kind, "")
     sentence = wording.format_map(defaultdict(str, data))
     certificate = data.get("id") if entry.kind == "certificate.issued" else data.get("certificate")

@@ -5,10 +5,12 @@ from dataclasses import asdict
 
 from certification.rules import gate
 from certification.rules.absence import Probing, weigh_probes
+from certification.rules.bridge import Bridge, BridgeDocument
 from certification.rules.certificate import FORMAT, CertificateDocument, evidence_digest
 from certification.rules.counting import Rates, bars_of, invention_caught
 from certification.rules.methods import METHODS, Method
 from certification.rules.truth import overturns
+from certification.stats.bridge import COMPANIONS_A_ROW
 from certification.stats.discrimination import Outcome
 from certification.stats.soak import required_n
 from core.ledger.faults import expect
@@ -59,18 +61,36 @@ def check_certificate(data: Document, cell: str) -> None:
         known = isinstance(pick["flagged"], list) and set(pick["flagged"]) <= set(names)
         expect(known, f"The response {pick['response']} is flagged on something that is not a dimension.")
 
+    test = method if certificate.bridge is None else _read_bridge(data["bridge"], method, names)
     probes = _weigh(certificate.probes, dimensions, terms)
-    rates = method.rates(rows, names, Outcome.PASSED)
+    rates = test.rates(rows, names, Outcome.PASSED)
     for name, probing in probes.items():
         rates[name]["fabrication_catch"] = probing.caught
     _check_bounds(certificate.bounds, rates)
-    outcome, counted = method.decide(method.sample(rows, names), bars_of(terms.policy))
+    outcome, counted = test.decide(method.sample(rows, names), bars_of(terms.policy))
     expect(outcome == Outcome.PASSED, f"Its rows do not pass its terms: the outcome is {outcome}.")
     expect(counted == len(rows), f"It counts {len(rows)} rows, but the first {counted} had already decided.")
     soak = gate.Soak(**dict(certificate.soak))
     _check_gate(gate.Evidence(method, soak, gate.Review(outcome, counted, counted), probes), terms)
     _check_outliers(certificate)
     expect(evidence_digest(data) == certificate.evidence_digest, "Its evidence is not what the approver signed.")
+
+
+def counted_in(certificate: Document) -> list[Document]:
+    """List every response whose labels a certificate counts."""
+    bridge = certificate.get("bridge") or {}
+    return [*certificate["rows"], *bridge.get("rows", ()), *bridge.get("disagreements", ())]
+
+
+def _read_bridge(bridge: BridgeDocument, method: Method, names: list[str]) -> Bridge:
+    expect(method.number > 1, "Method 1 has no bridge.")
+    expect(bridge["rows"], "Its bridge has no rows.")
+    enough = bridge["companions"] == COMPANIONS_A_ROW * len(bridge["rows"])
+    expect(enough, f"Its bridge lacks {COMPANIONS_A_ROW} companions for each row.")
+    for pick in counted_in({"rows": [], "bridge": bridge}):
+        complete = set(pick["flagged"]) <= set(pick["labels"]) <= set(names) and None not in pick["labels"].values()
+        expect(pick["labels"] and complete, f"The bridge's response {pick['response']} lacks a label.")
+    return Bridge.read(method, bridge, names)
 
 
 def _known_bounds(data: Document) -> Document:

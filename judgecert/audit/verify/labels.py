@@ -8,7 +8,7 @@ from typing import NamedTuple
 from certification.rules.truth import Answer, Source, is_unchecked_failure, resolve
 from core.ledger.faults import expect
 from core.ledger.reading import Entry
-from judgecert.audit.verify.certificates import dimensions_of
+from judgecert.audit.verify.certificates import counted_in, dimensions_of
 from judges.identity import Document
 
 
@@ -86,7 +86,7 @@ class Labels:
     def given_unread(self, certificate: Document) -> int:
         """How many of the counted responses were passed or failed when their text was already gone."""
         surface = certificate["identity"]["cell"]["surface"]
-        return sum((surface, row["response"]) in self._unread for row in certificate["rows"])
+        return sum((surface, row["response"]) in self._unread for row in counted_in(certificate))
 
     def check(self, issued: Entry, *, counted_from: int) -> int:
         """Returns how many counted labels had moved by the signature.
@@ -94,9 +94,9 @@ class Labels:
         A prefix is stored when it decides, and no entry marks that moment. So the rows must all have been true at
         one moment, no earlier than the last thing that has them counted again: `counted_from`, or a settlement.
         """
-        for claim in self._claims(issued.data, "outliers"):
+        for claim in self._claims(issued.data, issued.data["outliers"]):
             claim.check_at(issued.seq)
-        claims = list(self._claims(issued.data, "rows"))
+        claims = list(self._claims(issued.data, counted_in(issued.data)))
         settled = [one.seq for claim in claims for one in claim.recorded if one.source == Source.SETTLEMENT]
         start = max([counted_from, *settled])
         # Without a settlement a label never returns to an earlier value, so only the earliest moment need be tried.
@@ -107,11 +107,11 @@ class Labels:
                 claim.check_second_look(issued.seq)
         return sum(claim.recorded_at(issued.seq) != claim.label for claim in claims)
 
-    def _claims(self, certificate: Document, part: str) -> Iterator[Claim]:
+    def _claims(self, certificate: Document, picks: list[Document]) -> Iterator[Claim]:
         identity = certificate["identity"]
         for dimension in dimensions_of(identity):
             recorded = self._recorded[identity["cell"]["surface"], dimension.question_digest]
-            for pick in certificate[part]:
+            for pick in (pick for pick in picks if dimension.name in pick["labels"]):
                 response = pick["response"]
                 counting = [one for one in recorded.get(response, []) if not one.held]
                 yield Claim(response, dimension.name, pick["labels"][dimension.name], counting)

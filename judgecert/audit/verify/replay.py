@@ -1,7 +1,6 @@
 """Replaying the entries in order, to see that each certificate and grant had what it needed at the time."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
 from typing import Any
 
 from core.ledger.faults import Fault, expect
@@ -9,35 +8,11 @@ from core.ledger.reading import Entry
 from core.prose import count, listing
 from judgecert.audit.verify.certificates import check_certificate, check_identity, terms_of
 from judgecert.audit.verify.labels import Labels
+from judgecert.audit.verify.reviews import check_bridge, check_bridge_drawn, check_cut_over, check_grant, check_review
 from judgecert.audit.verify.roles import Roles
+from judgecert.audit.verify.state import Candidacy, Cell, Grant, Successor
 
 ENDINGS = ("certificate.withdrawn", "grant.revoked")
-
-
-@dataclass
-class Candidacy:
-    opened: Entry
-    approval: Entry | None = None
-    frame: list[str] = field(default_factory=list)
-    draws: list[Entry] = field(default_factory=list)
-    declined: bool = False
-
-
-@dataclass
-class Grant:
-    issued: Entry
-    soak_approver: str | None
-    revoked: Entry | None = None
-
-
-@dataclass
-class Cell:
-    revision: Entry | None = None
-    candidacy: Candidacy | None = None
-    certificate: Entry | None = None
-    grant: Grant | None = None
-    frames: dict[int, list[str]] = field(default_factory=dict)
-    from_before: bool = False  # Whether it may still rest on a candidacy that opened before the export starts.
 
 
 def place_of(entry: Entry) -> str:
@@ -59,13 +34,17 @@ class Replay:
         self._ending: Entry | None = None  # The change whose revocation must come next.
         self._steps = {
             "cell.revised": self._revised,
-            "cell.cut": self._ended,
+            "cell.cut": self._cut,
+            "successor.staged": self._staged,
+            "successor.withdrawn": self._unstaged,
+            "successor.promoted": self._promoted,
+            "bridge.drawn": self._bridged,
             "candidacy.opened": self._opened,
             "soak.approved": self._approved,
             "frame.drawn": self._drawn,
             "confirmation.declined": self._declined,
             "certificate.issued": self._certified,
-            "certificate.withdrawn": self._withdrawn,
+            "certificate.withdrawn": self._certificate_withdrawn,
             "grant.issued": self._granted,
             "grant.revoked": self._revoked,
         }
@@ -110,10 +89,16 @@ class Replay:
             self._roles.check_approver(entry.actor)
 
     def _candidacy(self, cell: Cell, entry: Entry) -> Candidacy | None:
-        if cell.candidacy is None:
-            self._lacks("its candidacy, with the soak approval and the frame", excused=cell.from_before)
-        else:
-            expect(cell.candidacy.opened.data["candidacy"] == entry.data["candidacy"], "Its candidacy was not open.")
+        """Find the open candidacy, or the staged successor, that an entry is about."""
+        number = entry.data["candidacy"]
+        if (successor := cell.successors.get(number)) and not successor.withdrawn:
+            return successor.candidacy
+        staged_earlier = self.partial and number < min(cell.frames, default=0)
+        if cell.candidacy is None or staged_earlier:
+            excused = cell.from_before or staged_earlier
+            self._lacks("its candidacy, with the soak approval and the frame", excused=excused)
+            return None
+        expect(cell.candidacy.opened.data["candidacy"] == number, "Its candidacy was not open.")
         return cell.candidacy
 
     def _revised(self, cell: Cell, entry: Entry) -> None:
@@ -126,13 +111,75 @@ class Replay:
         if before and _is_another_identity(before, entry.data):
             self._ended(cell, entry)
         elif cell.candidacy:
-            cell.candidacy.declined = False
+            cell.candidacy.take_new_terms(entry)
         cell.revision = entry
         self._withdrawn(cell, entry)
 
     def _ended(self, cell: Cell, entry: Entry) -> None:
-        cell.candidacy, cell.from_before = None, False
+        cell.candidacy, cell.promotion, cell.from_before = None, None, False
         self._withdrawn(cell, entry)
+
+    def _cut(self, cell: Cell, entry: Entry) -> None:
+        cell.successors, cell.certified = {}, {}
+        self._ended(cell, entry)
+
+    def _staged(self, cell: Cell, entry: Entry) -> None:
+        check_identity(entry.data, entry.subject)
+        terms_of(entry.data)
+        number = entry.data["candidacy"]
+        others = (one for key, one in cell.successors.items() if key != number)
+        expect(all(one.withdrawn for one in others), "The cell's last successor had not been withdrawn.")
+        if successor := cell.successors.get(number):
+            expect(not _is_another_identity(successor.staging.data, entry.data), "It was staged as another judge.")
+            expect(not successor.certificate, "Its certificate had not been withdrawn.")
+            if successor.staging.data["terms"] != entry.data["terms"]:
+                successor.candidacy.take_new_terms(entry)
+            successor.staging, successor.withdrawn = entry, False
+            return
+        expect(number not in cell.frames, "That candidacy had been opened before.")
+        if entry.data["resumed"]:
+            self._lacks("its first staging", excused=self.partial)
+        else:
+            cell.successors[number] = Successor(candidacy := Candidacy(entry), entry)
+            cell.frames[number] = candidacy.frame
+
+    def _unstaged(self, cell: Cell, entry: Entry) -> None:
+        if successor := cell.successors.get(entry.data["candidacy"]):
+            successor.withdrawn, successor.certificate = True, None
+
+    def _promoted(self, cell: Cell, entry: Entry) -> None:
+        expect(cell.candidacy is None, "The cell's identity had not changed.")
+        cell.promotion, number = entry, entry.data["candidacy"]
+        if (successor := cell.successors.pop(number, None)) is None or cell.revision is None:
+            self._lacks(
+                "the successor that it cuts over",
+                excused=self.partial and (bool(successor) or number not in cell.frames),
+            )
+            cell.from_before = True
+            return
+        expect(not _is_another_identity(successor.staging.data, cell.revision.data), "Its identity is not the cell's.")
+        cell.candidacy = successor.candidacy
+        if successor.staging.data["terms"] != cell.revision.data["terms"]:
+            cell.candidacy.take_new_terms(entry)
+        if successor.certificate:
+            check_cut_over(successor.certificate, cell.revision)
+            cell.certify(successor.certificate)
+
+    def _bridged(self, cell: Cell, entry: Entry) -> None:
+        check_bridge_drawn(entry)
+        if not cell.certified:
+            self._lacks("a certificate since the cell's last cut, which opens the bridge", excused=self.partial)
+        if candidacy := self._candidacy(cell, entry):
+            expect(candidacy.approval and not candidacy.draws and not candidacy.bridge, "It is not drawn on approval.")
+            candidacy.bridge = entry
+
+    def _certificate_withdrawn(self, cell: Cell, entry: Entry) -> None:
+        if not entry.data.get("successor"):
+            self._withdrawn(cell, entry)
+        elif successor := cell.successors.get(entry.data["candidacy"]):
+            successor.certificate = None
+        else:
+            self._lacks("the successor that it is about", excused=self.partial)
 
     def _withdrawn(self, cell: Cell, entry: Entry) -> None:
         cell.certificate = None
@@ -176,30 +223,47 @@ class Replay:
         check_certificate(certificate, entry.subject)
         expect(certificate["confirmation"]["by"] == entry.actor, "It names someone else as its confirmer.")
         self._approver(entry)
-        expect(not cell.certificate, "The cell's last certificate had not been withdrawn.")
-        if cell.revision is None:
+        successor, staged = cell.successors.get(certificate["candidacy"]), certificate["revision"] == 0
+        expect(staged or not successor, "It is a successor's, but names a revision of the cell.")
+        if staged:
+            standing, contract = successor and successor.certificate, successor and successor.staging
+        else:
+            standing, contract = cell.certificate, cell.revision
+        expect(not standing, "The cell's last certificate had not been withdrawn.")
+        if contract is None:
             self._lacks("the cell's identity and terms", excused=self.partial)
         else:
             for part in ("revision", "fingerprint", "terms"):
-                expect(certificate[part] == cell.revision.data[part], f"It differs from the cell in its {part}.")
-        drawn_at = _check_review(candidacy, entry) if (candidacy := self._candidacy(cell, entry)) else 0
-        if self.partial or cell.revision is None:  # Labels are shared, so any of them may be older than the export.
+                expect(certificate[part] == contract.data.get(part, 0), f"It differs from the cell in its {part}.")
+        self._check_evidence(cell, entry)
+        if successor:
+            successor.certificate = entry
+        elif not staged:
+            cell.certify(entry)
+        self.certificates += 1
+
+    def _check_evidence(self, cell: Cell, entry: Entry) -> None:
+        counted_from = 0
+        if candidacy := self._candidacy(cell, entry):
+            counted_from = max(check_review(candidacy, entry), candidacy.counted_from)
+            check_bridge(cell, candidacy, entry)
+        if self.partial:  # Labels are shared, so any of them may be older than the export.
             self._unseen.append("its labels")
-        elif moved := self._labels.check(entry, counted_from=max(drawn_at, cell.revision.seq)):
+        elif moved := self._labels.check(entry, counted_from=counted_from):
             what = count(moved, "counted label")
             self.remarks.append(f"For {place_of(entry)}: {what} changed between the deciding label and the signature.")
-        if unread := self._labels.given_unread(certificate):
+        if unread := self._labels.given_unread(entry.data):
             self.remarks.append(f"For {place_of(entry)}: {count(unread, 'counted row')} labelled after erasure.")
-        cell.certificate = entry
-        self.certificates += 1
 
     def _granted(self, cell: Cell, entry: Entry) -> None:
         expect(not cell.grant, "The cell's last grant had not been revoked.")
         if cell.certificate is None:
-            self._lacks("a standing certificate for it", excused=cell.from_before and cell.revision is None)
+            excused = cell.from_before and (cell.revision is None or cell.promotion is not None)
+            self._lacks("a standing certificate for it", excused=excused)
+            cell.grant = Grant(entry, None, None)
         else:
-            _check_grant(entry, cell.certificate)
-        cell.grant = Grant(entry, cell.certificate.data["soak_approval"]["by"] if cell.certificate else None)
+            check_grant(entry, cell.certificate, cell.promotion)
+            cell.grant = Grant(entry, cell.certificate.data["soak_approval"]["by"], cell.certificate.actor)
         self.grants.append(cell.grant)
 
     def _revoked(self, cell: Cell, entry: Entry) -> None:
@@ -213,43 +277,6 @@ class Replay:
             self._ending = None
 
 
-def _check_review(candidacy: Candidacy, issued: Entry) -> int:
-    """Returns the entry at which the last of the counted rows was drawn."""
-    certificate, approval = issued.data, candidacy.approval
-    if approval is None:
-        raise Fault("The history does not hold a soak approval for it.")
-    expect(not candidacy.declined, "An approver had declined this evidence.")
-    expect(certificate["fingerprint"] == candidacy.opened.data["fingerprint"], "Its candidacy had another identity.")
-    expect(certificate["soak_approval"]["by"] == approval.actor, f"The soak was approved by {approval.actor}.")
-    for choice, unstated in (("method", 1), ("check_failures", False)):
-        agreed = certificate.get(choice, unstated) == approval.data.get(choice, unstated)
-        expect(agreed, f"Its {choice} is not what the soak was approved with.")
-    same = all(certificate["soak"][figure] == approval.data[figure] for figure in ("n", "effective_n"))
-    expect(same, "Its soak is not the one that was approved.")
-
-    rows, frame = certificate["rows"], candidacy.frame
-    for at, row in enumerate(rows):
-        expect(frame[at : at + 1] == [row["response"]], f"Its row {at + 1} is not row {at + 1} of the recorded frame.")
-    # Outliers are picked from what the frame was drawn from. For an inherited frame, nothing says how much that was.
-    first = candidacy.draws[0].data
-    wanted = terms_of(certificate).policy.key_outliers
-    due = 0 if first["inherited_from"] else min(wanted, len(first["responses"]))
-    reviewed = len({outlier["response"] for outlier in certificate["outliers"]})
-    expect(reviewed >= due, f"It lists {count(reviewed, 'outlier')}, and its terms ask for {due}.")
-    return max(draw.seq for draw in candidacy.draws if draw.data["start"] < len(rows))
-
-
 def _is_another_identity(before: dict[str, Any], after: dict[str, Any]) -> bool:
     """Compare two revisions of a cell. One from an older release does not say what its order was."""
     return any(before[part] != after[part] for part in {"fingerprint", "order_digest"} & before.keys() & after.keys())
-
-
-def _check_grant(issued: Entry, certified: Entry) -> None:
-    grant, certificate = issued.data, certified.data
-    terms = terms_of(certificate)
-    expect(grant["certificate"] == certificate["id"], "It does not rest on the cell's standing certificate.")
-    expect(grant["fingerprint"] == certificate["fingerprint"], "It is for another identity than its certificate.")
-    expect(issued.actor == certified.actor, "It was not issued by the approver who confirmed.")
-    allowed = terms.reflection.requested and terms.inline and certificate["identity"]["scope"].get("grounding")
-    expect(allowed, "The cell's terms and scope allow no grant.")
-    expect(grant["max_retries"] == terms.reflection.max_retries, "Its retry cap is not the one in the terms.")

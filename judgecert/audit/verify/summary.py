@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from core.prose import count
-from judgecert.audit.verify.replay import Grant
+from judgecert.audit.verify.state import Grant
 from judgecert.audit.verify.verification import Verified
 
 
@@ -29,7 +29,8 @@ def _story(grant: Grant) -> str:
     soak = f"soak approved by {grant.soak_approver}, " if grant.soak_approver else ""
     end = f"revoked at {revoked.at} ({revoked.data.get('cause')})" if revoked else "not revoked in this export"
     name = f"Grant {issued.data.get('grant')} of {issued.subject}"
-    return f"{name}: {soak}confirmed by {issued.actor} at {issued.at}, {end}."
+    cut_over = f"{grant.confirmer}, cut over by " if grant.confirmer not in (None, issued.actor) else ""
+    return f"{name}: {soak}confirmed by {cut_over}{issued.actor} at {issued.at}, {end}."
 
 
 def _filtered_out(verified: Verified) -> Iterator[str]:
