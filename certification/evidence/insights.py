@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from certification.evidence.bridge_forecast import forecast_bridge
 from certification.evidence.calls import first_calls
 from certification.evidence.dossier import Dossier
 from certification.evidence.report import Insights, Provisional
@@ -41,16 +42,16 @@ def _forecast(dossier: Dossier) -> Forecast | None:
     under_way = dossier.candidacy.state in (State.AWAITING_SOAK_APPROVAL, State.REVIEWING)
     if not under_way or dossier.provisional.outcome != Outcome.OPEN or len(dossier.counted) >= dossier.bars.max_labels:
         return None
-    if dossier.bridged:
-        return None
-    tally = dossier.tally
+    tally, rng = dossier.tally, np.random.default_rng(dossier.candidacy.pk)  # So that the same evidence reads the same.
+    if bridge := dossier.provisional.bridge:
+        return forecast_bridge(dossier, bridge, rng)
     alike = max(dimension.clusters.design_effect for dimension in tally.dimensions.values())
     return forecast(
         dossier.sample._replace(likeness=likeness(alike, tally.n)),
         standings=dossier.method.standings,
         flag_counts=[(tally.dimensions[name].clusters.flagged, tally.n) for name in dossier.names],
         bars=dossier.bars,
-        rng=np.random.default_rng(dossier.candidacy.pk),  # So that the same evidence reads the same.
+        rng=rng,
     )
 
 

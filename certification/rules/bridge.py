@@ -5,6 +5,7 @@ the successor's scores on anything that it may have been tuned on earn it nothin
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
@@ -65,16 +66,7 @@ class Bridge:
 
     @classmethod
     def read(cls, method: Method, document: BridgeDocument, names: Sequence[str]) -> "Bridge":
-        absent = dict.fromkeys(names)
-        rows = [row | {"labels": absent | row["labels"]} for row in document["rows"]]
-        differing, shape = document["disagreements"], (len(document["disagreements"]), len(names))
-        changes = Changes(
-            np.array([name in one["flagged"] for one in differing for name in names], dtype=bool).reshape(shape),
-            np.array([TRUTHS[one["labels"].get(name)] for one in differing for name in names], np.int8).reshape(shape),
-            np.array([one["may_gain"] for one in differing], dtype=bool),
-            np.array([one.get("group", -1) for one in differing], dtype=np.int64),
-        )
-        return cls(method, method.sample(rows, names), changes)
+        return cls(method, *as_arrays(method, document, names))
 
     def decide(self, reserve: Sample, bars: Bars) -> Ruling:
         """Pass at the first prefix of the reserve that is enough, which may be none of it. Only the reserve rejects."""
@@ -123,6 +115,19 @@ class Bridge:
         return rates
 
 
+def as_arrays(method: Method, document: BridgeDocument, names: Sequence[str]) -> tuple[Sample, Changes]:
+    absent = dict.fromkeys(names)
+    rows = [row | {"labels": absent | row["labels"]} for row in document["rows"]]
+    differing, shape = document["disagreements"], (len(document["disagreements"]), len(names))
+    changes = Changes(
+        np.array([name in one["flagged"] for one in differing for name in names], dtype=bool).reshape(shape),
+        np.array([TRUTHS[one["labels"].get(name)] for one in differing for name in names], np.int8).reshape(shape),
+        np.array([one["may_gain"] for one in differing], dtype=bool),
+        np.array([one.get("group", -1) for one in differing], dtype=np.int64),
+    )
+    return method.sample(rows, names), changes
+
+
 def _bounded(right: RunningRate, shift: Shift) -> Rate:
     k, n, effect = (np.asarray(part)[-1].item() for part in right)
     return Rate(k, n, stats.lower_bound(k, n, shift.gained, shift.lost, max(effect, shift.design_effect)), 1.0)
@@ -165,8 +170,12 @@ def is_cheaper_than_a_frame(
 
 def _labels_to_pass(flagged_share: float, bars: Bars) -> float:
     """Estimate a plain review of a judge that makes a third of the errors that the bars allow."""
-    n, labels = np.arange(1, 5000), []
-    for bar, share in ((bars.min_catch, flagged_share), (1 - bars.max_false_rejection, 1 - flagged_share)):
-        enough = log_evidence(n * (1 - (1 - bar) / 3), n, bar) >= LOG_THRESHOLD
-        labels.append(n[enough.argmax() if enough.any() else -1] / max(share, 1e-6))
-    return float(max(labels))
+    rates = ((bars.min_catch, flagged_share), (1 - bars.max_false_rejection, 1 - flagged_share))
+    return max(_trials_to_pass(bar) / max(share, 1e-6) for bar, share in rates)
+
+
+@lru_cache(maxsize=256)
+def _trials_to_pass(bar: float) -> int:
+    n = np.arange(1, 5000)
+    enough = log_evidence(n * (1 - (1 - bar) / 3), n, bar) >= LOG_THRESHOLD
+    return int(n[enough.argmax() if enough.any() else -1])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from certification.stats.discrimination import Bars, Flags, Sample, Truth, Truths
 
@@ -46,7 +46,7 @@ def forecast(
     passes, rejects = np.ones((RUNS, horizon), dtype=bool), np.zeros((RUNS, horizon), dtype=bool)
     failures = np.zeros((RUNS, horizon - done), dtype=bool)
     for column, counts in enumerate(flag_counts):
-        failure, catch, false_rejection = _plausible_judges(flagged[:, column], truth[:, column], counts, rng)
+        failure, catch, false_rejection = plausible_judges(flagged[:, column], truth[:, column], counts, rng)
         fails = rng.random((RUNS, horizon - done), dtype=np.float32) < failure
         flags = rng.random(fails.shape, dtype=np.float32) < np.where(fails, catch, false_rejection)
         played = Sample(
@@ -61,13 +61,20 @@ def forecast(
     ends[:, :done] = False
     ends[:, -1] = True
     last = ends.argmax(axis=1)
-    # The narrowest range, not the central one: many runs end exactly at the first or the last label allowed.
-    more, span = np.sort(last + 1 - done), round(COVERAGE * RUNS) - 1
-    start = int((more[span:] - more[:-span]).argmin())
-    low, median, high = more[start], np.median(more), more[start + span]
     odds = (passes & ~rejects)[np.arange(RUNS), last].mean()
     checks = np.median((failures & (np.arange(done, horizon) <= last[:, None])).sum(axis=1))
-    return Forecast(int(low), int(median), int(high), float(odds), horizon, int(checks))
+    return Forecast(*spread(last + 1 - done), float(odds), horizon, int(checks))
+
+
+def spread(labels: ArrayLike) -> tuple[int, int, int]:
+    """Give the narrowest range that holds 80% of the runs, with their median between its ends.
+
+    Not the central range: many runs end exactly at the first or the last label allowed.
+    """
+    labels = np.sort(labels)
+    span = round(COVERAGE * len(labels)) - 1
+    start = int((labels[span:] - labels[:-span]).argmin())
+    return int(labels[start]), int(np.median(labels)), int(labels[start + span])
 
 
 def _continued(so_far: NDArray[Any], future: Flags) -> NDArray[Any]:
@@ -75,10 +82,10 @@ def _continued(so_far: NDArray[Any], future: Flags) -> NDArray[Any]:
     return np.concatenate([past, future.astype(so_far.dtype)], axis=1)[..., None]
 
 
-def _plausible_judges(
+def plausible_judges(
     flagged: Flags, truth: Truths, flag_counts: tuple[int, int], rng: np.random.Generator
 ) -> NDArray[np.float64]:
-    """Failure, catch and false-rejection rates, drawn from what the labels and the flagged share allow."""
+    """Draw failure, catch and false-rejection rates from what the labels and the flagged share allow."""
     failed, passed = truth == Truth.FAIL, truth == Truth.PASS
 
     def updated(prior: tuple[float, float], yes: Flags, no: Flags) -> NDArray[np.float64]:

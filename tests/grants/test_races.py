@@ -160,7 +160,7 @@ def test_a_cut_over_that_races_the_settlement_that_undoes_it_leaves_no_grant(api
 
 
 @either_order
-def test_a_cut_over_that_races_the_label_that_cuts_the_cell_leaves_no_grant(api, certified, clock, monkeypatch, first):
+def test_a_cut_over_that_races_the_label_that_cuts_the_cell_leaves_no_grant(clock, api, certified, monkeypatch, first):
     api.report([call(n, bad=True, flagged=False, retry_of="call-1") for n in range(1000, 1002)])
     clock.shift(timedelta(days=1))
     api.wait()

@@ -54,6 +54,8 @@ def test_from_staging_to_cut_over_on_the_disagreements_alone(granted):
     bridge = score(api, slightly_worse)["bridge"]
     assert (bridge["rows"], bridge["companions"], api.next_item()) == (50, 150, None)
     assert api.approve(SUCCESSOR)["route"] == "bridge"
+    forecast = api.status(SUCCESSOR)["forecast"]
+    assert bridge["disagreements"] - 5 <= forecast["low"] <= forecast["median"] <= bridge["disagreements"] + 20
     assert 0 < bridge["disagreements"] <= len(api.review()) <= bridge["disagreements"] + 5
     certificate = api.sign(SUCCESSOR).json()
     assert (certificate["rows"], len(certificate["bridge"]["disagreements"])) == ([], bridge["disagreements"])
