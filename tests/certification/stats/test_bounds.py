@@ -38,3 +38,14 @@ def test_the_lookup_table_agrees_with_the_bounds(bar):
 
 def test_a_million_trials_do_not_overflow():
     assert 0.898 < rate(900_000, 1_000_000).lower < 0.9 < rate(900_000, 1_000_000).upper < 0.902
+
+
+@pytest.mark.parametrize("effect", [1, 1.5, 4])
+@pytest.mark.parametrize("bar", [0.15, 0.7, 0.98])
+def test_the_lookup_table_agrees_with_the_evidence_for_every_small_count(bar, effect):
+    n, k = np.tril_indices(130)
+    assert (proves_above(k, n, bar, effect) == (log_evidence(k, n, bar) / effect >= np.log(20))).all()
+
+
+def test_a_rate_has_a_share_once_it_has_a_trial():
+    assert (rate(0, 0).k, rate(0, 0).n, rate(0, 0).share, rate(1, 4).share) == (0, 0, None, 0.25)

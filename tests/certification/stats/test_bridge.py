@@ -39,3 +39,9 @@ def test_gains_from_one_group_count_for_less():
     right, gains = np.array([True] * 9 + [False]), np.ones(6, dtype=int)
     assert design_effect(right, gains, np.arange(16)) == 1
     assert design_effect(right, gains, np.array([*range(10), *[99] * 6])) == pytest.approx((0.9 + 4) / (0.9 + 6 / 9))
+
+
+def test_the_design_effect_is_one_where_nothing_varies_and_rests_on_the_changes_where_only_they_do():
+    right = np.ones(4, dtype=bool)
+    assert design_effect(right, np.array([], dtype=int), np.zeros(4, dtype=int)) == 1
+    assert design_effect(right, np.ones(3, dtype=int), np.array([0, 1, 2, 3, 9, 9, 9])) == 3

@@ -40,3 +40,11 @@ def test_it_is_exactly_one(errors, groups):
 
 def test_the_whole_sample_has_the_whole_design_effect():
     assert 1 + likeness(4, 301) * 300 == 4
+
+
+@pytest.mark.parametrize(
+    ("errors", "groups", "effect"), [([1, 1, 0, 0], [0, 0, 1, 1], 3), ([1, 0, 0], [0, 1, 1], 16 / 9)]
+)
+def test_two_groups_are_enough_to_measure_it(errors, groups, effect):
+    found = effects(np.array(errors, dtype=bool), np.ones(len(errors), dtype=bool), groups)
+    assert found[-1] == pytest.approx(effect)

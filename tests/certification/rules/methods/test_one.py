@@ -69,3 +69,32 @@ def test_it_decides_as_it_did_when_it_was_released():
         "inconclusive": 34,
     }
     assert sum(ruling.counted for ruling in rulings) == 93_738
+
+
+def test_its_constants_are_as_released():
+    one = METHODS[1]
+    assert (one.number, one.min_groups, one.frame_size, one.second_review_one_in) == (1, 100, 2000, 10)
+
+
+def test_the_50th_label_can_decide():
+    flagged, truth = perfect(50)
+    assert decide(~flagged, truth, BARS) == (Outcome.REJECTED, 50)
+
+
+def test_a_row_that_lacks_one_of_its_labels_is_a_gap():
+    flagged, truth = perfect(dimensions=2)
+    truth[7, 1] = Truth.UNLABELLED
+    assert decide(flagged, truth, BARS) == (Outcome.OPEN, 7)
+
+
+def test_nothing_but_disputes_rejects_nobody():
+    flagged, truth = perfect()
+    assert decide(flagged, np.full_like(truth, Truth.DISPUTED), BARS) == (Outcome.OPEN, 200)
+
+
+def test_many_reviews_at_once_stand_as_each_does_alone():
+    flagged, truth = perfect(dimensions=2)
+    judges = np.stack([flagged, ~flagged])
+    passes, rejects = METHODS[1].standings(Sample(judges, np.stack([truth, truth])), BARS)
+    for run, judge in enumerate(judges):
+        assert np.array_equal((passes[run], rejects[run]), METHODS[1].standings(Sample(judge, truth), BARS))

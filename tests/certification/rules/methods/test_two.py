@@ -48,3 +48,17 @@ def test_a_hand_picked_row_is_an_error_if_either_judge_got_it_wrong(bad, right_n
 def test_only_what_chance_picked_is_left_out():
     known = {"labelled": {1, 2}, "drawn_at_random": {2, 3}}
     assert (ONE.left_out(**known), TWO.left_out(**known)) == ({1, 2}, {2})
+
+
+def test_rows_in_no_group_each_count_as_a_group_of_their_own():
+    def rows(own):
+        alike = [row(True, False, group=0)] * 10
+        return [row(True, True, **own(n)) for n in range(30)] + alike
+
+    unnamed, named = (TWO.rates(rows(own), ["ok"], Outcome.OPEN) for own in (lambda n: {}, lambda n: {"group": n + 1}))
+    assert unnamed == named != ONE.rates(rows(lambda n: {}), ["ok"], Outcome.OPEN)
+
+
+def test_rows_that_are_yet_to_be_drawn_grow_the_design_effect_by_their_likeness():
+    sample = TWO.sample([row(False, False)] + [row(True, True)] * 3, ["ok"])._replace(likeness=0.5)
+    assert TWO.counts(sample, Outcome.OPEN).catch.design_effect[:, 0].tolist() == [1, 1, 1.5, 2]
