@@ -110,6 +110,7 @@ class Headline(BaseModel):
     next_step: str
     awaits: str | None  # The role whose move it is.
     fingerprint: str
+    order_digest: str | None  # Of any schema in the judge's params.
     stale: bool
 
 

@@ -67,6 +67,7 @@ def _status(candidacy: Candidacy, *, stale: bool) -> CellStatus:
         next_step=candidacy.next_step,
         awaits=candidacy.awaits or None,
         fingerprint=candidacy.identity.fingerprint,
+        order_digest=candidacy.identity.order_digest or None,
         stale=stale,
         **dict(report),
         **dict(insights),

@@ -13,7 +13,6 @@ from judgecert_client.scoring.faults import Outage
 from judgecert_client.scoring.journal import Entry
 from judgecert_client.scoring.run import Run
 from judgecert_client.scoring.scorer import Scorer
-from judgecert_client.wanted import is_applied
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,9 @@ class Preview:
 
 async def replay(scorer: Scorer) -> Replay:
     cell, server = scorer.cell, scorer.server
-    if not await is_applied(server, cell, as_operator=False):  # Before the judge is paid for calls that cannot count.
+    # Before the judge is paid for a whole frame of calls that would not count.
+    grant = await server.ask(f"/cells/{cell.name}/grant", query=cell.version, as_operator=False)
+    if grant.get("fingerprint") != cell.fingerprint or grant.get("reason") == "identity_mismatch":
         raise ContractError(f"The server has another version of {cell.name}. Apply this contract first.")
     frame, journal, receipts = await _frame(scorer), scorer.journal("replay"), list[Receipt]()
 

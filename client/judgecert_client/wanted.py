@@ -31,9 +31,11 @@ class Standing:
     def require(self, cell: Cell) -> None:
         if self.role == "neither":
             staged = f"the staged one is {self.staged[:12]}" if self.staged else "none is staged"
+            reordered = cell.fingerprint in (self.staged, self.status["fingerprint"])
+            order = " Only the order of its schema's properties differs." if reordered else ""
             raise ContractError(
                 f"This contract's version of {cell.name} ({cell.fingerprint[:12]}) is neither staged nor applied: "
-                f"the applied one is {self.status['fingerprint'][:12]}, and {staged}. "
+                f"the applied one is {self.status['fingerprint'][:12]}, and {staged}.{order} "
                 "Stage it with `judgecert apply CONTRACT --stage`, or use the contract that is."
             )
 
@@ -49,15 +51,9 @@ class Scored:
     status: dict[str, Any]
 
 
-async def is_applied(server: Server, cell: Cell, *, as_operator: bool = True) -> bool:
-    """Ask by way of the grant, which also tells a schema's two orders apart."""
-    grant = await server.ask(f"/cells/{cell.name}/grant", query=cell.version, as_operator=as_operator)
-    return grant.get("fingerprint") == cell.fingerprint and grant.get("reason") != "identity_mismatch"
-
-
 async def standing_of(server: Server, cell: Cell) -> Standing:
     status = _status(await server.ask(f"/cells/{cell.name}"))
-    if status["fingerprint"] == cell.fingerprint and await is_applied(server, cell):
+    if _is_of(status, cell):
         return Standing("applied", status)
     try:
         successor = _status(await server.ask(f"/cells/{cell.name}/successor"))
@@ -65,9 +61,13 @@ async def standing_of(server: Server, cell: Cell) -> Standing:
         if error.status != httpx.codes.NOT_FOUND:
             raise
         return Standing("neither", status)
-    if successor["fingerprint"] == cell.fingerprint:
+    if _is_of(successor, cell):
         return Standing("staged", successor, cell.fingerprint)
     return Standing("neither", status, successor["fingerprint"])
+
+
+def _is_of(status: dict[str, Any], cell: Cell) -> bool:
+    return status["fingerprint"] == cell.fingerprint and cell.order_digest in (None, status.get("order_digest"))
 
 
 def _status(reply: dict[str, Any]) -> dict[str, Any]:

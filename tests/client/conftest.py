@@ -2,7 +2,10 @@ import httpx
 import pytest
 
 from judgecert_client import FakeServer
+from tests.client.model import Model
 from tests.client.support import THREE, either_client
+from tests.client.terminal import Terminal
+from tests.support.servers import serving
 
 
 @pytest.fixture(params=["sync", "async"])
@@ -29,3 +32,15 @@ def server():
 @pytest.fixture
 def client(connect, server):
     return connect(server.handle)
+
+
+@pytest.fixture
+def terminal(site, tmp_path):
+    return Terminal(site, tmp_path)
+
+
+@pytest.fixture
+def model(terminal):
+    with serving(model := Model()) as url:
+        terminal.env["OPENAI_BASE_URL"] = url
+        yield model

@@ -1,5 +1,6 @@
 """The `judgecert-client` command."""
 
+import os
 import signal
 import sys
 from argparse import Namespace
@@ -39,6 +40,8 @@ def run(options: Namespace) -> int:
     except KeyboardInterrupt:
         _complain("Interrupted.", _resume(options))
         return 130
+    except BrokenPipeError:  # Such as under `| head`. The exit would flush the pipe, and fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Outage as outage:
         _complain(str(outage), _resume(options))
     except ServerError as error:

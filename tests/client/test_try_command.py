@@ -1,22 +1,16 @@
-"""`judgecert-client` in a process of its own, against a real server and a stand-in for the model."""
+"""`judgecert-client try`, against a real server and a stand-in for the model."""
 
-import itertools
-import json
-import os
 import signal
-import subprocess
 import sys
 import threading
 from pathlib import Path
 
 import pytest
 
-from tests.client.model import Model, answer, refusal
+from tests.client.model import answer, refusal
 from tests.support.contracts import CELL, contract
 from tests.support.live import LiveSite, eventually
-from tests.support.servers import serving
 
-PROMPTS = (f"Check it, version {number}." for number in itertools.count())
 OWN_JUDGES = """
 import asyncio
 from judgecert_client import Judgement
@@ -36,43 +30,6 @@ def site(tmp_path_factory):
         site.start_from_a_grant()
         site.serve()
         yield site
-
-
-class Terminal:
-    """A folder that holds a contract with a prompt that is new to the server, and the settings to run the command."""
-
-    def __init__(self, site, folder):
-        self.folder, self.contract = folder, contract(prompt=next(PROMPTS))
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith("OPENAI_")} | {
-            "JUDGECERT_URL": site.url,
-            "JUDGECERT_TOKEN": site.token("bot"),
-            "JUDGECERT_OPERATOR_TOKEN": site.token("ops"),
-        }
-
-    def start(self, command, *options, program=(sys.executable, "-m", "judgecert_client"), **env):
-        (self.folder / "contract.json").write_text(json.dumps(self.contract))
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen(
-            [*program, command, "contract.json", *options], cwd=self.folder, env=self.env | env, **pipes
-        )
-
-    def run(self, command, *options, **env):
-        process = self.start(command, *options, **env)
-        printed = process.communicate(timeout=120)[0]
-        assert "Traceback" not in printed, printed
-        return process.returncode, printed
-
-
-@pytest.fixture
-def terminal(site, tmp_path):
-    return Terminal(site, tmp_path)
-
-
-@pytest.fixture
-def model(terminal):
-    with serving(model := Model()) as url:
-        terminal.env["OPENAI_BASE_URL"] = url
-        yield model
 
 
 def test_try_reports_what_an_edit_broke_through_rate_limits_and_outages(site, terminal, model):
