@@ -143,7 +143,7 @@ def false_certification(runs: int, rng: Rng) -> Iterator[Result]:
         ("in 100 alike groups", [0], {"alike": 0.35}, True),
         ("in 100 alike groups, after a marginal predecessor", [0.7], {"alike": 0.35}, True),
         ("by the route that the product chooses", [0], {}, None),
-        ("by that route, after a marginal predecessor and a large edit", [0.7], {"correlation": 0.7}, None),
+        ("by that route, after a marginal predecessor and a large edit", [0.7], {"correlation": 0.85}, None),
     ]
     for name, places, traffic, bridge in cases:
         shares, bridged = [], []
