@@ -27,7 +27,6 @@ def advance_candidacy(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
 
     The caller holds the cell's lock.
     """
-    plan_wanted(candidacy)
     dossier = screened_dossier(candidacy)
     if dossier.ran_out:
         extend_frame(candidacy, len(dossier.frame))
@@ -55,10 +54,16 @@ def advance_candidacy(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
     return dossier
 
 
+def plan_and_advance(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
+    """Draw what a new judge must score, and then advance it. That reads much traffic, so labelling never does it."""
+    plan_wanted(candidacy)
+    return advance_candidacy(candidacy, actor=actor)
+
+
 def advance_cell(cell: Cell, *, actor: str = SYSTEM) -> list[Dossier]:
-    """Advance a locked cell's candidacy, and then its successor."""
+    """Advance a locked cell's candidacy, and then its successor if that is under review."""
     dossiers = [advance_candidacy(candidacy_of(cell), actor=actor)]
-    if successor := successor_of(cell):  # Looked up afterwards, since a cut replaces it.
+    if (successor := successor_of(cell)) and successor.frozen_at:  # Looked up afterwards, since a cut replaces it.
         dossiers.append(advance_candidacy(successor, actor=actor))
     return dossiers
 
@@ -70,7 +75,9 @@ def refresh(cell_id: int) -> None:
         with transaction.atomic():
             cell = lock_cell(cell_id)
             if not count_new_calls(candidacy_of(cell)):
-                dossiers = advance_cell(cell)
+                dossiers = [plan_and_advance(candidacy_of(cell))]
+                if successor := successor_of(cell):
+                    dossiers.append(plan_and_advance(successor))
                 signals.refreshed.send(Candidacy, cell=cell)
                 break
     for dossier in dossiers:

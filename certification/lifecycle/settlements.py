@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from certification.evidence.dossier import CountedPrefix, Dossier
+from certification.evidence.dossier import Dossier
+from certification.evidence.review_evidence import CountedPrefix
 from certification.models import Candidacy
 from certification.rules.truth import DISPUTED, overturns
 from certification.stats.discrimination import Outcome

@@ -17,7 +17,7 @@ from certification.lifecycle.candidacies import (
     withdraw_certificate,
     withdraw_successor,
 )
-from certification.lifecycle.progress import advance_candidacy
+from certification.lifecycle.progress import advance_candidacy, plan_and_advance
 from certification.lifecycle.terms import SOAK_OUTGROWN, judge_under_new_terms, soak_suffices
 from certification.models import Candidacy
 from certification.rules.certificate import SIGNATURE_LASTS
@@ -54,7 +54,7 @@ def _stage(cell: Cell, identity: Identity, terms: Terms, actor: str) -> Candidac
     withdraw_certificate(successor, Cause.TERMS_CHANGED, "It was staged again, under other terms.", actor=actor)
     stand_beside(successor, actor=actor)
     if not (new_terms and judge_under_new_terms(successor, actor=actor)):
-        advance_candidacy(successor, actor=actor)
+        plan_and_advance(successor, actor=actor)
     return successor
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from certification.evidence.dossier import Dossier, FramedCall
+from certification.evidence.dossier import Dossier
+from certification.evidence.review_evidence import FramedCall
 from certification.labels.checks import may_check
 from certification.labels.spot_checks import owed_checks, with_labels
 from certification.rules.gate import State
