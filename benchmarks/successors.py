@@ -162,7 +162,10 @@ def inherited_luck(runs: int, rng: Rng) -> Iterator[Result]:
     lucky = [review.passed for certified, review in pairs if certified]
     detail = f"of {len(lucky)} such predecessors, in {len(pairs):,} runs"
     yield Result(
-        "The same, where a predecessor on the bar had been certified by luck", np.mean(lucky), ".0%", detail=detail
+        "The same, where a predecessor on the bar had been certified by luck",
+        float(np.mean(lucky)),
+        ".0%",
+        detail=detail,
     )
 
 
@@ -181,7 +184,7 @@ def memorised(runs: int, rng: Rng) -> Iterator[Result]:
         _after([0], blind, Cell(rng, correlation=0), bridge)[1].passed for bridge in (True, None) for _ in range(runs)
     ]
     yield Result(
-        "One that memorised the labels, and is blind elsewhere, is certified", np.mean(passes), ".1%", at_most=0
+        "One that memorised the labels, and is blind elsewhere, is certified", float(np.mean(passes)), ".1%", at_most=0
     )
 
 

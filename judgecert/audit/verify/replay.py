@@ -226,7 +226,7 @@ class Replay:
         successor, staged = cell.successors.get(certificate["candidacy"]), certificate["revision"] == 0
         expect(staged or not successor, "It is a successor's, but names a revision of the cell.")
         if staged:
-            standing, contract = successor and successor.certificate, successor and successor.staging
+            standing, contract = (successor.certificate, successor.staging) if successor else (None, None)
         else:
             standing, contract = cell.certificate, cell.revision
         expect(not standing, "The cell's last certificate had not been withdrawn.")
