@@ -1,4 +1,4 @@
-"""Template filters. None of them marks anything as safe."""
+"""Template filters. Only `reading` gives HTML, which it has sanitised."""
 
 import json
 from datetime import datetime
@@ -9,6 +9,7 @@ from django import template
 from django.urls import reverse
 
 from core.prose import words
+from judgecert.web.reading.parts import Reading, read_response
 
 register = template.Library()
 register.filter(words)
@@ -33,6 +34,12 @@ def readable(value: Any) -> str:
         # Only the spacing may change: a reviewer must see repeated keys and numbers as they were written.
         return pretty if "".join(pretty.split()) == "".join(value.split()) else value
     return json.dumps(value, indent=2, ensure_ascii=False).removesuffix(".0")
+
+
+@register.filter
+def reading(parts: Any) -> Reading:
+    """Lay out a response, given as a mapping or as a model with the same fields."""
+    return read_response(dict(parts))
 
 
 @register.filter
