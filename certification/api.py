@@ -17,9 +17,10 @@ from certification.models import Certificate, FrameRow
 from certification.review import answers, attesting, disputes, queue
 from certification.rules.truth import Answer
 from core.accounts.roles import READERS, STOPPERS, Role
+from core.errors import Refusal
 from core.http.api import Paging, Route, operation
-from core.validation import CellName, Name, Note, Sha256, Strict
-from judges.cells import cell_at, cells, find_cell
+from core.validation import CellName, Name, Note, Sha256, Slug, Strict
+from judges.cells import cell_at, cells, find_cell, find_surface
 from judges.models import Cell
 
 
@@ -204,17 +205,25 @@ class Attestation(Route):
         return status_of(cell)
 
 
-class WhichCell(Strict):
+class WhereToReview(Strict):
     cell: CellName | None = None
+    surface: Slug | None = None
 
 
 class NextReview(Route):
-    @operation(Role.REVIEWER, name="next_review", body=WhichCell, reply=queue.Item, also=[204], checks_token_scope=True)
-    def post(self, request: Request, body: WhichCell) -> queue.Item | None:
-        """Lease the next item, or get 204 if there is none for you."""
-        if body.cell:
-            self.token_scope.require(body.cell)
-        lease = queue.next_item(self.user, find_cell(body.cell) if body.cell else None, self.token_scope)
+    @operation(
+        Role.REVIEWER, name="next_review", body=WhereToReview, reply=queue.Item, also=[204], checks_token_scope=True
+    )
+    def post(self, request: Request, body: WhereToReview) -> queue.Item | None:
+        """Lease the next item, or get 204 if there is none for you. For a surface, it asks every cell's questions."""
+        if body.cell and body.surface:
+            raise Refusal("cell_and_surface", "Name a cell or a surface, but not both.")
+        if place := body.cell or body.surface:
+            self.token_scope.require(place)
+        if body.surface:
+            lease = queue.next_reading(self.user, find_surface(body.surface))
+        else:
+            lease = queue.next_item(self.user, find_cell(body.cell) if body.cell else None, self.token_scope)
         return queue.item_for(lease) if lease else None
 
 
@@ -224,7 +233,7 @@ class Labels(Strict):
 
 
 class Review(Route):
-    @operation(Role.REVIEWER, name="answer_review", body=Labels, reply=answers.Reveal, checks_token_scope=True)
+    @operation(Role.REVIEWER, name="answer_review", body=Labels, reply=answers.SharedReveal, checks_token_scope=True)
     def post(self, request: Request, id: UUID, body: Labels) -> answers.Reveal:
         """Save your labels, and see what the judge said."""
         self.token_scope.require(queue.find_lease(id, self.user).candidacy.cell.name)

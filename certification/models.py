@@ -254,7 +254,8 @@ class Lease(models.Model):
     response = models.ForeignKey(Response, models.PROTECT)
     call = models.ForeignKey(Call, models.PROTECT, db_index=False)
     reviewer = models.ForeignKey(User, models.PROTECT, db_index=False)
-    dimensions = JSONText()
+    dimensions = JSONText()  # The names of its questions.
+    askings = JSONText(null=True)  # If it asks for the whole surface, each judge's part in it: review/askings.py.
     expires_at = models.DateTimeField()
     ending = models.CharField(max_length=12, default="")  # "", answered, handed_back or lapsed
     answer = JSONText(null=True)

@@ -11,3 +11,5 @@ dispute_opened = Signal()  # dispute_id
 
 # cells. This one takes no lock: a receiver only returns more warnings, by the name of each cell.
 status_read = Signal()
+# surface_id, responses. Nor does this: a receiver returns, unsaved, the spot checks that its next draws would make.
+checks_foreseen = Signal()

@@ -9,7 +9,7 @@ from itertools import takewhile
 from django.db.models import Min
 
 from certification.evidence.calls import counting_calls, first_calls
-from certification.models import Candidacy, FrameRow, Label, Outlier, SpotCheck
+from certification.models import BridgePick, Candidacy, FrameRow, Label, Outlier, SpotCheck
 from certification.rules.truth import Source
 from core.sql import one_of
 from judges.models import Call, Identity, Use
@@ -51,8 +51,8 @@ class EarlierLabels:
 
         An imported label among them goes too. Keeping it would keep whatever its importer chose to label.
         """
-        outliers = Outlier.objects.filter(one_of("response_id", self.labelled_at)).values_list("response_id", flat=True)
-        reviewed = set(self._labels.filter(source=Source.REVIEW).values_list("response_id", flat=True)) - set(outliers)
+        reviewed = set(self._labels.filter(source=Source.REVIEW).values_list("response_id", flat=True))
+        reviewed -= self._queued_for_a_verdict()
         rows = FrameRow.objects.filter(one_of("response_id", self.labelled_at)).order_by("position")
         frames = defaultdict(list)
         for candidacy_id, *row in rows.values_list("candidacy_id", "position", "response_id", "response__draw"):
@@ -62,6 +62,16 @@ class EarlierLabels:
             reached = max((position + 1 for position, response, _ in unbroken if response in reviewed), default=0)
             if reached:
                 yield framed, {response: draw for _, response, draw in unbroken[:reached]}
+
+    def _queued_for_a_verdict(self) -> set[int]:
+        """Find the labelled responses that any cell queued for what a judge made of them, and not by chance alone."""
+        chosen = (
+            Outlier.objects.all(),
+            SpotCheck.objects.exclude(kind="draft"),
+            BridgePick.objects.filter(is_row=False),
+        )
+        labelled = one_of("response_id", self.labelled_at)
+        return {pk for picks in chosen for pk in picks.filter(labelled).values_list("response_id", flat=True)}
 
     def _covers_the_evidence(self, framed: Candidacy, last_draw: int) -> bool:
         """Say whether that frame's draw was random for this judge's traffic too, and not for a chosen part of it."""

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -105,10 +106,11 @@ def unsettled(responses: Collection[int], dimensions: Sequence[Dimension]) -> se
 
 def open_disputes_over(new_labels: Sequence[NewLabel], reviewer: User) -> None:
     """Open the disputes that labels cause as they begin to count."""
-    dimensions = {one.dimension.name: one.dimension for one in new_labels}
-    index = LabelIndex(list(dimensions.values()), {one.response_id for one in new_labels})
+    question = attrgetter("question_digest")  # Two rubrics may use one name.
+    dimensions = {question(one.dimension): one.dimension for one in new_labels}
+    index = LabelIndex(list(dimensions.values()), {one.response_id for one in new_labels}, key=question)
     for one in new_labels:
-        given = index.on(one.response_id, one.dimension.name)
+        given = index.on(one.response_id, question(one.dimension))
         if resolve(given) == DISPUTED:
             corrected = sum(label.reviewer == reviewer.pk for label in given) > 1
             cause = "correction" if corrected else "unsure" if one.value == Answer.UNSURE else "disagreement"

@@ -7,18 +7,18 @@ from uuid import UUID
 from django.db import transaction
 from pydantic import BaseModel
 
-from certification.labels.index import LabelIndex
-from certification.labels.saving import NewLabel, lock_surface, save_labels, unsettled
-from certification.lifecycle.candidacies import live_candidacies
+from certification.labels.saving import NewLabel, lock_surface, save_labels
 from certification.lifecycle.progress import advance_cell
 from certification.models import Lease, Outlier, SpotCheck
-from certification.review.queue import asked_in, find_lease
+from certification.review.askings import Asking, asked_in, askings_in
+from certification.review.blindness import may_be_asked_more, may_need_settling
+from certification.review.queue import find_lease
 from certification.rules.truth import Answer, Source, overturns
 from core.accounts.roles import Role
 from core.errors import Conflict, Refusal
 from core.models import User
 from core.prose import listing
-from judges.models import Cell
+from judges.models import Call
 
 
 class Comparison(BaseModel):
@@ -43,11 +43,25 @@ class Reveal(BaseModel):
     outlier: Suspicion | None = None
 
 
+class JudgeReveal(BaseModel):
+    cell: str
+    successor: bool
+    dimensions: dict[str, Comparison]  # By their names in the item.
+    critique: str | None
+    outlier: Suspicion | None
+
+
+class SharedReveal(Reveal):
+    """For an item that asked for a whole surface. The other fields speak for the first judge to ask each question."""
+
+    judges: list[JudgeReveal] = []
+
+
 @transaction.atomic
 def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, Answer], note: str = "") -> Reveal:
     """Sending the same answer again changes nothing. A different one is a correction, and opens a dispute."""
     lease = find_lease(lease_id, reviewer)
-    cell = lock_surface(lease.response.surface_id)[lease.candidacy.cell_id]
+    cells = lock_surface(lease.response.surface_id)
     lease.refresh_from_db(fields=["ending", "answer", "revealed"])
     if lease.ending not in ("", "answered"):
         raise Conflict("lease_ended", "This item was handed back, or its lease ran out and it was given out again.")
@@ -58,39 +72,52 @@ def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, Answer], note: s
 
     before = lease.answer or {}
     new_labels = [
-        NewLabel(lease.response_id, d, labels[d.name], note)
-        for d in asked_in(lease)
-        if labels[d.name] != before.get(d.name)
+        NewLabel(lease.response_id, dimension, labels[name], note)
+        for name, dimension in asked_in(lease).items()
+        if labels[name] != before.get(name)
     ]
     if new_labels:
-        source = Source.CORRECTION if before else Source.REVIEW
-        save_labels(cell.surface, new_labels, reviewer=reviewer, source=source, actor=reviewer.name)
-        advance_cell(cell)
+        source, surface = Source.CORRECTION if before else Source.REVIEW, cells[lease.candidacy.cell_id].surface
+        save_labels(surface, new_labels, reviewer=reviewer, source=source, actor=reviewer.name)
+        for cell_id in sorted({asking.candidacy.cell_id for asking in askings_in(lease)}):
+            advance_cell(cells[cell_id])
     lease.ending, lease.answer = "answered", dict(labels)
-    lease.revealed |= not (reviewer.holds(Role.APPROVER) and _may_need_settling(lease, cell))
+    lease.revealed |= not (reviewer.holds(Role.APPROVER) and may_need_settling(lease))
     lease.save(update_fields=["ending", "answer", "revealed"])
     return reveal(lease)
 
 
-def _may_need_settling(lease: Lease, cell: Cell) -> bool:
-    dimensions, response = cell.identity.dimensions + asked_in(lease), lease.response_id
-    checked = lease.candidacy.check_failures or live_candidacies().filter(cell=cell, check_failures=True).exists()
-    awaits_check = checked and LabelIndex(asked_in(lease), [response]).unchecked(response)
-    return bool(awaits_check or unsettled([response], dimensions))
-
-
 def reveal(lease: Lease) -> Reveal:
+    shape = Reveal if lease.askings is None else SharedReveal
     if not lease.revealed:
-        return Reveal(id=lease.id, withheld=True)
-    scores = lease.call.scores
-    flagged = lease.candidacy.identity.flagged(scores)
-    picked = {"candidacy": lease.candidacy, "response": lease.response_id}
-    outlier = Outlier.objects.filter(**picked).first() or SpotCheck.objects.filter(**picked).exclude(detail="").first()
-    return Reveal(
+        return shape(id=lease.id, withheld=True)
+    judges = [_reveal_judge(lease, asking) for asking in askings_in(lease)]
+    compared = {name: one for judge in reversed(judges) for name, one in judge.dimensions.items()}
+    return shape(
         id=lease.id,
-        dimensions={name: _compare(label, scores.get(name), name in flagged) for name, label in lease.answer.items()},
-        critique=lease.call.judge_text.get("critique"),
-        outlier=Suspicion(kind=outlier.kind, detail=outlier.detail) if outlier else None,
+        dimensions={name: compared[name] for name in lease.answer},
+        critique=judges[0].critique,
+        outlier=judges[0].outlier,
+        **({} if lease.askings is None else {"judges": judges}),
+    )
+
+
+def _reveal_judge(lease: Lease, asking: Asking) -> JudgeReveal:
+    candidacy, call = asking.candidacy, Call.objects.get(pk=asking.call_id)
+    flagged = candidacy.identity.flagged(call.scores)
+    picked = {"candidacy": candidacy, "response": lease.response_id}
+    outlier = Outlier.objects.filter(**picked).first() or SpotCheck.objects.filter(**picked).exclude(detail="").first()
+    # Both speak of all the judge's questions, and not only of those that were asked.
+    quiet = lease.askings is not None and may_be_asked_more(lease, candidacy)
+    return JudgeReveal(
+        cell=candidacy.cell.name,
+        successor=candidacy.staged,
+        dimensions={
+            name: _compare(lease.answer[name], call.scores.get(one.name), one.name in flagged)
+            for name, one in asking.questions.items()
+        },
+        critique=None if quiet else call.judge_text.get("critique"),
+        outlier=Suspicion(kind=outlier.kind, detail=outlier.detail) if outlier and not quiet else None,
     )
 
 

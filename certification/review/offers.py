@@ -3,18 +3,23 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from certification.evidence.dossier import Dossier
 from certification.evidence.review_evidence import FramedCall
 from certification.labels.checks import may_check
+from certification.labels.index import LabelIndex
 from certification.labels.spot_checks import owed_checks, with_labels
+from certification.models import SpotCheck
+from certification.review.backlog import stored_forecast
 from certification.rules.gate import State
 from certification.rules.truth import Source
 from certification.stats.discrimination import Outcome
 from core.canonical import sha256
 from core.models import User
-from judges.models import Cell
 
 IN_REVIEW = (State.REVIEWING, State.AWAITING_CONFIRMATION)
+FEWEST_AHEAD = 10  # One miss can undo a forecast that a review is about to end.
 
 
 class Offer(NamedTuple):
@@ -22,36 +27,62 @@ class Offer(NamedTuple):
     response_id: int
     call_id: int
     dimensions: list[str]
-    drawn_for: int | None = None  # The candidacy, if another's, whose judge's questions it is asked with.
+    candidacy_id: int  # Whose judge's questions it is asked with. For a spot check or a bridge, maybe an earlier one.
 
 
 def offers(dossier: Dossier, reviewer: User) -> list[Offer]:
+    """List what a candidacy needs: its cell's spot checks, and then its review."""
     candidacy = dossier.candidacy
-    owed = _spot_checks(candidacy.cell, reviewer) if candidacy.current else ()
+    owed = check_offers(owed_checks().filter(cell=candidacy.cell_id), reviewer) if candidacy.current else ()
     if not candidacy.is_live or candidacy.state not in IN_REVIEW:
         return list(owed)
-    wanted = [*_first_reviews(dossier), *_second_reviews(dossier, reviewer), *_bridge_reviews(dossier, reviewer)]
+    wanted = [
+        *_first_reviews(dossier, _uncounted(dossier)),
+        *_second_reviews(dossier, dossier.counted, reviewer),
+        *_bridge_reviews(dossier, reviewer),
+    ]
     return [*owed, *sorted(wanted, key=lambda offer: offer[:2])]
 
 
-def _spot_checks(cell: Cell, reviewer: User) -> Iterator[Offer]:
-    """The oldest day first, and shuffled within it, so that the order does not tell a retry from a draft."""
-    owed = with_labels(owed_checks().filter(cell=cell))
+def coming_offers(dossier: Dossier, reviewer: User) -> Iterator[Offer]:
+    """Give what a review needs now, and what it will need of the rows that its forecast says it may reach."""
+    forecast = stored_forecast(dossier.candidacy)
+    ahead = _uncounted(dossier)[: max(forecast.high, FEWEST_AHEAD) if forecast else dossier.method.min_labels]
+    yield from _first_reviews(dossier, ahead)
+    yield from _second_reviews(dossier, [*dossier.counted, *ahead], reviewer)
+    yield from _bridge_reviews(dossier, reviewer)
+
+
+def check_offers(spots: QuerySet[SpotCheck], reviewer: User) -> Iterator[Offer]:
+    """Offer the oldest day first, and shuffled within it, so that the order does not tell a retry from a draft."""
+    owed = with_labels(spots)
     owed.sort(key=lambda check: (check.spot.due_from, sha256(str(check.spot.response_id))))
     for turn, check in enumerate(owed):
         spot = check.spot
-        if check.missing or (check.unchecked and may_check(check.given, spot.response_id, reviewer.pk)):
-            asked = check.missing or check.given.not_by(spot.response_id, reviewer.pk)
+        if asked := check_questions(check.given, spot.response_id, reviewer, checked=check.check_failures):
             yield Offer(turn, spot.response_id, spot.call_id, asked, spot.candidacy_id)
 
 
-def _first_reviews(dossier: Dossier) -> Iterator[Offer]:
+def check_questions(given: LabelIndex, response_id: int, reviewer: User, *, checked: bool) -> list[str]:
+    """List the questions that a spot check has for this reviewer. `checked` says whether failures are."""
+    is_second = checked and may_check(given, response_id, reviewer.pk)
+    return given.missing(response_id) or (given.not_by(response_id, reviewer.pk) if is_second else [])
+
+
+def _uncounted(dossier: Dossier) -> list[FramedCall]:
+    """List the frame's rows that the review may yet count, in order."""
+    if dossier.provisional.outcome != Outcome.OPEN or dossier.bridge_waiting:
+        return []
+    return dossier.frame[len(dossier.counted) : dossier.bars.max_labels]
+
+
+def _first_reviews(dossier: Dossier, rows: list[FramedCall]) -> Iterator[Offer]:
+    labels, own = dossier.labels, dossier.candidacy.pk
     for outlier in dossier.unreviewed:
-        yield Offer(outlier.turn, outlier.response_id, outlier.call_id, dossier.labels.missing(outlier.response_id))
-    if dossier.provisional.outcome == Outcome.OPEN and not dossier.bridge_waiting:
-        for row in dossier.frame[len(dossier.counted) : dossier.bars.max_labels]:
-            if missing := dossier.labels.missing(row.response_id):
-                yield Offer(row.position, row.response_id, row.call_id, missing)
+        yield Offer(outlier.turn, outlier.response_id, outlier.call_id, labels.missing(outlier.response_id), own)
+    for row in rows:
+        if missing := labels.missing(row.response_id):
+            yield Offer(row.position, row.response_id, row.call_id, missing, own)
 
 
 def _bridge_reviews(dossier: Dossier, reviewer: User) -> Iterator[Offer]:
@@ -70,10 +101,11 @@ def _bridge_reviews(dossier: Dossier, reviewer: User) -> Iterator[Offer]:
             yield Offer(turn, pick.response_id, pick.call_id, asked, pick.drawn_for_id)
 
 
-def _second_reviews(dossier: Dossier, reviewer: User) -> Iterator[Offer]:
-    for row in dossier.counted:
+def _second_reviews(dossier: Dossier, rows: list[FramedCall], reviewer: User) -> Iterator[Offer]:
+    for row in rows:
         if wants_second_opinion(dossier, row, reviewer):
-            yield Offer(row.position, row.response_id, row.call_id, dossier.labels.not_by(row.response_id, reviewer.pk))
+            asked = dossier.labels.not_by(row.response_id, reviewer.pk)
+            yield Offer(row.position, row.response_id, row.call_id, asked, dossier.candidacy.pk)
 
 
 def wants_second_opinion(dossier: Dossier, row: FramedCall, reviewer: User) -> bool:

@@ -1,26 +1,29 @@
 """Handing out items. Each is leased to one reviewer, and holds nothing that could sway them."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 from pydantic import BaseModel
 
 from certification.jobs import request_refresh
 from certification.labels.saving import lock_surface
-from certification.labels.spot_checks import owed_checks
 from certification.lifecycle.candidacies import live_candidacies
 from certification.lifecycle.progress import advance_cell
-from certification.models import Candidacy, Lease
-from certification.review.offers import IN_REVIEW, Offer, offers
+from certification.models import Lease
+from certification.review.askings import asked_in, combine
+from certification.review.offers import Offer, offers
+from certification.review.priority import Turn, turns
+from certification.review.sharing import offers_on
 from core.accounts.tokens import ANYWHERE, TokenScope
 from core.errors import NotFound
 from core.models import User
 from judges.contracts.schema import Dimension
-from judges.models import Cell
+from judges.models import Cell, Surface
 
 LEASE = timedelta(minutes=15)
 ABSENCE_GUIDANCE = (
@@ -56,36 +59,27 @@ def question(dimension: Dimension) -> Question:
     return Question(name=dimension.name, question=dimension.question, guidance=" ".join(filter(None, guidance)))
 
 
-def asked_in(lease: Lease) -> list[Dimension]:
-    return [dimension for dimension in lease.candidacy.identity.dimensions if dimension.name in lease.dimensions]
-
-
 def item_for(lease: Lease) -> Item:
     return Item(
         id=lease.id,
         cell=lease.candidacy.cell.name,
         expires_at=lease.expires_at,
         response=Shown(**lease.response.parts),
-        dimensions=[question(dimension) for dimension in asked_in(lease)],
+        dimensions=[question(one).model_copy(update={"name": name}) for name, one in asked_in(lease).items()],
     )
 
 
-def in_review() -> QuerySet[Candidacy]:
-    """Oldest first: cells that owe spot checks, then one cell's review before the next is begun."""
-    owes = Exists(owed_checks().filter(cell=OuterRef("cell")))
-    return live_candidacies().filter(Q(state__in=IN_REVIEW) | owes).order_by(~owes, "frozen_at")
-
-
 def next_item(reviewer: User, cell: Cell | None = None, token_scope: TokenScope = ANYWHERE) -> Lease | None:
-    waiting = in_review().filter(token_scope.within("cell__surface")).values_list("cell__surface_id", "cell_id")
-    places = [(cell.surface_id, cell.pk)] if cell else list(dict.fromkeys(waiting))
-    for surface_id, cell_id in places:
-        with transaction.atomic():
-            # The gate is evaluated here, so that nobody labels on while a job lags.
-            for dossier in advance_cell(lock_surface(surface_id)[cell_id]):
-                if lease := _lease_one(dossier.candidacy, offers(dossier, reviewer), reviewer):
-                    return lease
-    return None
+    """Lease an item that asks one judge's questions, in this cell or wherever it matters most."""
+    order = [Turn(cell.surface_id, cell.pk)] if cell else turns(reviewer, token_scope.within("cell__surface"))
+    return _lease_next(reviewer, order, shared=False)
+
+
+def next_reading(reviewer: User, place: Cell | Surface | None = None) -> Lease | None:
+    """Lease the response that matters most to a cell, a surface or the site, with every question on its surface."""
+    if isinstance(place, Cell):
+        return _lease_next(reviewer, [Turn(place.surface_id, place.pk)], shared=True)
+    return _lease_next(reviewer, turns(reviewer, Q(cell__surface=place) if place else Q()), shared=True)
 
 
 def held_by_others(reviewer: User, cell: Cell | None = None) -> int:
@@ -111,27 +105,65 @@ def on_user_deactivated(*, user: User, **_: object) -> None:
     request_refresh(live_candidacies().filter(check_failures=True).values_list("cell_id", flat=True))
 
 
-def _lease_one(candidacy: Candidacy, wanted: list[Offer], reviewer: User) -> Lease | None:
+def _lease_next(reviewer: User, order: Iterable[Turn], *, shared: bool) -> Lease | None:
+    for surface_id, cell_id, candidacy_id in order:
+        with transaction.atomic():
+            # The gate is evaluated here, so that nobody labels on while a job lags.
+            dossiers = advance_cell(lock_surface(surface_id)[cell_id])
+            for dossier in (one for one in dossiers if candidacy_id in (None, one.candidacy.pk)):
+                if offer := _first_free(offers(dossier, reviewer), reviewer):
+                    lease = _new_lease(offer, reviewer)
+                    if shared:
+                        others = offers_on(offer.response_id, surface_id, reviewer, dossiers)
+                        lease.dimensions, lease.askings = combine([offer, *others])
+                    return _take(lease)
+    return None
+
+
+def _first_free(wanted: list[Offer], reviewer: User) -> Offer | None:
+    """Choose among the offers that nobody else holds: the reviewer's own first, and last what they handed back."""
     if not wanted:
         return None
     now = timezone.now()
-    held = {lease.response_id: lease for lease in Lease.objects.filter(ending="")}
-    own = {response for response, lease in held.items() if lease.reviewer_id == reviewer.pk}
-    taken = {response for response, lease in held.items() if lease.expires_at > now} - own
+    held = list(Lease.objects.filter(ending="").values_list("response_id", "reviewer_id", "expires_at"))
+    own = {response for response, holder, _ in held if holder == reviewer.pk}
+    taken = {response for response, _, expires_at in held if expires_at > now} - own
     handed_back = Lease.objects.filter(reviewer=reviewer, ending="handed_back", expires_at__gt=now)
     last_resort = set(handed_back.values_list("response_id", flat=True))
 
     free = [offer for offer in wanted if offer.response_id not in taken]
-    if not free:
-        return None
-    offer = min(free, key=lambda offer: (offer.response_id not in own, offer.response_id in last_resort))
-    asked_for = offer.drawn_for or candidacy.pk
-    lease = Lease(candidacy_id=asked_for, response_id=offer.response_id, call_id=offer.call_id, reviewer=reviewer)
-    if old := held.get(offer.response_id):
-        if offer.response_id in own and (old.candidacy_id, old.dimensions) == (asked_for, offer.dimensions):
-            lease = old  # Asking twice, or reloading the page, gives the same item.
+    return min(free, key=lambda offer: (offer.response_id not in own, offer.response_id in last_resort), default=None)
+
+
+def _new_lease(offer: Offer, reviewer: User) -> Lease:
+    return Lease(
+        candidacy_id=offer.candidacy_id,
+        response_id=offer.response_id,
+        call_id=offer.call_id,
+        reviewer=reviewer,
+        dimensions=offer.dimensions,
+    )
+
+
+def _take(lease: Lease) -> Lease:
+    """Save a lease in place of any other on its response. Asking twice, or reloading the page, gives the same item."""
+    if old := Lease.objects.filter(response=lease.response_id, ending="").first():
+        if _stands_for(old, lease):
+            lease = old
         else:
             Lease.objects.filter(pk=old.pk).update(ending="lapsed")
-    lease.dimensions, lease.expires_at = offer.dimensions, now + LEASE
-    lease.save()
+    lease.expires_at = timezone.now() + LEASE
+    lease.save(force_insert=lease is not old)
     return lease
+
+
+def _stands_for(old: Lease, new: Lease) -> bool:
+    """Say whether an open lease will do for a new one. A shared item outlasts another cell's loss of interest."""
+    if old.reviewer_id != new.reviewer_id or (old.askings is None) != (new.askings is None):
+        return False
+    if new.askings is None:
+        return (old.candidacy_id, old.dimensions) == (new.candidacy_id, new.dimensions)
+    before, now = (
+        {(one["candidacy"], name) for one in lease.askings for name in one["names"].values()} for lease in (old, new)
+    )
+    return now <= before

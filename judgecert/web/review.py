@@ -49,7 +49,7 @@ def answer(request: HttpRequest, user: User, id: UUID) -> HttpResponse:
 
 def _desk(request: HttpRequest, user: User, **context: Any) -> HttpResponse:
     cell = find_cell(request.GET["cell"]) if request.GET.get("cell") else None
-    if lease := queue.next_item(user, cell):
+    if lease := queue.next_reading(user, cell):
         context |= {"item": queue.item_for(lease), "progress": _progress(lease)}
     else:
         signable = current_candidacies().filter(state=State.AWAITING_CONFIRMATION).values_list("cell__name", flat=True)
