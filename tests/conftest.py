@@ -2,7 +2,7 @@ import gc
 import itertools
 import os
 import sys
-from datetime import UTC, datetime
+from contextlib import ExitStack
 
 import pytest
 import time_machine
@@ -11,6 +11,7 @@ from hypothesis import settings
 
 from tests.support.api import Api
 from tests.support.live import LiveSite
+from tests.support.shortcuts import CLOCK_STARTS, Shortcuts
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -60,8 +61,9 @@ def _own_journals(monkeypatch, tmp_path_factory, request):
 
 
 @pytest.fixture
-def api(db):
-    return Api()
+def api(db, request):
+    with ExitStack() as travels:
+        yield Api(Shortcuts(request, travels))
 
 
 @pytest.fixture
@@ -113,5 +115,5 @@ def _flush_past_the_triggers():
 @pytest.fixture
 def clock():
     """A clock that runs, and that a test can push forward."""
-    with time_machine.travel(datetime(2026, 3, 2, 9, tzinfo=UTC)) as traveller:
+    with time_machine.travel(CLOCK_STARTS) as traveller:
         yield traveller

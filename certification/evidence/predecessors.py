@@ -106,7 +106,8 @@ class Predecessors:
         if spent:
             calls = calls.exclude(one_of("judges_call.response_id", spent))
         # A secret multiple of the surface's order, so that no earlier draw tells which responses come next.
-        factor = 1 + draw(self.cell.surface.seed, f"candidacy {self.candidacy.pk}") % (PRIME - 1)
+        earlier = self.cell.candidacies.filter(pk__lt=self.candidacy.pk).count()
+        factor = 1 + draw(self.cell.surface.seed, f"{self.cell.name} {earlier}") % (PRIME - 1)
         calls = calls.exclude(response__body="").order_by(F("response__draw") % PRIME * factor % PRIME, "id")
         return calls if judge else calls.filter(received_at__gt=self.oldest)
 

@@ -16,6 +16,7 @@ from judges.cells import find_cell
 from judges.models import Response
 from tests.support import contracts
 from tests.support.contracts import CELL, truth
+from tests.support.shortcuts import remembered
 
 CAST = {
     "bot": ["producer"],
@@ -79,17 +80,20 @@ class Driver:
             body["evidence_digest"] = self.status(cell)["evidence_digest"]
         return self.send(user, f"/cells/{cell}/confirmation", body)
 
+    @remembered
     def to_review(self, calls=None, **changes):
         self.apply(**changes)
         self.report(calls or contracts.calls())
         self.approve()
 
+    @remembered
     def to_confirmation(self, calls=None, **changes):
         self.to_review(calls, **changes)
         items = self.review()
         assert self.state() == "awaiting_confirmation"
         return items
 
+    @remembered
     def certify(self, calls=None, **changes):
         items = self.to_confirmation(calls, **changes)
         assert self.sign().status_code == 200
@@ -105,8 +109,8 @@ class Driver:
 class Api(Driver):
     """In this process, on the test database."""
 
-    def __init__(self):
-        self.tokens = {}
+    def __init__(self, shortcuts=None):
+        self.tokens, self.shortcuts = {}, shortcuts
 
     def user(self, name):
         return User.objects.filter(name=name).first() or add_user(name=name, roles=CAST[name], actor="test")
@@ -139,10 +143,12 @@ class Api(Driver):
             save_labels(dossier.candidacy.cell.surface, said, reviewer=self.user(user), source="review", actor=user)
         return self.status(cell)
 
+    @remembered
     def to_signature(self, calls=None, **changes):
         self.to_review(calls, **changes)
         assert self.label_rows()["state"] == "awaiting_confirmation"
 
+    @remembered
     def to_grant(self, calls=None, **changes):
         self.to_signature(calls, **changes)
         assert self.sign().status_code == 200

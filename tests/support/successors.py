@@ -8,6 +8,7 @@ from certification.lifecycle.candidacies import find_candidacy
 from judges.cells import find_cell
 from judges.models import Response
 from tests.support.contracts import CELL, MODEL, call, calls, contract, truth
+from tests.support.shortcuts import remembered
 
 SUCCESSOR = f"{CELL}/successor"  # It stands wherever the driver takes a cell.
 EDIT = {"prompt": "Check it well."}
@@ -20,6 +21,11 @@ def number_of(response):
 def right(number):
     """Whether a judge that is always right flags this response."""
     return number % 2 == 1
+
+
+def slightly_worse(number):
+    """It misses a few failures and rejects fewer good responses, but too few to need the reserve."""
+    return right(number) != (number % 50 == 1 or number % 200 == 0)
 
 
 def to_grant(api, traffic=None, **changes):
@@ -68,6 +74,7 @@ def label_at_once(api, reserve=0, *, successor=True):
     return api.status(SUCCESSOR if successor else CELL)
 
 
+@remembered
 def to_signature(api, flags=right, **changes):
     stage(api, **changes)
     score(api, flags, model=changes.get("model", MODEL))
@@ -75,6 +82,7 @@ def to_signature(api, flags=right, **changes):
     assert label_at_once(api)["state"] == "awaiting_confirmation"
 
 
+@remembered
 def certify(api, flags=right, **changes):
     to_signature(api, flags, **changes)
     reply = api.sign(SUCCESSOR)

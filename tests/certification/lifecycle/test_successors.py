@@ -16,6 +16,7 @@ from tests.support.successors import (
     replay,
     right,
     score,
+    slightly_worse,
     stage,
     to_grant,
     to_signature,
@@ -29,10 +30,6 @@ DAY = timedelta(days=1)
 def granted(api, clock):
     to_grant(api)
     return api
-
-
-def slightly_worse(number):
-    return right(number) != (number % 40 < 2)
 
 
 def labelled_numbers():

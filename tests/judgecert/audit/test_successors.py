@@ -8,11 +8,17 @@ from certification.rules.certificate import evidence_digest
 from tests.judgecert.audit.forging import PUBLIC, Forgery
 from tests.judgecert.audit.histories import entries_in
 from tests.support.contracts import CELL, call, calls
-from tests.support.successors import EDIT, SUCCESSOR, certify, label_at_once, right, score, stage, to_grant
-
-
-def slightly_worse(number):
-    return right(number) != (number % 40 < 2)
+from tests.support.successors import (
+    EDIT,
+    SUCCESSOR,
+    certify,
+    label_at_once,
+    right,
+    score,
+    slightly_worse,
+    stage,
+    to_grant,
+)
 
 
 def test_a_life_of_successors_verifies_from_any_date(api, clock, export, verify):
