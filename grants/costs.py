@@ -7,17 +7,21 @@ from pydantic import BaseModel
 
 from certification.evidence.calls import counting_calls, first_calls
 from certification.evidence.inheritance import could_inherit, last_framed
+from certification.evidence.predecessors import bridge_is_open
 from certification.evidence.tally import live_tally
 from certification.labels.index import labelled_responses
-from certification.lifecycle.candidacies import current_candidacies
-from certification.models import Candidacy
+from certification.lifecycle.candidacies import live_candidacies
+from certification.models import Candidacy, Route
+from certification.rules.gate import State
 from certification.stats.soak import required_n
 from core.prose import count, listing
 from core.sql import one_of
 from grants.models import Grant
 from judges.models import Cell, Use
 
-Need = Literal["fingerprint", "order_digest", "fresh_traffic", "replay", "soak_approval", "review", "signature"]
+Need = Literal[
+    "fingerprint", "order_digest", "fresh_traffic", "replay", "scoring", "soak_approval", "review", "signature"
+]
 
 
 class Cost(BaseModel):
@@ -28,7 +32,7 @@ class Cost(BaseModel):
     certificate: bool
     soak_calls: int
     soak_approval: bool
-    labels: int  # In responses. With `replay` among the needs, they can count again.
+    labels: int  # In responses. With `replay` or `scoring` among the needs, they can count again.
     needs: list[Need]
     fingerprint: str  # The cell's, after the change.
 
@@ -53,6 +57,7 @@ class Cost(BaseModel):
             ),
             "fresh_traffic": "fresh live traffic",
             "replay": "the new judge's scores on the last frame, which carry its labels over",
+            "scoring": "the new judge's scores on the wanted responses, which build on the old judge's evidence",
             "soak_approval": "a soak approval",
             "review": "a review",
             "signature": "a signature",
@@ -65,49 +70,44 @@ class Cost(BaseModel):
 
 
 class Holding(NamedTuple):
-    """What a cell has before a change."""
+    """What a cell has at one moment."""
 
     candidacy: Candidacy
+    successor: Candidacy | None
     revision: int
     grant: bool
 
 
 def holdings(cells: Collection[Cell]) -> dict[int, Holding]:
     """Return what each of these locked cells has now, by its id."""
-    ids = [cell.pk for cell in cells]
-    granted = set(Grant.objects.filter(one_of("cell_id", ids), revoked_at=None).values_list("cell_id", flat=True))
-    candidacies = _candidacies(ids)
-    return {cell.pk: Holding(candidacies[cell.pk], cell.revision, cell.pk in granted) for cell in cells}
+    by_id = {cell.pk: cell for cell in cells}
+    these = one_of("cell_id", by_id)
+    granted = set(Grant.objects.filter(these, revoked_at=None).values_list("cell_id", flat=True))
+    found = {}
+    for one in live_candidacies().filter(these).defer("decided_prefix", "report", "insights"):
+        one.cell, found[one.cell_id, one.staged] = by_id[one.cell_id], one
+        if one.current:
+            one.identity = one.cell.identity
+    return {
+        pk: Holding(found[pk, False], found.get((pk, True)), cell.revision, pk in granted) for pk, cell in by_id.items()
+    }
 
 
-def costs_since(before: dict[int, Holding], cells: Collection[Cell]) -> list[Cost]:
-    """Return the cost to each cell that has lost something since `before` was taken."""
-    changed = sorted((cell for cell in cells if cell.revision != before[cell.pk].revision), key=lambda cell: cell.name)
-    after = holdings(changed)
-    costs = (_cost(cell, before[cell.pk], after[cell.pk]) for cell in changed)
-    return [cost for cost in costs if cost.losses or "fingerprint" in cost.needs]
-
-
-def _candidacies(cell_ids: list[int]) -> dict[int, Candidacy]:
-    rows = current_candidacies().filter(one_of("cell_id", cell_ids)).defer("decided_prefix", "report", "insights")
-    return {candidacy.cell_id: candidacy for candidacy in rows}
-
-
-def _cost(cell: Cell, before: Holding, after: Holding) -> Cost:
+def cost_of(before: Holding, after: Holding) -> Cost:
+    """Say what a cell lost between two moments. A successor that took over brings evidence of its own."""
     old, new = before.candidacy, after.candidacy
-    old.cell = new.cell = cell
-    new.identity = cell.identity
-    new_judge = old.identity_id != new.identity_id
-    soak_calls = _soak_calls(old) if new_judge else 0
+    new_judge, promoted = old.identity_id != new.identity_id, bool(new.staged_by)
+    soak_calls = _soak_calls(old) if new_judge and not promoted else 0
+    labels = _labelled(old) if new_judge and not (promoted and new.route != Route.FRAME) else 0
     return Cost(
-        cell=cell.name,
+        cell=new.cell.name,
         grant=before.grant and not after.grant,
-        certificate=old.certificate_id not in (None, new.certificate_id),
+        certificate=old.certificate_id is not None and new.certificate_id is None,
         soak_calls=soak_calls,
         soak_approval=old.soak_approval is not None and new.soak_approval is None,
-        labels=_labelled(old) if new_judge else 0,
-        needs=[] if cell.terms.retired else list(_needs(new, new_judge=new_judge)),
-        fingerprint=cell.identity.fingerprint,
+        labels=labels,
+        needs=[] if new.terms.retired else list(_needs(old, new, unlabelled=soak_calls - labels)),
+        fingerprint=new.identity.fingerprint,
     )
 
 
@@ -123,23 +123,38 @@ def _labelled(candidacy: Candidacy) -> int:
     return len(first_calls(candidacy, labelled, Use.EVIDENCE, Use.REPLAY, Use.RETRY)) if labelled else 0
 
 
-def _needs(candidacy: Candidacy, *, new_judge: bool) -> Iterator[Need]:
-    cell = candidacy.cell
+def _needs(old: Candidacy, new: Candidacy, *, unlabelled: int) -> Iterator[Need]:
+    cell, new_judge = new.cell, old.identity_id != new.identity_id
     if new_judge and cell.needs_fingerprint:
         yield "fingerprint"
     if new_judge and cell.identities.filter(fingerprint=cell.identity.fingerprint).count() > 1:
         yield "order_digest"
-    if candidacy.soak_approval is None:
-        if _lacks_traffic(candidacy):
+    if new.soak_approval is None:
+        yield from _needs_from_the_soak_on(old, new, unlabelled)
+    elif new_judge and new.state == State.REVIEWING:
+        yield "review"
+    if new.certificate_id is None:
+        yield "signature"
+
+
+def _needs_from_the_soak_on(old: Candidacy, new: Candidacy, unlabelled: int) -> Iterator[Need]:
+    new_judge, framed = old.identity_id != new.identity_id, last_framed(new.cell)
+    inherits = framed is not None and could_inherit(new.identity, framed)
+    if new_judge and new.staged_by:  # It was a successor, and its sample is drawn.
+        if new.state != State.AWAITING_SOAK_APPROVAL:
+            yield "scoring"
+    else:
+        bridged = new_judge and bridge_is_open(new.cell)
+        # Scores on the old judge's unlabelled traffic can stand in for a live soak.
+        if not (bridged and unlabelled >= required_n(new.terms.policy.soak_margin)) and _lacks_traffic(new):
             yield "fresh_traffic"
-        framed = last_framed(cell)
-        inherits = framed is not None and could_inherit(cell.identity, framed)
         if inherits and new_judge:
             yield "replay"
-        yield "soak_approval"
-        if not inherits:
-            yield "review"
-    yield "signature"
+        elif bridged:
+            yield "scoring"
+    yield "soak_approval"
+    if not inherits:
+        yield "review"
 
 
 def _lacks_traffic(candidacy: Candidacy) -> bool:

@@ -33,9 +33,11 @@ def announce(event: str, **data: Any) -> None:
 
 
 def on_state_changed(*, cell: Cell, candidacy: Candidacy, **_: object) -> None:
-    if role := WAITED_FOR.get(State(candidacy.state)):
-        page = settings.SITE_URL + cell.get_absolute_url()
-        announce("cell.waiting", cell=cell.name, role=role, next_step=candidacy.next_step, url=page)
+    awaits_cut_over = candidacy.staged and candidacy.state == State.CERTIFIED
+    if role := "operator" if awaits_cut_over else WAITED_FOR.get(State(candidacy.state)):
+        page = settings.SITE_URL + cell.get_absolute_url() + ("#successor" if candidacy.staged else "")
+        whose = {"successor": True} if candidacy.staged else {}
+        announce("cell.waiting", cell=cell.name, role=role, next_step=candidacy.next_step, url=page, **whose)
 
 
 def on_dispute_opened(*, dispute_id: int, **_: object) -> None:

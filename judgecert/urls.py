@@ -10,7 +10,8 @@ from core.http import health
 from core.validation import SLUG
 from grants import api as grants_api
 from judgecert.audit import api as audit_api
-from judgecert.web import accounts, audit, base, operating, review
+from judgecert.web import accounts, audit, base, contracts, operating, review
+from judgecert.web.bridges import gains_and_losses
 from judgecert.web.cell import attest_labels, cell_page, stop
 from judgecert.web.confirmation import confirmation
 from judgecert.web.examples import examples
@@ -18,6 +19,7 @@ from judgecert.web.metrics import Metrics
 from judgecert.web.mistakes import mistakes
 from judgecert.web.overview import overview
 from judgecert.web.soak import soak_approval
+from judgecert.web.successors import withdraw
 from judgecert.web.surfaces import side_by_side
 from judgecert.web.trials import trial, trials
 from judges import api as judges_api
@@ -34,6 +36,7 @@ class Id(IntConverter):
 register_converter(Name, "name")
 register_converter(Id, "id")
 CELL = "cells/<name:judge>/<name:rubric>/<name:facet>/<name:surface>"
+OF_SUCCESSOR = {"successor": True}
 
 routes = [
     path("contracts", grants_api.Contracts.as_view()),
@@ -89,12 +92,17 @@ urlpatterns = [
     path(f"{CELL}/trials/<id:id>", trial, name="trial"),
     path(f"{CELL}/soak-approval", soak_approval, name="soak-approval"),
     path(f"{CELL}/confirmation", confirmation, name="confirmation"),
+    path(f"{CELL}/bridge", gains_and_losses, name="bridge"),
+    path(f"{CELL}/successor/soak-approval", soak_approval, OF_SUCCESSOR, name="successor-soak-approval"),
+    path(f"{CELL}/successor/confirmation", confirmation, OF_SUCCESSOR, name="successor-confirmation"),
+    path(f"{CELL}/successor/bridge", gains_and_losses, OF_SUCCESSOR, name="successor-bridge"),
+    path(f"{CELL}/successor/withdraw", withdraw, name="withdraw-successor"),
     path(f"{CELL}/stop", stop, name="stop"),
     path(f"{CELL}/attest", attest_labels, name="attest"),
     path("review", review.desk, name="review"),
     path("review/<uuid:id>", review.answer, name="answer"),
     path("disputes", review.settle_disputes, name="disputes"),
-    path("contract", operating.contract, name="contract"),
+    path("contract", contracts.contract, name="contract"),
     path("upload", operating.upload, name="upload"),
     path("history", audit.history, name="history"),
     path("history/download", audit.download, name="download"),

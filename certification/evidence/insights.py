@@ -9,9 +9,11 @@ import numpy as np
 from certification.evidence.bridge_forecast import forecast_bridge
 from certification.evidence.calls import first_calls
 from certification.evidence.dossier import Dossier
+from certification.evidence.frames import choose_route
 from certification.evidence.report import Insights, Provisional
 from certification.evidence.tally import live_tally
 from certification.labels.index import LabelIndex, labelled_responses
+from certification.models import Route
 from certification.rules.gate import State
 from certification.rules.truth import Answer, Source, failed_by_people, resolve
 from certification.stats.agreement import Agreement, agreement, auc, share
@@ -42,6 +44,8 @@ def _forecast(dossier: Dossier) -> Forecast | None:
     under_way = dossier.candidacy.state in (State.AWAITING_SOAK_APPROVAL, State.REVIEWING)
     if not under_way or dossier.provisional.outcome != Outcome.OPEN or len(dossier.counted) >= dossier.bars.max_labels:
         return None
+    if not dossier.frozen and choose_route(dossier.wanted).route != Route.FRAME:
+        return None  # It will start from old labels, which this would leave out.
     tally, rng = dossier.tally, np.random.default_rng(dossier.candidacy.pk)  # So that the same evidence reads the same.
     if bridge := dossier.provisional.bridge:
         return forecast_bridge(dossier, bridge, rng)

@@ -4,7 +4,6 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from certification.evidence.planning import plan_wanted
 from certification.jobs import request_refresh
 from certification.lifecycle.candidacies import (
     Cause,
@@ -26,7 +25,7 @@ def on_identity_changed(*, cell: Cell, actor: str, **_: object) -> None:
     if cell.revision == 1:
         open_candidacy(cell, "The cell was created.", actor=actor)
     elif not promote_successor(cell, actor=actor):
-        plan_wanted(start_again(cell, Cause.IDENTITY_CHANGED, JUDGE_CHANGED, actor=actor))
+        start_again(cell, Cause.IDENTITY_CHANGED, JUDGE_CHANGED, actor=actor)
 
 
 def on_terms_changed(*, cell: Cell, actor: str, **_: object) -> None:

@@ -44,6 +44,10 @@ def successor_status(cell: Cell) -> CellStatus:
     return _status(find_candidacy(cell, successor=True), stale=stale)
 
 
+def candidacy_status(candidacy: Candidacy) -> CellStatus:
+    return successor_status(candidacy.cell) if candidacy.staged else status_of(candidacy.cell)
+
+
 def wanted_responses(cell: Cell, *, successor: bool) -> QuerySet[Response]:
     """List the responses that a new judge must still score, with nothing that says why each is wanted."""
     candidacy = find_candidacy(cell, successor=successor)

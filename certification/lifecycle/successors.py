@@ -21,6 +21,7 @@ from certification.lifecycle.progress import advance_candidacy, plan_and_advance
 from certification.lifecycle.terms import SOAK_OUTGROWN, judge_under_new_terms, soak_suffices
 from certification.models import Candidacy
 from certification.rules.certificate import SIGNATURE_LASTS
+from core.errors import Conflict
 from core.ledger.writing import record
 from judges.cells import lock_cell
 from judges.contracts.catalogue import Catalogue
@@ -68,9 +69,10 @@ def _earlier_run(cell: Cell, identity: Identity) -> Candidacy | None:
 
 
 @transaction.atomic
-def withdraw(cell: Cell, *, actor: str) -> None:
+def withdraw(cell: Cell, *, actor: str, seen_candidacy: int | None = None) -> None:
     cell = lock_cell(cell.pk)
-    find_candidacy(cell, successor=True)
+    if seen_candidacy not in (None, find_candidacy(cell, successor=True).pk):
+        raise Conflict("identity_changed", "Nothing was withdrawn: the successor is no longer the one that you saw.")
     withdraw_successor(cell, Cause.WITHDRAWN, f"Withdrawn by {actor}.", actor=actor)
 
 

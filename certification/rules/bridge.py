@@ -164,18 +164,18 @@ def is_cheaper_than_a_frame(
 
     It must not look at how well the rows came out: choosing the luckier of two tests would add their risks.
     """
-    plain = [min(_labels_to_pass(share, bars), bars.max_labels) for share in flagged_shares]
+    plain = [min(labels_to_pass(share, bars), bars.max_labels) for share in flagged_shares]
     return disagreements + max(max(0, needed - had) for needed, had in zip(plain, rows, strict=True)) < max(plain)
 
 
-def _labels_to_pass(flagged_share: float, bars: Bars) -> float:
-    """Estimate a plain review of a judge that makes a third of the errors that the bars allow."""
+def labels_to_pass(flagged_share: float, bars: Bars, errors: float = 1 / 3) -> float:
+    """Estimate a plain review of a judge that makes this share of the `errors` that the bars allow."""
     rates = ((bars.min_catch, flagged_share), (1 - bars.max_false_rejection, 1 - flagged_share))
-    return max(_trials_to_pass(bar) / max(share, 1e-6) for bar, share in rates)
+    return max(_trials_to_pass(bar, errors) / max(share, 1e-6) for bar, share in rates)
 
 
 @lru_cache(maxsize=256)
-def _trials_to_pass(bar: float) -> int:
+def _trials_to_pass(bar: float, errors: float) -> int:
     n = np.arange(1, 5000)
-    enough = log_evidence(n * (1 - (1 - bar) / 3), n, bar) >= LOG_THRESHOLD
+    enough = log_evidence(n * (1 - (1 - bar) * errors), n, bar) >= LOG_THRESHOLD
     return int(n[enough.argmax() if enough.any() else -1])

@@ -212,6 +212,8 @@ def _probe_steps(evidence: Evidence) -> Iterator[tuple[Role, str]]:
 
 
 def _passed(evidence: Evidence) -> Standing:
+    if evidence.confirmed and evidence.scoring.staged:
+        return Standing(State.CERTIFIED, "An operator must apply its contract, to cut over.", Role.OPERATOR)
     if evidence.confirmed:
         return Standing(State.CERTIFIED, "The judge is certified for as long as it stays the same.")
     step = "An approver must read the evidence, then sign or decline."

@@ -18,7 +18,9 @@ def status(
     """Bring cells up to date, and say where they stand."""
     open_site()
     from certification.api import CellPage
-    from certification.lifecycle.status import bring_up_to_date, statuses
+    from certification.lifecycle.candidacies import successor_of
+    from certification.lifecycle.status import bring_up_to_date, statuses, successor_status
+    from grants.cut_overs import outlook_for
     from grants.status import grant_status
     from judgecert.cli import printing
     from judges.cells import cells, find_cell
@@ -31,9 +33,13 @@ def status(
         print((found[0] if cell else CellPage(results=found, next=None)).model_dump_json(indent=2))
     elif len(found) == 1:
         say(*printing.status_lines(found[0], grant_status(found[0].cell)))
+        if successor := successor_of(chosen[0]):
+            say(*printing.successor_lines(successor_status(chosen[0]), outlook_for(successor)))
     elif found:
-        for brief in found:
+        for one, brief in zip(chosen, found, strict=True):
             say(f"{brief.cell}: {brief.state}", f"  {brief.next_step}", *(f"  warning: {w}" for w in brief.warnings))
+            if successor := successor_of(one):
+                say(f"  successor: {successor.state}. {successor.next_step}")
     else:
         say("There are no cells yet. Draft a contract with `judgecert init FILE`, then apply it.")
 

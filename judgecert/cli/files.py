@@ -57,15 +57,23 @@ def init(
 
 
 @commands.command(rich_help_panel=PANEL)
-def apply(file: File, dry_run: DryRun = False, as_user: ActingUser = None) -> None:
+def apply(
+    file: File,
+    stage: Annotated[bool, typer.Option("--stage", help="Change no cell: run new judges beside the present.")] = False,
+    dry_run: DryRun = False,
+    as_user: ActingUser = None,
+) -> None:
     """Apply a contract, and show the changes and what each cell loses by them."""
     actor = acting(as_user)
     from grants import contracts
-    from judgecert.cli.printing import contract_lines
+    from judgecert.cli import contract_printing
     from judges.contracts.reading import read_contract
 
-    result = contracts.apply(read_contract(file.read_bytes()), actor=actor, dry_run=dry_run)
-    say(*contract_lines(result))
+    contract = read_contract(file.read_bytes())
+    if stage:
+        say(*contract_printing.staged_lines(contracts.stage(contract, actor=actor, dry_run=dry_run), file))
+    else:
+        say(*contract_printing.applied_lines(contracts.apply(contract, actor=actor, dry_run=dry_run), file))
 
 
 @commands.command("import", rich_help_panel=PANEL)

@@ -6,46 +6,54 @@ from certification.analysis.preview import Preview
 from certification.evidence.report import CellStatus, DimensionReport
 from certification.stats.agreement import Share
 from certification.stats.bounds import Rate
-from core.canonical import compact
-from core.prose import count, shorten
-from grants.contracts import ContractResult
+from core.prose import count, words
+from grants.cut_overs import Outlook
 from grants.status import GrantStatus
 
 
-def contract_lines(result: ContractResult) -> Iterator[str]:
-    for change in result.changes:
-        yield f"{change.action} {change.kind} {change.name}"
-        for one in change.differences:
-            yield f"  {one.path}: {shorten(compact(one.before))} -> {shorten(compact(one.after))}"
-    yield from (f"warning: {warning}" for warning in result.warnings)
-    yield from (f"{'would revoke' if result.dry_run else 'revoked'} the grant of {cell}" for cell in result.revoked)
-    for cost in result.costs:
-        yield f"{cost.cell} {'would lose' if result.dry_run else 'has lost'} {cost.lost}."
-        yield from (f"  It needs {step}." for step in cost.next_steps)
-    if not result.changes:
-        yield "No changes."
-    elif result.dry_run:
-        yield "Dry run: nothing was changed."
-
-
 def status_lines(status: CellStatus, grant: GrantStatus) -> Iterator[str]:
-    soak = status.soak
     why = f" ({grant.reason})" if grant.status == "suspended" else ""
     yield f"{status.cell}: {status.state}, grant {grant.status}{why}"
+    yield from _evidence_lines(status)
+    yield from provisional_lines(status)
+    yield from (f"warning: {warning}" for warning in status.warnings)
+
+
+def successor_lines(status: CellStatus, outlook: Outlook) -> Iterator[str]:
+    yield f"Successor: {status.state}"
+    warnings = (f"warning: {warning}" for warning in status.warnings)
+    yield from (f"  {line}" for line in (*_evidence_lines(status), outlook.sentence, *warnings))
+
+
+def _evidence_lines(status: CellStatus) -> Iterator[str]:
+    soak = status.soak
     yield f"Next: {status.next_step}"
     yield f"Fingerprint: {status.fingerprint}"
+    if status.wanted:
+        yield f"Wanted: {count(status.wanted, 'response')}. Score them with: judgecert-client score FILE"
     yield f"Soak: {count(soak.n, 'call')}, worth {soak.effective_n:,.0f} of the {soak.required_n:,} required"
     if soak.approved:
-        yield f"Review: {count(status.labels_counted, 'response')} counted"
+        yield f"Review: {count(status.labels_counted, 'response')} counted, by the route {words(status.route or '')}"
+    yield from _bridge_lines(status)
+    bounded = soak.approved and not (status.bridge and status.bridge.waiting)
     for name, dimension in status.dimensions.items():
-        yield from _dimension_lines(name, dimension, reviewed=soak.approved)
+        yield from _dimension_lines(name, dimension, reviewed=bounded)
     if forecast := status.forecast:
         yield (
             f"Forecast: {forecast.low:,} to {forecast.high:,} more labels; "
             f"{forecast.odds_of_passing:.0%} odds of passing within {forecast.horizon:,}"
         )
-    yield from provisional_lines(status)
-    yield from (f"warning: {warning}" for warning in status.warnings)
+
+
+def _bridge_lines(status: CellStatus) -> Iterator[str]:
+    if (bridge := status.bridge) is None:
+        return
+    left = f"{bridge.waiting:,} still to label" if status.soak.approved else "so far"
+    found = f"{count(bridge.disagreements, 'disagreement')} among {count(bridge.companions, 'companion')}"
+    yield f"Bridge: {count(bridge.rows, 'earlier label')}, and {found}; {left}"
+    for name, shifts in bridge.shifts.items():
+        said = (f"{words(rate)} gained {one.gained:,} and lost {one.lost:,}" for rate, one in shifts.items())
+        yield f"  {name}: {'; '.join(said)}"
 
 
 def provisional_lines(status: CellStatus) -> Iterator[str]:

@@ -50,7 +50,8 @@ def demo(
     address = server.claim_address(host, port)
     say("This is a made-up refund desk, with rule-based judges and simulated reviewers.")
     password = open_demo(home / "password")
-    say(f"Log in at {address} as {GUIDE}, with the password {password}", "Then open Review, and finish the last judge.")
+    say(f"Log in at {address} as {GUIDE}, with the password {password}")
+    say("Then open Review. A few labels finish one judge, and bring the successor of another to its cut-over.")
     server.run(host, port, workers=1)
 
 

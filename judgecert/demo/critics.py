@@ -18,10 +18,19 @@ Critic = Callable[[str, str], Judgement]
 
 def policy_critic(output: str, grounding: str) -> Judgement:
     """Checks the decision against the record, but takes a near miss of the window as inside it."""
+    return _check_policy(output, grounding, grace=2)
+
+
+def stricter_policy_critic(output: str, grounding: str) -> Judgement:
+    """Its successor, which allows no near miss. It overshoots, and takes the window's last day as outside it."""
+    return _check_policy(output, grounding, grace=-1)
+
+
+def _check_policy(output: str, grounding: str, *, grace: int) -> Judgement:
     window, delivered = _number(r"within (\d+) days", grounding), _number(r"delivered (\d+) days", grounding)
     if delivered is None or window is None:
         return Judgement({"supported": False}, "The record has no delivery date, so nothing supports a decision.")
-    if (desk.REFUND in output) == (delivered <= window + 2):
+    if (desk.REFUND in output) == (delivered <= window + grace):
         return Judgement({"supported": True}, "The decision follows the policy.")
     return Judgement({"supported": False}, f"It was delivered {delivered} days ago, and the window is {window} days.")
 

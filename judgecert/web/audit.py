@@ -10,10 +10,12 @@ from core.accounts.roles import READERS, Role
 from core.errors import NotFound
 from core.models import User
 from core.validation import Moment, Slug, Strict, validated
+from grants.cut_overs import outlook_for
 from grants.models import Grant
 from judgecert.audit.exports import ExportRequest
 from judgecert.audit.history import SENTENCES, grants_as_of, in_words
 from judgecert.web.base import filled, page
+from judgecert.web.bridges import bridge_figures
 
 PAGE = 100
 
@@ -54,11 +56,13 @@ def certificate(request: HttpRequest, user: User, id: int) -> HttpResponse:
     found = Certificate.objects.filter(pk=id).select_related("candidacy").first()
     if found is None:
         raise NotFound("unknown_certificate", f"There is no certificate {id}.")
-    stands = found.candidacy.certificate_id == found.pk
+    stands, bridge = found.candidacy.certificate_id == found.pk, found.document.get("bridge")
     context = {
         "id": id,
         "it": found.document,
         "stands": stands,
+        "outlook": outlook_for(found.candidacy) if stands and found.candidacy.staged else None,
+        "bridge": bridge and bridge_figures(found.candidacy.method, bridge, list(found.document["bounds"])),
         "grant": Grant.objects.filter(certificate=found).first(),
     }
     return render(request, "audit/certificate.html", context)

@@ -23,8 +23,10 @@ from grants.models import latest_grant
 from grants.status import grant_status
 from judgecert.web import panels
 from judgecert.web.base import ACTION, filled, page
+from judgecert.web.bridges import bridge_panel
 from judgecert.web.examples import examples_of
 from judgecert.web.soak import carry_over
+from judgecert.web.successors import successor_panel
 from judges.cells import UNGRANTABLE, cell_at, why_ungrantable
 
 
@@ -43,6 +45,9 @@ def cell_page(request: HttpRequest, user: User, **path: str) -> HttpResponse:
         "ungrantable": UNGRANTABLE.get(why_ungrantable(cell) or ""),
         "candidacy": dossier.candidacy,
         "steps": panels.steps(status.state),
+        "successor": successor_panel(cell),
+        "bridge": bridge_panel(dossier),
+        "replayed": dossier.tally.replayed,
         "carry_over": carry_over(dossier.candidacy),
         "dimensions": list(panels.dimensions(dossier, status)),
         "held_imports": [summarise(one) for one in held_imports(cell.surface_id, dossier.dimensions)],

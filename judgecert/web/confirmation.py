@@ -7,9 +7,10 @@ from django.shortcuts import redirect
 
 from certification.evidence.dossier import Dossier
 from certification.evidence.report import report_on
-from certification.lifecycle.candidacies import candidacy_of
+from certification.lifecycle.candidacies import candidacy_of, successor_of
 from certification.lifecycle.certificates import provenance, tries
 from certification.review.blindness import hidden_response_ids
+from certification.rules.certificate import SIGNATURE_LASTS
 from certification.rules.gate import State
 from core.accounts.roles import Role
 from core.models import User
@@ -19,16 +20,18 @@ from grants.issuing import confirm
 from grants.status import grant_status
 from judgecert.web import panels
 from judgecert.web.base import FORM, filled, form_page, page
+from judgecert.web.bridges import LOST, bridge_panel, calls_that, changed_examples, missed_on_the_rows, route_of
 from judgecert.web.examples import calls_in, examples_of
+from judgecert.web.successors import edit_in
 from judges.cells import UNGRANTABLE, cell_at, why_ungrantable
 from judges.models import Response
 
 
 @page(Role.APPROVER, methods=FORM)
-def confirmation(request: HttpRequest, user: User, **path: str) -> HttpResponseBase:
+def confirmation(request: HttpRequest, user: User, successor: bool = False, **path: str) -> HttpResponseBase:
     cell = cell_at(**path)
-    dossier = Dossier(candidacy_of(cell))
-    if dossier.standing().state != State.AWAITING_CONFIRMATION:
+    candidacy = successor_of(cell) if successor else candidacy_of(cell)
+    if candidacy is None or (dossier := Dossier(candidacy)).standing().state != State.AWAITING_CONFIRMATION:
         messages.info(request, "There is nothing to sign now.")
         return redirect(cell)
     notes = {key.removeprefix("outlier:"): value for key, value in request.POST.items() if key.startswith("outlier:")}
@@ -36,8 +39,10 @@ def confirmation(request: HttpRequest, user: User, **path: str) -> HttpResponseB
     def submit() -> HttpResponseBase:
         fields = {"approved": request.POST.get("answer") == "sign", "outliers": notes}
         signature = validated(Signature, {**fields, **filled(request.POST, "evidence_digest", "note")})
-        if not confirm(cell, approver=user, **signature.model_dump()):
-            messages.info(request, "Declined. The judge is not certified.")
+        if not confirm(cell, approver=user, successor=successor, **signature.model_dump()):
+            messages.info(request, f"Declined. The {'successor' if successor else 'judge'} is not certified.")
+        elif successor:
+            messages.success(request, "Signed. The successor is certified, and waits for an operator to cut over.")
         elif grant_status(cell.name).granted:
             messages.success(request, "Signed. The grant is active.")
         else:
@@ -57,6 +62,12 @@ def confirmation(request: HttpRequest, user: User, **path: str) -> HttpResponseB
         "tries": tries(cell),
         "labels": provenance(dossier),
         "warnings": report_on(dossier).warnings,
+        "edit": edit_in(dossier) if successor else None,
+        "route": route_of(dossier),
+        "bridge": bridge_panel(dossier),
+        "losses": changed_examples(calls_that(dossier, LOST), hidden),
+        "earlier_misses": examples_of(missed_on_the_rows(dossier), hidden),
+        "signature_days": SIGNATURE_LASTS.days,
         "misses": examples_of(missed, hidden),
         "overturned": [
             (one, by_call.get(one.call_id), notes.get(one.response.digest, "")) for one in dossier.overturned
@@ -66,6 +77,6 @@ def confirmation(request: HttpRequest, user: User, **path: str) -> HttpResponseB
             for pair in dossier.pairs
         ],
         "mismatches": panels.mismatches(cell),
-        "ungrantable": UNGRANTABLE.get(why_ungrantable(cell) or ""),
+        "ungrantable": UNGRANTABLE.get(why_ungrantable(candidacy) or ""),
     }
     return form_page(request, "cell/confirmation.html", context, submit)

@@ -1,4 +1,4 @@
-"""An operator's pages: applying a contract, and uploading calls, labels or a new model's scores."""
+"""An operator's page for uploading calls, labels or a new model's scores."""
 
 import tempfile
 from collections.abc import Iterator
@@ -6,84 +6,25 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect
 
 from certification.analysis.preview import preview_table
 from certification.review.importing import import_labels
-from core import limits
 from core.accounts.roles import Role
 from core.accounts.users import find_user
-from core.canonical import compact, sha256
-from core.encodings import decode
-from core.errors import Conflict, Refusal
+from core.errors import Refusal
 from core.models import User
-from core.prose import count
 from core.validation import CellName, Name, Sha256, Strict, validated
-from grants.contracts import ContractResult, apply
 from judgecert.web.base import FORM, filled, form_page, page
 from judges.calls.schema import Mode
 from judges.cells import find_cell
-from judges.contracts.drafts import with_pass_mark
-from judges.contracts.reading import read_contract
 from judges.importers.columns import parse_maps
 from judges.importers.importing import WouldRevoke, import_calls
 from judges.importers.mapping import Options
 from judges.importers.spellings import Decimal, Order
 from judges.importers.tables import Table
 from judges.models import Cell
-
-MOST_COSTS_TOLD = 10
-
-
-class AdvisedMark(Strict):
-    cell: CellName
-    dimension: Name
-    mark: float
-
-
-@page(Role.OPERATOR, methods=FORM)
-def contract(request: HttpRequest, user: User) -> HttpResponseBase:
-    context: dict[str, Any] = {"text": request.POST.get("text", "")}
-    if request.method != "POST" and "mark" in request.GET:
-        advised = validated(AdvisedMark, filled(request.GET, *AdvisedMark.model_fields))
-        context.update(text=with_pass_mark(find_cell(advised.cell), advised.dimension, advised.mark), advised=advised)
-
-    def submit() -> HttpResponseBase | None:
-        if "file" in request.FILES:
-            context["text"] = decode(request.FILES.getlist("file")[0].read(limits.CONTRACT_BYTES + 1))
-        parsed = read_contract(context["text"].replace("\r\n", "\n"))
-        with transaction.atomic():
-            result = apply(parsed, actor=user.name, dry_run="apply" not in request.POST)
-            context.update(result=result, effect=_effect(result))
-            if result.dry_run:
-                return None
-            if request.POST.get("effect") != context["effect"]:
-                raise Conflict(
-                    "effect_changed", "Nothing was applied: the effect is no longer what you saw. Read it again."
-                )
-        messages.success(
-            request, f"Applied {count(len(result.changes), 'change')}; {count(len(result.revoked), 'grant')} revoked."
-        )
-        for cost in result.costs[:MOST_COSTS_TOLD]:
-            needs = f" It needs {'; '.join(cost.next_steps)}." if cost.needs else ""
-            messages.warning(request, f"{cost.cell} has lost {cost.lost}.{needs}")
-        if (untold := len(result.costs) - MOST_COSTS_TOLD) > 0:
-            messages.warning(request, f"The change also cost {count(untold, 'more cell')} what was shown.")
-        return redirect("overview")
-
-    return form_page(request, "operate/contract.html", context, submit)
-
-
-def _effect(result: ContractResult) -> str:
-    """Digest what the operator agrees to. It holds each kind of loss but not its size, which traffic moves."""
-    kinds = [
-        cost.model_dump() | {"soak_calls": cost.soak_calls > 0, "labels": cost.labels > 0} for cost in result.costs
-    ]
-    return sha256(result.model_dump_json(include={"changes"}) + compact(kinds))
 
 
 class Upload(Strict):

@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from certification.labels.spot_checks import owed_checks
-from certification.lifecycle.candidacies import current_candidacies
+from certification.lifecycle.candidacies import live_candidacies
 from certification.review.disputes import open_disputes
 from certification.rules.gate import State
 from core.accounts.roles import EVERYONE, READERS, Role
@@ -32,6 +32,7 @@ class Tile(NamedTuple):
     next_step: str
     awaits: str
     grant: str
+    successor: "Tile | None" = None
 
     @property
     def look(self) -> str:
@@ -63,9 +64,14 @@ class Grid:
 
 @page(*EVERYONE)
 def overview(request: HttpRequest, user: User) -> HttpResponse:
-    rows = list(current_candidacies().order_by("cell__name").values_list("cell__name", "state", "next_step", "awaits"))
-    grants, now = latest_grants(), timezone.now()
-    tiles = [Tile(name, state, step, awaits, grants[name].status_at(now)[0]) for name, state, step, awaits in rows]
+    live = live_candidacies().order_by("cell__name").values_list("staged", "cell__name", "state", "next_step", "awaits")
+    rows, grants, now = list(live), latest_grants(), timezone.now()
+    successors = {name: Tile(name, state, step, awaits, "none") for staged, name, state, step, awaits in rows if staged}
+    tiles = [
+        Tile(name, state, step, awaits, grants[name].status_at(now)[0], successors.get(name))
+        for staged, name, state, step, awaits in rows
+        if not staged
+    ]
     tasks = sorted(_tasks(user, tiles, grants), key=lambda task: not task.urgent)
     context = {"tasks": tasks[:TASKS_SHOWN], "more_tasks": max(0, len(tasks) - TASKS_SHOWN), "empty": not tiles}
     if user.holds(*READERS):
@@ -101,6 +107,25 @@ def _tasks(user: User, tiles: list[Tile], grants: dict[str, LatestGrant]) -> Ite
             yield Task(tile.cell, "Responses need labels.", "Review", _desk(tile.cell))
         elif user.holds(Role.OPERATOR) and tile.awaits == Role.OPERATOR:
             yield Task(tile.cell, f"It is {tile.state}.", "See why", cell_url(tile.cell))
+        if tile.successor:
+            yield from _for_a_successor(user, tile.successor)
+
+
+def _for_a_successor(user: User, tile: Tile) -> Iterator[Task]:
+    cell, panel = tile.cell, f"{cell_url(tile.cell)}#successor"
+    if user.holds(Role.APPROVER) and tile.state == State.AWAITING_CONFIRMATION:
+        yield Task(cell, "Its successor passes.", "Read and sign", cell_url(cell, "successor-confirmation"))
+    elif user.holds(Role.APPROVER) and tile.state == State.AWAITING_SOAK_APPROVAL:
+        yield Task(cell, "Its successor is scored.", "Check the sample", cell_url(cell, "successor-soak-approval"))
+    elif user.holds(Role.REVIEWER) and tile.awaits == Role.REVIEWER:
+        yield Task(cell, "Its successor needs labels.", "Review", _desk(cell))
+    elif user.holds(Role.OPERATOR) and tile.state == State.CERTIFIED:
+        yield Task(cell, "Its successor is certified, and waits to be applied.", "Cut over", panel)
+    elif user.holds(Role.OPERATOR) and tile.awaits == Role.OPERATOR:
+        if tile.state in (State.SOAKING, State.REVIEWING):
+            yield Task(cell, "Its successor has responses to score.", "See how", panel)
+        else:
+            yield Task(cell, f"Its successor is {tile.state}.", "See why", panel)
 
 
 def _spot_checks(user: User, grants: list[LatestGrant]) -> Iterator[Task]:

@@ -29,28 +29,32 @@ STEPS = {
     "Confirmation": (State.AWAITING_CONFIRMATION,),
     "Certified": (State.CERTIFIED,),
 }
+SUCCESSOR_STEPS = ("Scoring", "Soak approval", "Blind review", "Confirmation", "Cut-over")
 STOPS = (State.SATURATED, State.REJECTED, State.INCONCLUSIVE, State.RETIRED)
 RECENT_MISMATCHES, RECENT_CANDIDACIES = 500, 20
 DROP = {"misses": 0.6, "false_rejections": 0.4, "gaming": 0.6}  # The error rates that the page asks about.
 
 
-def steps(state: str) -> list[tuple[str, str]]:
+def steps(state: str, *, successor: bool = False) -> list[tuple[str, str]]:
     at = next(index for index, states in enumerate(STEPS.values()) if state in states)
-    here = "done" if state == State.CERTIFIED else "stopped" if state in STOPS else "now"
-    return [(name, "done" if index < at else here if index == at else "ahead") for index, name in enumerate(STEPS)]
+    here = "done" if state == State.CERTIFIED and not successor else "stopped" if state in STOPS else "now"
+    names = SUCCESSOR_STEPS if successor else STEPS
+    return [(name, "done" if index < at else here if index == at else "ahead") for index, name in enumerate(names)]
 
 
 def dimensions(dossier: Dossier, status: CellStatus) -> Iterator[Panel]:
     counts, bars = dossier.method.counts(dossier.sample, dossier.prefix.outcome), dossier.bars
+    bridged = dossier.prefix.bridge is not None  # Then a chart of its frame alone would not show its bounds.
     for column, dimension in enumerate(dossier.dimensions):
         yield {
             "spec": dimension,
             "report": status.dimensions.get(dimension.name),
             "provisional": status.provisional.get(dimension.name),
             "histogram": charts.histogram(dimension, dossier.tally.dimensions[dimension.name]),
-            "catch": charts.band(counts.catch.of(column), bars.min_catch),
-            "false_rejection": charts.band(counts.false_rejection.of(column), bars.max_false_rejection),
-            "confusion": confusion(dossier, dimension.name),
+            "bounded": not dossier.bridge_waiting if bridged else bool(dossier.prefix.rows),
+            "catch": not bridged and charts.band(counts.catch.of(column), bars.min_catch),
+            "false_rejection": not bridged and charts.band(counts.false_rejection.of(column), bars.max_false_rejection),
+            "confusion": confusion(dossier, dimension.name) if dossier.prefix.rows else None,
         }
 
 
@@ -61,7 +65,7 @@ def timeline(cell: Cell) -> list[Panel]:
         .select_related("identity")
         .only("cell", "identity", "opened_at", "opened_because", "state")
     )
-    recent: list[Candidacy | None] = [*runs.order_by("-id")[: RECENT_CANDIDACIES + 1], None]
+    recent: list[Candidacy | None] = [*runs.order_by("-current", "-id")[: RECENT_CANDIDACIES + 1], None]
     return [
         {"run": run, "changes": list(differences(before.identity.document, run.identity.document)) if before else []}
         for run, before in pairwise(recent[: RECENT_CANDIDACIES + 1])
@@ -101,7 +105,8 @@ def _detector(detector: Detector, dossier: Dossier, per_day: int) -> Panel:
     """Chart a detector, with how long a drop would take to notice if the cell's review shows how often it is fed."""
     share = 0.0 if detector.dimension else 1.0
     if rates := dossier.rates.get(detector.dimension):
-        share = rates["catch" if detector.kind == "misses" else "false_rejection"].n / max(1, len(dossier.counted))
+        rows = len(dossier.counted) + sum(pick.is_row for pick in dossier.bridged)
+        share = rates["catch" if detector.kind == "misses" else "false_rejection"].n / max(1, rows)
     error_rate = max(DROP[detector.kind], min(0.9, detector.bar + 0.25))
     items = items_to_notice(round(detector.bar, 4), error_rate)
     days = max(1, round(items / (share * per_day))) if share else None

@@ -11,10 +11,11 @@ from pydantic import Field
 
 from certification.api import Labels, Settlement
 from certification.labels.spot_checks import owed_checks
-from certification.lifecycle.candidacies import current_candidacies
-from certification.lifecycle.status import status_of
+from certification.lifecycle.candidacies import live_candidacies, successor_of
+from certification.lifecycle.status import status_of, successor_status
 from certification.models import Lease
 from certification.review import answers, disputes, queue
+from certification.review.offers import IN_REVIEW
 from certification.rules.gate import State
 from certification.rules.truth import Answer
 from core.accounts.roles import Role
@@ -52,7 +53,7 @@ def _desk(request: HttpRequest, user: User, **context: Any) -> HttpResponse:
     if lease := queue.next_reading(user, cell):
         context |= {"item": queue.item_for(lease), "progress": _progress(lease)}
     else:
-        signable = current_candidacies().filter(state=State.AWAITING_CONFIRMATION).values_list("cell__name", flat=True)
+        signable = live_candidacies().filter(state=State.AWAITING_CONFIRMATION).values_list("cell__name", "staged")
         context |= {
             "held": queue.held_by_others(user, cell),
             "signable": signable[:5] if user.holds(Role.APPROVER) else [],
@@ -68,17 +69,18 @@ def _progress(lease: Lease) -> dict[str, Any]:
     if owed.filter(response=lease.response_id).exists():
         return {"spots": owed.count()}
     status = status_of(candidacy.cell)
-    waiting = status.outliers.picked - status.outliers.reviewed
+    # The present judge's review comes first. A row of the bridge is leased under the judge that it was drawn for.
+    for_the_present = not candidacy.staged and status.state in IN_REVIEW
+    if not for_the_present and successor_of(candidacy.cell):
+        status = successor_status(candidacy.cell)
+    bridge = status.bridge if status.soak.approved else None
+    on_bridge = bridge.waiting if bridge else 0
+    waiting = max(on_bridge, status.outliers.picked - status.outliers.reviewed)
+    done = status.labels_counted + (max(0, bridge.disagreements - on_bridge) if bridge else 0)
     forecast = status.forecast if status.outcome == "open" else None
     low, high = (max(1, waiting, n) for n in ((forecast.low, forecast.high) if forecast else (0, 0)))
-    known = forecast is not None or status.outcome != "open"
-    return {
-        "done": status.labels_counted,
-        "low": low,
-        "high": high,
-        "total": status.labels_counted + high,
-        "known": known,
-    }
+    known = forecast is not None or status.outcome != "open" or on_bridge > 0
+    return {"done": done, "low": low, "high": high, "total": done + high, "known": known}
 
 
 class WhichSettlement(Settlement):

@@ -1,11 +1,14 @@
 """Contracts that are not applied yet: drafting one, and reading what it would make of a cell."""
 
 import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from core.errors import Refusal
 from core.prose import shorten
+from judges.cells import Contracted
+from judges.contracts.catalogue import Catalogue
 from judges.contracts.schema import Contract, JudgeSpec, RubricSpec
-from judges.identity import identity_document, setup_digest
+from judges.identity import identity_document, rubric_document, setup_digest
 from judges.models import Cell
 
 
@@ -30,3 +33,48 @@ def setup_under(contract: Contract, cell: Cell) -> str:
     return setup_digest(
         identity_document(judge=judge, rubric=rubric, facet=cell.facet, surface=cell.surface.name, scope=scope)
     )
+
+
+def contract_of(cell: Cell, successors: Sequence[Contracted]) -> str:
+    """Return a contract that applies successors which agree on the judge. The first is the cell's own."""
+    document = successors[0].identity.document
+    judge = {"name": cell.judge.name, **document["judge"], "fallback_models": cell.judge.spec["fallback_models"]}
+    made = {"judges": [judge]}
+    if document["rubric"] != rubric_document(RubricSpec(**cell.rubric.spec)):
+        # The document sorts dimensions, so the author's order is taken wherever it is known.
+        written = {one["name"]: one for one in cell.rubric.spec["facets"] if _is_unchanged(one, document["rubric"])}
+        written[cell.facet] = successors[0].identity.facet
+        facets = [written.get(facet["name"], facet) for facet in document["rubric"]["facets"]]
+        rubric = RubricSpec.model_validate({"name": cell.rubric.name, "facets": facets})
+        made["rubrics"] = [rubric.model_dump(mode="json", exclude_defaults=True)]
+    made["cells"] = [
+        {**one.identity.document["cell"], "scope": one.identity.document["scope"]}
+        | one.terms.model_dump(exclude_defaults=True)
+        for one in successors
+    ]
+    return json.dumps(made, indent=2, ensure_ascii=False)
+
+
+def _is_unchanged(facet: dict[str, object], rubric: dict[str, list[object]]) -> bool:
+    [stated] = rubric_document(RubricSpec.model_validate({"name": "any", "facets": [facet]}))["facets"]
+    return stated in rubric["facets"]
+
+
+def left_unstaged(contract: Contract, cells: Mapping[str, Cell], *, staged: Collection[str]) -> Iterator[str]:
+    """Name what applying the contract would do, beyond giving the `staged` cells their successors."""
+    catalogue = Catalogue(contract)
+    for kind, specs, stored in (
+        ("judge", contract.judges, catalogue.judges),
+        ("rubric", contract.rubrics, catalogue.rubrics),
+        ("surface", contract.surfaces, catalogue.surfaces),
+    ):
+        yield from (f"the new {kind} {spec.name}" for spec in specs if spec.name not in stored)
+    for judge in contract.judges:
+        if (row := catalogue.judges.get(judge.name)) and set(row.spec["fallback_models"]) != set(judge.fallback_models):
+            yield f"the fallback models of {judge.name}"
+    for spec in contract.cells:
+        if spec.name not in cells:
+            yield f"the new cell {spec.name}"
+        elif spec.name not in staged and spec.terms != cells[spec.name].terms:
+            retiring = spec.retired and not cells[spec.name].terms.retired
+            yield f"the {'retirement' if retiring else 'new terms'} of {spec.name}"

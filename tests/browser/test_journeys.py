@@ -4,7 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from judgecert.demo.desk import NEXT_STEPS
+from judgecert.demo.desk import NEXT_STEPS, REFUND
 from tests.browser.visitor import PASSWORD
 from tests.support.contracts import CELL, calls, contract
 from tests.support.live import eventually
@@ -120,6 +120,15 @@ def test_each_role_does_its_whole_job_from_an_empty_home_to_a_grant_and_its_end(
         auditor.audit()
 
 
+def fails_in_the_demo(page):
+    """Answer the question on the desk as a careful newcomer would, from what is on the page."""
+    reply, desk = page.locator(".pane.main").inner_text(), page.locator("#desk").inner_text()
+    if "what happens next" in page.locator("#item legend").first.inner_text():
+        return not any(step in reply for step in NEXT_STEPS.values())
+    window, days = (int(re.search(pattern, desk)[1]) for pattern in (r"returned within (\d+)", r"delivered (\d+)"))
+    return (REFUND in reply) != (days <= window)
+
+
 def test_a_newcomer_finishes_the_demo_in_a_few_reviews(live, visit):
     server, guide = live.serve("demo"), visit(live)
     guide.page.goto("/")
@@ -139,6 +148,17 @@ def test_a_newcomer_finishes_the_demo_in_a_few_reviews(live, visit):
     for path in ("/surfaces/made-up-refund-desk", "/history/as-of", "/review"):
         guide.page.goto(path)
         guide.audit()
-    assert 1 <= guide.review(lambda text: not any(step in text for step in NEXT_STEPS.values())) <= 10
+    assert 4 <= guide.review(lambda _: fails_in_the_demo(guide.page)) <= 12
     guide.sign()
+    guide.press("Overview")
+    guide.sign()
+    guide.sees("Applying it cuts over")
+    guide.audit()
+    guide.press("Prepare the cut-over")
+    guide.press("Apply and cut over")
+    guide.sees("has cut over to its successor")
+    guide.sees("grant active")
+    guide.press("Read the gains and losses")
+    guide.sees("supported: now")
+    guide.audit()
     assert not (live.home / "judgecert.sqlite3").exists()

@@ -5,7 +5,9 @@ import re
 import pytest
 
 from certification.models import Label
+from tests.support import successors
 from tests.support.contracts import CELL, GRADE, MODEL, call, calls, contract
+from tests.support.successors import EDIT
 
 NOTHING = {"grant": False, "certificate": False, "soak_calls": 0, "soak_approval": False, "labels": 0}
 
@@ -130,3 +132,21 @@ def test_importing_a_file_again_says_why_its_rows_no_longer_count(api, cli, tmp_
     api.apply(model="model-2")
     assert "under an earlier version of the judge" in run()
     assert "did not match the contract on arrival" in run("model-2")
+
+
+def test_a_cut_over_loses_nothing(api):
+    successors.to_grant(api)
+    successors.certify(api)
+    for result in (api.ok("ops", "/contracts?dry_run=true", contract(**EDIT)), api.apply(**EDIT)):
+        assert (result["cut_over"], result["costs"], result["revoked"], result["estimates"]) == ([CELL], [], [], [])
+
+
+def test_a_successor_applied_early_costs_the_grant_and_needs_only_what_it_still_lacked(api):
+    successors.to_grant(api)
+    successors.to_signature(api)
+    assert cost_of(api, **EDIT) == NOTHING | {"grant": True, "certificate": True, "needs": ["fingerprint", "signature"]}
+
+
+def test_an_unstaged_edit_needs_scores_and_no_fresh_traffic_where_the_bridge_is_open(api):
+    successors.to_grant(api)
+    assert cost_of(api, **EDIT)["needs"] == ["fingerprint", "scoring", "soak_approval", "review", "signature"]

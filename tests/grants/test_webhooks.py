@@ -5,6 +5,7 @@ import pytest
 from standardwebhooks import Webhook
 
 from grants.models import Delivery
+from tests.support import successors
 from tests.support.contracts import CELL, calls, contract
 from tests.support.servers import serving
 
@@ -72,3 +73,14 @@ def test_a_refused_delivery_is_retried_under_one_id_and_no_redirect_is_followed(
     api.wait()
     assert receiver.received[0] == receiver.received[1]
     assert not Delivery.objects.exists()
+
+
+def test_a_wait_says_when_it_is_the_successors(api, receiver):
+    successors.to_grant(api)
+    successors.certify(api, lambda number: successors.right(number) and number % 40 != 1)
+    api.wait()
+    waits = [event["data"] for _, event in receiver.received if event["type"] == "cell.waiting"]
+    assert [(one["role"], one.get("successor"), one["url"].endswith("#successor")) for one in waits[2:]] == [
+        ("approver", None, False),
+        *((role, True, True) for role in ("approver", "reviewer", "approver", "operator")),
+    ]
