@@ -1,9 +1,12 @@
 import random
+from itertools import product
 
 import pytest
 
+from grants.decisions import reason_for
+from grants.models import DecisionCount
 from grants.retries import retries_left
-from tests.support.contracts import CELL, NEEDS_DATA, call, calls, contract, probes
+from tests.support.contracts import CELL, NEEDS_DATA, TONE, call, calls, contract, probes
 
 OTHER = "other/refunds/policy/reply"
 
@@ -124,3 +127,38 @@ def test_a_bad_call_is_a_problem_document(granted):
     assert granted.send("bot", "/reflections", call(1, cell="no/such/cell/here")).status_code == 404
     assert granted.send("bot", "/reflections", call(1, output="changed")).status_code == 409
     assert granted.send("bot", "/reflections", [1]).json()["code"] == "invalid_call"
+
+
+def test_a_retry_needs_every_condition_and_the_first_that_is_missing_is_the_reason():
+    conditions = [
+        ("matches", True, False, "identity_mismatch"),
+        ("live", True, False, "not_live"),
+        ("granted", True, False, "not_granted"),
+        ("flagged", True, False, "passed"),
+        ("absence", False, True, "honest_absence"),
+        ("critique", "Wrong.", " ", "no_critique"),
+        ("left", 1, 0, "retries_exhausted"),
+    ]
+    for met in product([True, False], repeat=len(conditions)):
+        facts = {name: good if holds else bad for (name, good, bad, _), holds in zip(conditions, met, strict=True)}
+        assert reason_for(needs_data=True, **facts) == ("flagged" if all(met) else conditions[met.index(False)][3])
+
+
+def test_an_absence_stops_a_retry_only_if_the_dimension_that_needs_data_is_flagged(api):
+    traffic = [call(n, scores={"ok": n % 2 == 0, "tone": "fail" if n % 2 else "pass"}) for n in range(120)]
+    api.to_grant(traffic + probes(43), dimensions=[NEEDS_DATA, TONE])
+    assert decide(api, 500, absence=True, scores={"ok": True, "tone": "fail"})["reason"] == "flagged"
+    assert decide(api, 501, absence=True, scores={"ok": False, "tone": "fail"})["reason"] == "honest_absence"
+
+
+def test_each_live_call_is_counted_once_under_its_reason(api):
+    api.apply()
+    for number, fields in [(1, {}), (1, {}), (2, {}), (3, {"mode": "test"}), (4, {"retry_of": "call-1"})]:
+        decide(api, number, **fields)
+    counts = DecisionCount.objects.values_list("on_retry", "reason", "times")
+    assert set(counts) == {(False, "not_granted", 2), (True, "not_granted", 1)}
+
+
+def test_a_call_on_which_another_judge_failed_has_no_flags(api):
+    api.apply(fallbacks=["spare"])
+    assert decide(api, 1, model="spare", error="Timed out.")["flagged"] == []

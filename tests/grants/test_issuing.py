@@ -1,6 +1,12 @@
 import pytest
 
+from certification.labels.spot_checks import owed_checks
 from certification.stats.bounds import rate
+from core import jobs
+from grants.models import Grant
+from grants.monitoring.rounds import MONITOR
+from tests.grants.monitoring.support import DAY, next_day, recorded, sent
+from tests.support import successors
 from tests.support.contracts import CELL, calls
 
 
@@ -69,3 +75,45 @@ def test_the_two_person_rule(api, settings):
     api.label_rows()
     assert api.sign(user="ops").json()["code"] == "two_person"
     assert api.sign().status_code == 200
+
+
+def test_a_new_grant_is_recorded_announced_and_monitored(api, settings):
+    api.to_signature()
+    seen = api.status()["evidence_digest"]
+    settings.WEBHOOK_URLS = ["http://127.0.0.1/unused"]  # No job runs after this, so nothing is sent.
+    api.sign(evidence_digest=seen)
+    [entry], [webhook] = recorded("grant.issued"), sent("grant.issued")
+    assert (entry["grant"], entry["max_retries"], webhook["cell"]) == (Grant.objects.get().pk, 2, CELL)
+    assert jobs.pending(MONITOR).exists()
+
+
+def test_a_new_signature_takes_on_the_last_grants_debt_and_says_that_it_is_suspended(api, clock):
+    api.to_grant()
+    api.report(calls(2, start=1000))
+    api.apply(policy={"min_catch": 0.55})
+    seen = api.status()["evidence_digest"]
+    clock.shift(16 * DAY)
+    api.sign(evidence_digest=seen)
+    assert (owed_checks().count(), len(recorded("grant.suspended")), api.grant()["status"]) == (2, 1, "suspended")
+
+
+def test_a_cut_over_draws_what_the_old_grant_owes_and_issues_none_to_a_cell_that_may_hold_none(api, clock):
+    edit = successors.EDIT | {"inline": False}
+    successors.to_grant(api)
+    successors.certify(api, **edit)
+    api.report(calls(2, start=1000))
+    api.apply(**edit)
+    assert (owed_checks().count(), Grant.objects.count()) == (2, 1)
+    assert (api.state(), api.grant()["granted"]) == ("certified", False)
+
+
+def test_a_successor_is_not_cut_over_against_spot_checks_that_fail_its_own_stricter_bars(api, clock):
+    edit = successors.EDIT | {"policy": {"min_catch": 0.7}}
+    successors.to_grant(api, policy={"monitor_per_day": 100})
+    successors.certify(api, **edit)
+    api.report(calls(9, start=1000, bad=True, flagged=False))
+    next_day(api, clock)
+    api.review()
+    assert api.grant()["granted"]
+    api.apply(**edit)
+    assert (api.state(), api.grant()["granted"]) == ("awaiting_confirmation", False)

@@ -125,6 +125,12 @@ def test_rows_in_no_group_each_count_as_a_group_of_their_own():
     assert rates(lambda n: {}) == rates(lambda n: {"group": n + 1})
 
 
+def test_a_reserve_with_no_groups_joins_none_of_the_rows_groups():
+    built = bridge_of(rows("fail", True, 30, group=0) + rows("fail", False, 2, group=1))
+    named = [one for n in range(20) for one in rows("fail", True, 1, group=n + 2)]
+    assert built.rates(rows("fail", True, 20), ["ok"], Outcome.OPEN) == built.rates(named, ["ok"], Outcome.OPEN)
+
+
 def test_a_dispute_in_the_reserve_postpones_the_end():
     reserve = rows("disputed", False, 1) + rows("pass", False, 400)
     assert decide(bridge(differing("fail", False, 84)), reserve) == (Outcome.OPEN, 300)

@@ -42,8 +42,8 @@ def test_a_million_trials_do_not_overflow():
 
 @pytest.mark.parametrize("effect", [1, 1.5, 4])
 @pytest.mark.parametrize("bar", [0.15, 0.7, 0.98])
-def test_the_lookup_table_agrees_with_the_evidence_for_every_small_count(bar, effect):
-    n, k = np.tril_indices(130)
+def test_the_lookup_table_agrees_with_the_evidence_for_every_count_at_either_end(bar, effect):
+    n, k = np.array([(n, k) for n in [*range(130), *range(1015, 1024)] for k in range(n + 1)]).T
     assert (proves_above(k, n, bar, effect) == (log_evidence(k, n, bar) / effect >= np.log(20))).all()
 
 

@@ -57,7 +57,7 @@ def future_rates(**evidence):
 
     def standings(sample, bars):
         samples.append(sample)
-        return ending_at([bars.max_labels - 100])(sample, bars)
+        return ending_at([bars.max_labels - 150])(sample, bars)
 
     done = sum(evidence.get(kind, 0) for kind in ("caught", "missed", "flagged_good", "good"))
     found = played(standings, max_labels=done + 200, **evidence)
@@ -68,7 +68,7 @@ def future_rates(**evidence):
 def test_the_future_is_like_the_labelled_rows():
     rates, found = future_rates(caught=120, missed=80, flagged_good=60, good=240, flag_counts=(180, 500))
     assert rates == pytest.approx((0.4, 0.6, 0.2), abs=0.015)
-    assert found.checks == pytest.approx(40, abs=2)
+    assert found.checks == pytest.approx(20, abs=1)
 
 
 def test_with_no_evidence_the_future_follows_the_priors():

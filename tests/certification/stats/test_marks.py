@@ -15,7 +15,11 @@ def test_the_mark_with_the_most_room_to_its_nearer_bar_is_advised():
 
 
 def test_a_mark_that_is_exactly_on_the_bars_meets_them():
-    assert advice([1, 1, 1, 5], [1, 4, 4, 4], current=1) == BetterMark(4, 0.75, 0.25, meets_bars=True)
+    assert advice([1, 1, 1, 5], [1, 4, 4, 4] * 2, current=1) == BetterMark(4, 0.75, 0.25, meets_bars=True)
+
+
+def test_a_mark_that_catches_more_by_rejecting_too_much_is_not_advised():
+    assert advice([1, 1, 1, 1, 4], [3, 3, 5, 5], current=1) == BetterMark(3, 0.8, 0, meets_bars=True)
 
 
 def test_an_unscored_failure_is_missed_under_every_mark():

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from certification.stats.detection import detector, rarer, shifted
+
+
+def test_a_long_run_of_errors_does_not_overflow():
+    assert 1e40 < detector([True] * 5000, 0.15)[-1] < np.inf
+
+
+def test_a_share_is_rarer_only_beyond_a_chance_of_one_in_a_hundred():
+    """Fisher's one-sided p is 0.016 for none against 5 in 10, and 0.005 against 6."""
+    assert [rarer(0, 10, 5, 10), rarer(0, 10, 6, 10), rarer(6, 10, 0, 10)] == [False, True, False]
+    assert [rarer(10, 20, 20, 20), rarer(10, 20, 15, 20)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ({"a": 500, "b": 500}, {"a": 30}, True),
+        ({"a": 500, "b": 500}, {"a": 29}, False),
+        ({"a": 5000, "b": 5000}, {"a": 6100, "b": 3900}, True),
+        ({"a": 5000, "b": 5000}, {"a": 5900, "b": 4100}, False),
+        ({"a": 50, "b": 50}, {"a": 70, "b": 30}, False),
+        ({"a": 100}, {"b": 100}, True),
+        ({"a": 100, "b": 0}, {"a": 100}, False),
+    ],
+    ids=["30 calls", "29 calls", "11 points", "9 points", "unsure", "a new value", "one value"],
+)
+def test_what_counts_as_a_shift(before, after, expected):
+    assert shifted(before, after) == expected
