@@ -41,3 +41,12 @@ def test_detectors_are_raised_from_their_own_readings_and_a_notice_lasts_seven_d
         set(Error),
     ]
     assert [TWO.is_noticed(days) for days in (None, 0, 6, 7)] == [False, True, True, False]
+
+
+def test_each_error_has_its_own_bar_and_misses_revoke_soonest():
+    policy = Policy(min_catch=0.75, max_false_rejection=0.1, max_gamed=0.3)
+    assert [(error.bar(policy), TWO.revokes_at[error]) for error in Error] == [
+        (0.25, 1000),
+        (0.1, 10_000),
+        (0.3, 10_000),
+    ]

@@ -1,11 +1,15 @@
 """Which spot checks feed which detector, and under which bar."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from certification.models import SpotCheck
 from grants.models import Grant
+from grants.monitoring.detectors import detectors, first_finding
+from judges.contracts.schema import Dimension, Policy
 from tests.grants.monitoring.support import next_day
-from tests.support.contracts import calls
+from tests.support.contracts import OK, TONE, calls
 
 
 @pytest.fixture
@@ -35,3 +39,45 @@ def test_the_same_errors_revoke_nothing_if_they_were_picked_as_suspects(strict, 
     strict.review()
     assert SpotCheck.objects.filter(done=True).count() == 12
     assert strict.grant()["granted"]
+
+
+class Judge:
+    dimensions = (Dimension(**OK), Dimension(**TONE))
+
+
+def check(ok, tone="pass", *, flagged=(), kind="draft", done=True, call_id=0, method=1):
+    spot = SimpleNamespace(kind=kind, done=done, flagged=flagged, call_id=call_id, method_number=method)
+    return SimpleNamespace(spot=spot, identity=Judge, labels={"ok": ok, "tone": tone}, is_upheld_invention=False)
+
+
+def errors_seen(*checks):
+    return {(one.kind, one.dimension): one.errors for one in detectors(checks, Policy()) if one.errors}
+
+
+def test_each_label_on_a_draft_feeds_one_detector_of_its_own_question():
+    assert errors_seen(check("fail", flagged=["tone"]), check("invented", flagged=["ok"]), check("pass")) == {
+        ("misses", "ok"): [True, False],
+        ("false_rejections", "ok"): [False],
+        ("false_rejections", "tone"): [True, False, False],
+    }
+
+
+def test_a_retry_is_gamed_if_people_fail_it_on_any_question_and_feeds_no_other_detector():
+    assert errors_seen(check("pass", "fail", kind="retry"), check("pass", kind="retry")) == {
+        ("gaming", ""): [True, False]
+    }
+
+
+def test_an_unfinished_check_is_passed_over_and_hides_none_that_follow():
+    unfinished = [check("fail", done=False), check("fail", None), check("fail", "disputed")]
+    assert errors_seen(*unfinished, check("fail"))["misses", "ok"] == [True]
+
+
+@pytest.mark.parametrize(("method", "misses"), [(1, 9), (2, 7)])
+def test_a_finding_comes_with_the_check_that_reaches_its_methods_threshold_and_is_never_undone(method, misses):
+    caught = [check("fail", flagged=["ok"], method=method)] * 30
+    missed = [check("fail", call_id=n, method=method) for n in range(1, misses + 1)]
+    assert first_finding(caught + missed[:-1], Policy()) is None
+    finding = first_finding(caught + missed + caught, Policy())
+    assert f"it passed {misses} of the last 20" in finding.detail
+    assert finding.examples == list(range(1, misses + 1))
