@@ -19,6 +19,7 @@ from benchmarks.judges import (
 )
 from benchmarks.results import Result, publish
 from certification.rules.methods import METHODS, NEWEST
+from certification.rules.pace import Error
 from certification.stats.detection import alarm_at
 from certification.stats.discrimination import Outcome, Sample, Truth, running_counts
 from certification.stats.forecast import forecast
@@ -158,25 +159,16 @@ def forecast_coverage(runs: int, rng: Rng) -> Iterator[Result]:
 
 
 def monitoring(runs: int, rng: Rng) -> Iterator[Result]:
-    for name, bar, before, after, target in [
-        ("Catch falls from 0.9 to 0.4: median failing responses reviewed", 1 - POLICY.min_catch, 0.1, 0.6, 45),
-        ("Bad share of passed retries rises from 0.1 to 0.6: median reviewed", POLICY.max_gamed, 0.1, 0.6, 32),
+    """In checks. `benchmarks.year` measures the days, and how often a sound judge is revoked."""
+    for name, error, target in [
+        ("Catch falls from 0.9 to 0.4: median failing responses reviewed", Error.MISSES, 45),
+        ("Bad share of passed retries rises from 0.1 to 0.6: median reviewed", Error.GAMING, 32),
     ]:
         sound = 100
-        alarms = alarm_at(rng.random((runs, sound + 300)) < np.repeat([before, after], [sound, 300]), bar)
-        yield Result(name, float(np.median(np.where(alarms, alarms - sound, np.inf))), ".0f", at_most=target)
-    revoked = np.mean([_revoked_within_a_year(Judge(0.85, 0.07), rng) for _ in range(runs)])
-    yield Result("A sound judge with 3 dimensions is revoked within a year", float(revoked), ".1%", at_most=0.02)
-
-
-def _revoked_within_a_year(judge: Judge, rng: Rng) -> bool:
-    checks = 365 * POLICY.monitor_per_day
-    alarms = [alarm_at(rng.random(checks) < 0.1, POLICY.max_gamed)]
-    for _ in range(3):
-        flagged, truth, *_ = judge.frame(rng, checks)
-        alarms.append(alarm_at(~flagged[truth == Truth.FAIL], 1 - POLICY.min_catch))
-        alarms.append(alarm_at(flagged[truth == Truth.PASS], POLICY.max_false_rejection))
-    return any(alarms)
+        errors = rng.random((runs, sound + 300)) < np.repeat([0.1, 0.6], [sound, 300])
+        alarms = (alarm_at(errors, error.bar(POLICY), one.monitoring.revokes_at[error]) for one in (NEWEST, METHODS[1]))
+        ours, before = (float(np.median(np.where(at, at - sound, np.inf))) for at in alarms)
+        yield Result(name, ours, ".0f", at_most=target, detail=f"{before:.0f} under method 1")
 
 
 def carry_over(runs: int, rng: Rng) -> Iterator[Result]:
@@ -194,7 +186,7 @@ def carry_over(runs: int, rng: Rng) -> Iterator[Result]:
     yield Result("A model on the bar that inherits a frame is certified", share, ".1%", at_most=0.05)
 
 
-# Each measure with its share of the runs: a forecast or a simulated year costs far more than a review.
+# Each measure with its share of the runs: a forecast costs far more than a review.
 MEASURES = {
     false_certification: 1.0,
     group_warnings: 0.1,

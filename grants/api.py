@@ -1,6 +1,6 @@
 from django.http import HttpResponse, HttpResponseNotModified
 from django.utils.http import parse_etags
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
 from rest_framework.request import Request
 
 from certification.lifecycle.status import status_of, successor_status
@@ -14,6 +14,7 @@ from grants import revocation
 from grants.contracts import ContractResult, apply, stage
 from grants.decisions import Decision, decide
 from grants.issuing import confirm
+from grants.monitoring.moving import MonitoringStatus, monitored_grant, monitoring_status, move_grant
 from grants.status import GrantStatus, grant_status
 from judges.calls.schema import ReportedCall
 from judges.cells import cell_at, cell_name
@@ -90,6 +91,25 @@ class Restart(Route):
         cell = cell_at(**path)
         revocation.restart(cell, actor=self.user.name, note=body.note)
         return grant_status(cell.name)
+
+
+class NewMethod(Strict):
+    method: StrictInt
+    note: Note = ""
+
+
+class MonitoringOfCell(Route):
+    @operation(*READERS, name="read_monitoring", reply=MonitoringStatus)
+    def get(self, request: Request, **path: str) -> MonitoringStatus:
+        """The grant's present pace of spot checks, and what moving it to a newer method would change."""
+        return monitoring_status(monitored_grant(cell_at(**path)))
+
+    @operation(Role.APPROVER, name="move_monitoring", body=NewMethod, reply=MonitoringStatus)
+    def post(self, request: Request, body: NewMethod, **path: str) -> MonitoringStatus:
+        """Monitor the grant by a newer method from now on. Asking again changes nothing."""
+        cell = cell_at(**path)
+        move_grant(cell, method=body.method, approver=self.user, note=body.note)
+        return monitoring_status(monitored_grant(cell))
 
 
 class Running(Strict):

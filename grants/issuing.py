@@ -17,6 +17,7 @@ from grants import webhooks
 from grants.models import Grant, latest_grant
 from grants.monitoring.announcements import announce_suspension
 from grants.monitoring.objections import objections_to
+from grants.monitoring.pacing import inherited_pace
 from grants.monitoring.rounds import MONITOR
 from grants.monitoring.sampling import draw_spot_checks
 from grants.revocation import revoke_leftover
@@ -90,6 +91,7 @@ def _issue(cell: Cell, certificate: Certificate, actor: str) -> None:
         revision=cell.revision,
         max_retries=cell.terms.reflection.max_retries,
         drawn_through=last_call_id(),
+        **inherited_pace(latest_grant(cell), certificate.candidacy.method.number),
     )
     record(
         "grant.issued",
@@ -99,6 +101,7 @@ def _issue(cell: Cell, certificate: Certificate, actor: str) -> None:
         certificate=certificate.pk,
         fingerprint=cell.identity.fingerprint,
         max_retries=grant.max_retries,
+        monitoring_method=grant.method_number,
     )
     webhooks.announce(
         "grant.issued", cell=cell.name, fingerprint=cell.identity.fingerprint, max_retries=grant.max_retries

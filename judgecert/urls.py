@@ -12,7 +12,7 @@ from grants import api as grants_api
 from judgecert.audit import api as audit_api
 from judgecert.web import accounts, audit, base, contracts, operating, review
 from judgecert.web.bridges import gains_and_losses
-from judgecert.web.cell import attest_labels, cell_page, stop
+from judgecert.web.cell import attest_labels, cell_page, move_monitoring, stop
 from judgecert.web.confirmation import confirmation
 from judgecert.web.examples import examples
 from judgecert.web.metrics import Metrics
@@ -48,6 +48,7 @@ routes = [
     path(f"{CELL}/revocation", grants_api.Revocation.as_view()),
     path(f"{CELL}/restart", grants_api.Restart.as_view()),
     path(f"{CELL}/grant", grants_api.GrantOfCell.as_view()),
+    path(f"{CELL}/monitoring", grants_api.MonitoringOfCell.as_view()),
     path(f"{CELL}/certificates", certification_api.Certificates.as_view()),
     path(f"{CELL}/frame", certification_api.Frame.as_view()),
     path(f"{CELL}/preview", certification_api.FramePreview.as_view()),
@@ -98,6 +99,7 @@ urlpatterns = [
     path(f"{CELL}/successor/bridge", gains_and_losses, OF_SUCCESSOR, name="successor-bridge"),
     path(f"{CELL}/successor/withdraw", withdraw, name="withdraw-successor"),
     path(f"{CELL}/stop", stop, name="stop"),
+    path(f"{CELL}/move", move_monitoring, name="move"),
     path(f"{CELL}/attest", attest_labels, name="attest"),
     path("review", review.desk, name="review"),
     path("review/<uuid:id>", review.answer, name="answer"),

@@ -117,3 +117,16 @@ def clock():
     """A clock that runs, and that a test can push forward."""
     with time_machine.travel(CLOCK_STARTS) as traveller:
         yield traveller
+
+
+@pytest.fixture
+def method_one(monkeypatch):
+    """Candidacies take method 1, as they did before there was another. Calling it lets later ones take the newest."""
+    from certification.rules.methods import METHODS, NEWEST
+
+    def make_newest(method=NEWEST):
+        for module in ("certification.models", "certification.evidence.frames"):
+            monkeypatch.setattr(f"{module}.NEWEST", method)
+
+    make_newest(METHODS[1])
+    return make_newest

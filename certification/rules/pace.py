@@ -1,6 +1,6 @@
 """How many spot checks a cell draws, and at what readings its detectors act. Each method has its own `Monitoring`.
 
-A pace is settled before any of the day's responses is drawn or labelled, so the detectors stay valid at any speed.
+A pace depends on notices and on earlier checks, never on the labels of what it draws, so the detectors stay valid.
 """
 
 from abc import ABC, abstractmethod

@@ -6,12 +6,10 @@ bar, the mean number of items before a false alarm is at least the threshold.
 """
 
 from collections.abc import Mapping
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-THRESHOLD = 10_000
 ALTERNATIVES = 10
 SHIFT_RISK, SHIFT_SIZE, SHIFT_SAMPLE = 0.001, 0.1, 30
 
@@ -27,18 +25,10 @@ def detector(errors: ArrayLike, bar: float) -> NDArray[np.float64]:
     return np.asarray(np.exp(np.minimum(log_r, 100)).mean(axis=-1))
 
 
-def alarm_at(errors: ArrayLike, bar: float) -> NDArray[np.int64]:
+def alarm_at(errors: ArrayLike, bar: float, threshold: float) -> NDArray[np.int64]:
     """How many items it took to reach the threshold; 0 where it was never reached."""
-    reached = detector(errors, bar) >= THRESHOLD
+    reached = detector(errors, bar) >= threshold
     return np.asarray(np.where(reached.any(axis=-1), reached.argmax(axis=-1) + 1, 0))
-
-
-@lru_cache(maxsize=256)
-def items_to_notice(bar: float, error_rate: float) -> int:
-    """The median number of items before the alarm, once errors run at `error_rate`, by seeded simulation."""
-    horizon = 300
-    alarms = alarm_at(np.random.default_rng(0).random((101, horizon)) < error_rate, bar)
-    return int(np.median(np.where(alarms, alarms, horizon)))
 
 
 def rarer(k: int, n: int, than_k: int, than_n: int) -> bool:

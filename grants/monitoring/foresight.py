@@ -5,6 +5,7 @@ from datetime import timedelta
 from itertools import islice
 
 from certification.models import SpotCheck
+from certification.rules.pace import Pace
 from core.sql import one_of
 from grants.models import Grant
 from grants.monitoring.pacing import present_pace
@@ -23,17 +24,21 @@ def on_checks_foreseen(*, surface_id: int, responses: Collection[int], **_: obje
     undrawn = [(judge, call) for judge, call in calls if call > marks.get(judge, call)]
     if not undrawn:
         return []
-    return [
-        SpotCheck(cell=grant.cell, candidacy=grant.certificate.candidacy, response_id=call.response_id, call=call)
-        for grant in grants.filter(certificate__candidacy__identity__in={judge for judge, _ in undrawn})
-        for call in owing_calls(grant).filter(id__in=[call for _, call in undrawn]).select_related("response")
-        if _leads_its_day(grant, call)
-    ]
+    foreseen = []
+    for grant in grants.filter(certificate__candidacy__identity__in={judge for judge, _ in undrawn}):
+        owing = owing_calls(grant).filter(id__in=[call for _, call in undrawn]).select_related("response")
+        pace, candidacy = present_pace(grant), grant.certificate.candidacy
+        foreseen += [
+            SpotCheck(cell=grant.cell, candidacy=candidacy, response_id=call.response_id, call=call)
+            for call in owing
+            if _leads_its_day(grant, pace, call)
+        ]
+    return foreseen
 
 
-def _leads_its_day(grant: Grant, call: Call) -> bool:
+def _leads_its_day(grant: Grant, pace: Pace, call: Call) -> bool:
     """Say whether fewer of the day's drafts, or of its passed retries, come before this call than the pace draws."""
-    end, pace, judge = end_of_day(call.received_at), present_pace(grant), grant.identity
+    end, judge = end_of_day(call.received_at), grant.identity
     day = owing_calls(grant).filter(use=call.use, received_at__gte=end - timedelta(days=1), received_at__lt=end)
     before = day.filter(response__draw__lt=call.response.draw)
     if call.use == Use.EVIDENCE:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from itertools import islice
 
 from django.db.models import Max, Q, QuerySet
@@ -17,10 +17,11 @@ from core.ledger.writing import SYSTEM, record
 from grants import webhooks
 from grants.models import Grant
 from grants.monitoring.detectors import signed_policy
+from grants.monitoring.pacing import noticed_until, raised_now
+from grants.monitoring.suspects import suspects_of_the_span
 from judges.cells import CLOCK_SKEW
 from judges.models import TIMELY, Call, Cell, Identity, Use
 
-SUSPECTS_A_DAY = 2
 COMPARED = 2000
 MOST_TAG_VALUES = 20  # A tag with more is an id, not a mix.
 
@@ -43,13 +44,15 @@ def made_under_a_grant(cell: Cell) -> Q:
     return within
 
 
+def checkable_calls(grant: Grant) -> QuerySet[Call]:
+    """Find the drafts and retries that the grant's judge scored under a grant."""
+    calls = Call.objects.filter(made_under_a_grant(grant.cell), identity=grant.identity)
+    return calls.filter(use__in=[Use.EVIDENCE, Use.RETRY]).exclude(scores={})
+
+
 def owing_calls(grant: Grant) -> QuerySet[Call]:
-    """Find the undrawn calls that spot checks are owed on: drafts and retries that were scored under a grant."""
-    return (
-        undrawn_calls(grant)
-        .filter(made_under_a_grant(grant.cell), use__in=[Use.EVIDENCE, Use.RETRY])
-        .exclude(scores={})
-    )
+    """Find the undrawn calls that spot checks are owed on."""
+    return checkable_calls(grant).filter(id__gt=grant.drawn_through)
 
 
 def first_arrival(calls: QuerySet[Call]) -> datetime | None:
@@ -72,51 +75,72 @@ def next_draw(grant: Grant) -> datetime | None:
 
 def draw_spot_checks(grant: Grant, *, today_too: bool = False) -> int:
     """Draw from each finished day, for the locked cell's newest grant. Returns the number of items drawn."""
-    drawn = 0
-    while (day_end := next_draw(grant)) and (today_too or day_end <= timezone.now()):
+    drawn, until = 0, end_of_day(timezone.now()) - timedelta(days=0 if today_too else 1)
+    while (day_end := next_draw(grant)) and (today_too or day_end <= until):
         last = undrawn_calls(grant).filter(received_at__lt=day_end).aggregate(last=Max("id"))["last"]
-        drawn += _draw_day(grant, owing_calls(grant).filter(id__lte=last), day_end)
+        if owing_calls(grant).filter(id__lte=last).exists():
+            following = first_arrival(owing_calls(grant).filter(id__gt=last))
+            drawn += _draw_day(grant, last, day_end, newest=following is None or following >= until)
         grant.drawn_through = last
-        grant.save(update_fields=["drawn_through", "notices"])
+        grant.save(update_fields=["drawn_through", "notices", "noticed_day"])
     if drawn:
         webhooks.announce("cell.waiting", cell=grant.cell.name, role="reviewer", items=drawn, notices=grant.notices)
     return drawn
 
 
-def _draw_day(grant: Grant, day: QuerySet[Call], day_end: datetime) -> int:
-    if not day.exists():
-        return 0
-    candidacy, identity, cell = grant.certificate.candidacy, grant.identity, grant.cell
-    day = day.exclude(response_id__in=cell.spot_checks.values("response_id")).order_by("response__draw", "id")
-    drafts = day.filter(use=Use.EVIDENCE)
-    notices = []
-    if timely := list(drafts.filter(TIMELY)[:COMPARED]):  # A backfill says nothing of today's traffic.
-        earlier = counting_calls(candidacy, Use.EVIDENCE).filter(TIMELY, id__lte=grant.drawn_through).exclude(scores={})
-        notices = grant.notices = list(shifts(identity, list(earlier.order_by("-id")[:COMPARED]), timely))
-    size = signed_policy(cell).monitor_per_day * (2 if notices else 1)
+def _draw_day(grant: Grant, last_call: int, day_end: datetime, *, newest: bool) -> int:
+    """Draw one day in the surface's own order, so that its cells draw the same responses as far as they can.
 
-    picks = {call.response_id: (call, DRAFT, "") for call in drafts[:size]}
-    for call in islice(_passed(identity, day.filter(use=Use.RETRY), set(picks)), size):
+    A raised detector quickens only the `newest` of the days that are drawn together. Had they been drawn on time, the
+    first day's answers might have calmed it.
+    """
+    identity, cell, rules, policy = grant.identity, grant.cell, grant.monitoring, signed_policy(grant.cell)
+    unchecked = checkable_calls(grant).exclude(response_id__in=cell.spot_checks.values("response_id"))
+    so_far = unchecked.filter(id__lte=last_call).order_by("response__draw", "id")
+    calls, day = so_far.filter(id__gt=grant.drawn_through), (day_end - timedelta(days=1)).date()
+    drafts = calls.filter(use=Use.EVIDENCE)
+    notices = _look_for_shifts(grant, drafts, day)
+    raised = raised_now(grant, policy) if newest else set()
+    pace = rules.pace(policy, noticed=noticed_until(grant, rules, day) is not None, raised=raised)
+
+    picks = {call.response_id: (call, DRAFT, "") for call in drafts[: pace.drafts]}
+    for call in islice(_passed(identity, calls.filter(use=Use.RETRY), set(picks)), pace.retries):
         picks[call.response_id] = (call, RETRY, "")
-    for call, suspect in suspects(identity, drafts.exclude(response_id__in=picks), SUSPECTS_A_DAY):
-        picks[call.response_id] = (call, suspect.kind, suspect.detail)
+    if pace.suspect_days == 1:
+        suspect = suspects(identity, drafts.exclude(response_id__in=picks), pace.suspects)
+    else:
+        suspect = suspects_of_the_span(grant, pace, so_far.filter(use=Use.EVIDENCE), day_end, taken=list(picks))
+    picks |= {call.response_id: (call, why.kind, why.detail) for call, why in suspect}
     SpotCheck.objects.bulk_create(
         SpotCheck(
             cell=cell,
-            candidacy=candidacy,
+            candidacy=grant.certificate.candidacy,
             response_id=call.response_id,
             call=call,
             flagged=identity.flagged(call.scores),
             kind=kind,
             detail=detail,
             due_from=day_end,
+            method_number=grant.method_number,
         )
         for call, kind, detail in picks.values()
     )
     if picks:
-        date = (day_end - timedelta(days=1)).date().isoformat()
-        record("monitoring.drawn", actor=SYSTEM, subject=cell.name, day=date, items=len(picks), notices=notices)
+        facts = {"day": day.isoformat(), "items": len(picks), "notices": notices, "method": grant.method_number}
+        record("monitoring.drawn", actor=SYSTEM, subject=cell.name, **facts)
     return len(picks)
+
+
+def _look_for_shifts(grant: Grant, drafts: QuerySet[Call], day: date) -> list[str]:
+    """Return the day's own notices, and keep on the grant those that still quicken its draws."""
+    if not (timely := list(drafts.filter(TIMELY)[:COMPARED])):  # A backfill says nothing of today's traffic.
+        return []
+    earlier = counting_calls(grant.certificate.candidacy, Use.EVIDENCE).filter(TIMELY, id__lte=grant.drawn_through)
+    if notices := list(shifts(grant.identity, list(earlier.exclude(scores={}).order_by("-id")[:COMPARED]), timely)):
+        grant.notices, grant.noticed_day = notices, day
+    elif not noticed_until(grant, grant.monitoring, day):
+        grant.notices = []
+    return notices
 
 
 def _passed(identity: Identity, retries: QuerySet[Call], taken: set[int]) -> Iterator[Call]:

@@ -43,6 +43,7 @@ SENTENCES = {
     "grant.resumed/judge_failing": "The judge gives scores again, and the grant is active again.",
     "grant.unmonitored": "No live call has been reported since {since}, so the grant is not being monitored.",
     "monitoring.drawn": "Drew {items} spot checks for {day}.",
+    "monitoring.moved": "Moved the grant's monitoring from method {before} to method {method}. {note}",
     "key.rotated": "Rotated the signing key to {new}.",
     "key.replaced": "Replaced a lost signing key with {new}.",
     "text.erased": "Erased the text of responses. {note}",

@@ -20,6 +20,7 @@ from grants import revocation
 from grants.api import Reason
 from grants.benefits import benefits
 from grants.models import latest_grant
+from grants.monitoring.moving import move_grant
 from grants.status import grant_status
 from judgecert.web import panels
 from judgecert.web.base import ACTION, filled, page
@@ -72,6 +73,18 @@ def attest_labels(request: HttpRequest, user: User, **path: str) -> HttpResponse
         messages.success(request, "Attested. The labels now count.")
     else:
         messages.warning(request, "Nothing was attested, since no import was ticked.")
+    return redirect(cell)
+
+
+class MoveForm(Reason):
+    method: int
+
+
+@page(Role.APPROVER, methods=ACTION)
+def move_monitoring(request: HttpRequest, user: User, **path: str) -> HttpResponse:
+    cell, form = cell_at(**path), validated(MoveForm, filled(request.POST, "method", "note"))
+    moved = move_grant(cell, method=form.method, approver=user, note=form.note)
+    messages.success(request, f"The grant is {'now' if moved else 'already'} monitored by method {form.method}.")
     return redirect(cell)
 
 

@@ -10,14 +10,18 @@ from certification.evidence.report import CellStatus
 from certification.labels.spot_checks import owed_checks
 from certification.models import Candidacy
 from certification.rules.gate import State
-from certification.stats.detection import THRESHOLD, items_to_notice
-from grants.models import live_grant
+from certification.rules.noticing import delay
+from certification.rules.pace import Monitoring
+from grants.models import latest_grant
 from grants.monitoring.detectors import Detector, detectors, random_checks, signed_policy
+from grants.monitoring.moving import monitoring_status
 from grants.monitoring.neglect import debt_of
+from grants.monitoring.pacing import raised_among
 from judgecert.web import charts
 from judgecert.web.examples import confusion
 from judges.calls.matching import explain_mismatch
 from judges.contracts.differences import differences
+from judges.contracts.schema import Policy
 from judges.models import Call, Cell, Use
 
 Panel = dict[str, Any]
@@ -86,29 +90,32 @@ def mismatches(cell: Cell) -> list[Panel]:
 def monitoring(dossier: Dossier) -> Panel | None:
     """Gather what monitoring shows and is owed, for a cell that holds a grant or has checks standing from one."""
     cell = dossier.candidacy.cell
-    checks, waiting, live = random_checks(cell), owed_checks().filter(cell=cell).count(), live_grant(cell)
-    if not (live or checks or waiting):
+    checks, waiting, grant = random_checks(cell), owed_checks().filter(cell=cell).count(), latest_grant(cell)
+    if grant is None or (grant.revoked_at and not checks and not waiting):
         return None
-    policy = signed_policy(cell)
+    policy, rules = signed_policy(cell), grant.monitoring
+    watching = detectors(checks, policy, dossier.dimensions)
     return {
-        "live": live,
-        "per_day": policy.monitor_per_day,
+        "live": None if grant.revoked_at else monitoring_status(grant, watching),
+        "two_speeds": bool(rules.raised_from),
+        "quiet": rules.pace(policy),
         "waiting": waiting,
         "suspension_due": debt_of(cell).deadline,
-        "detectors": [
-            _detector(one, dossier, policy.monitor_per_day) for one in detectors(checks, policy, dossier.dimensions)
-        ],
+        "detectors": [_detector(one, dossier, rules, policy) for one in watching],
     }
 
 
-def _detector(detector: Detector, dossier: Dossier, per_day: int) -> Panel:
+def _detector(detector: Detector, dossier: Dossier, rules: Monitoring, policy: Policy) -> Panel:
     """Chart a detector, with how long a drop would take to notice if the cell's review shows how often it is fed."""
     share = 0.0 if detector.dimension else 1.0
     if rates := dossier.rates.get(detector.dimension):
-        rows = len(dossier.counted) + sum(pick.is_row for pick in dossier.bridged)
-        share = rates["catch" if detector.kind == "misses" else "false_rejection"].n / max(1, rows)
+        catch, wrong = rates["catch"].n, rates["false_rejection"].n
+        share = (catch if detector.kind == "misses" else wrong) / max(1, catch + wrong)
     error_rate = max(DROP[detector.kind], min(0.9, detector.bar + 0.25))
-    items = items_to_notice(round(detector.bar, 4), error_rate)
-    days = max(1, round(items / (share * per_day))) if share else None
-    chart = charts.readings(detector.readings, THRESHOLD)
-    return {"detector": detector, "chart": chart, "error_rate": error_rate, "items": items, "days": days}
+    return {
+        "detector": detector,
+        "chart": charts.readings(detector.readings, rules.revokes_at[detector.kind]),
+        "raised": bool(raised_among([detector], rules)),
+        "error_rate": error_rate,
+        "delay": delay(rules, policy, detector.kind, rate=error_rate, share=round(share, 3)),
+    }

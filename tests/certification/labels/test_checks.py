@@ -99,6 +99,7 @@ def test_the_page_ticks_it_where_there_are_two_reviewers_and_rest_does_not(api, 
 
 
 @pytest.mark.parametrize("second", ["rev2", "lead"])
+@pytest.mark.usefixtures("method_one")
 def test_slips_on_spot_checks_are_checked_before_they_can_revoke(api, clock, second):
     to_checked_review(api, "rev", *{second} - {"lead"})
     for _ in range(2):

@@ -165,6 +165,7 @@ def test_a_rejection_stands(api, coin):
     assert api.browser("lead").get(f"/cells/{CELL}").status_code == 200
 
 
+@pytest.mark.usefixtures("method_one")
 def test_spot_checks_that_held_labels_closed_are_asked_again(api, clock):
     api.to_grant()
     api.report(calls(40, start=1000))

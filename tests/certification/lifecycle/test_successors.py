@@ -137,14 +137,14 @@ def test_spot_checks_are_rows_and_no_response_serves_twice(granted, clock):
     api.report(calls(200, start=1000))
     clock.shift(DAY)
     api.wait()
-    assert len(certify(api)["bridge"]["rows"]) == 60
+    assert len(certify(api)["bridge"]["rows"]) == 53
     spent = set(WantedResponse.objects.filter(purpose="companion").values_list("response", flat=True))
     spent |= set(BridgePick.objects.values_list("response", flat=True))
     stage(api, prompt="A third.")
     assert not WantedResponse.objects.filter(candidacy__staged=True, response__in=spent).exists()
     clock.shift(timedelta(days=89, hours=1))
     stage(api, prompt="A fourth.")
-    assert api.status(SUCCESSOR)["bridge"]["rows"] == 10
+    assert api.status(SUCCESSOR)["bridge"]["rows"] == 3
 
 
 def test_a_label_from_before_the_staging_can_lose_but_never_gain(api):

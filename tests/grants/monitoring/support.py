@@ -1,11 +1,17 @@
 import json
+from collections import Counter, defaultdict
 from datetime import timedelta
 
+from django.db import transaction
 from django.test import Client
 
+from certification.labels.saving import NewLabel, lock_surface, save_labels
+from certification.labels.spot_checks import DRAFT, RETRY, owed_checks, with_labels
+from certification.models import SpotCheck
 from core.models import LedgerEntry
 from grants.models import Delivery
-from tests.support.contracts import call
+from judges.cells import find_cell
+from tests.support.contracts import CELL, call, truth
 
 DAY = timedelta(days=1)
 
@@ -17,6 +23,27 @@ def retries(count, start, **fields):
 def next_day(api, clock):
     clock.shift(DAY)
     api.wait()
+
+
+def label_owed(api):
+    """Label the spot checks in one step, for tests that are not about the queue."""
+    with transaction.atomic():
+        cell = lock_surface(find_cell(CELL).surface_id)[find_cell(CELL).pk]
+        labels = [
+            NewLabel(check.spot.response_id, dimension, truth(check.spot.response.parts))
+            for check in with_labels(owed_checks().filter(cell=cell))
+            for dimension in check.identity.dimensions
+        ]
+        save_labels(cell.surface, labels, reviewer=api.user("rev"), source="review", actor="rev")
+    api.wait()
+
+
+def days_drawn():
+    """Each day's drafts, retries and suspects."""
+    days = defaultdict(Counter)
+    for day, kind in SpotCheck.objects.order_by("due_from").values_list("due_from", "kind"):
+        days[day][kind] += 1
+    return [(day[DRAFT], day[RETRY], day.total() - day[DRAFT] - day[RETRY]) for day in days.values()]
 
 
 def kinds():

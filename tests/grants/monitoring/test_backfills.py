@@ -27,7 +27,7 @@ def test_an_undated_file_raises_no_alarm_but_is_spot_checked_since_it_may_be_rec
     assert (code, "2,100 new" in printed) == (0, True), printed
     next_day(granted, clock)
     assert granted.grant()["granted"]
-    assert [(day["items"], day["notices"]) for day in recorded("monitoring.drawn")] == [(12, [])]
+    assert [(day["items"], day["notices"]) for day in recorded("monitoring.drawn")] == [(5, [])]
 
 
 def test_late_calls_that_were_made_under_the_grant_owe_spot_checks(granted, clock):

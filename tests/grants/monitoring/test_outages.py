@@ -64,7 +64,7 @@ def test_an_outage_suspends_the_grant_while_it_lasts_and_loses_nothing(outbox, g
     assert ["The judge was failing" in page for page in as_of] == [False, True, False]
 
     next_day(granted, clock)
-    assert [bool(spot.call.scores) for spot in owed_checks()] == [True] * 12
+    assert [bool(spot.call.scores) for spot in owed_checks()] == [True] * 5
     assert recorded("monitoring.drawn")[0]["notices"] == []
 
 

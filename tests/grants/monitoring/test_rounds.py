@@ -12,6 +12,7 @@ from tests.grants.monitoring.support import DAY, kinds, next_day, retries
 from tests.support.contracts import CELL, call, calls
 
 
+@pytest.mark.usefixtures("method_one")
 def test_a_day_draws_drafts_passed_retries_and_two_suspects_once(granted, clock):
     granted.report(calls(60, start=1000) + retries(40, 2000))
     granted.wait()
@@ -24,6 +25,7 @@ def test_a_day_draws_drafts_passed_retries_and_two_suspects_once(granted, clock)
     assert granted.grant()["granted"]
 
 
+@pytest.mark.usefixtures("method_one")
 def test_missed_days_are_each_drawn_when_the_job_returns(granted, clock):
     for day in range(3):
         granted.report(calls(20, start=1000 + 20 * day))
@@ -68,6 +70,7 @@ def test_an_idle_cell_is_not_suspended(granted, clock):
     assert granted.grant()["granted"]
 
 
+@pytest.mark.usefixtures("method_one")
 def test_a_sudden_shift_raises_a_notice_and_the_sample_but_does_not_revoke(granted, clock):
     granted.report([call(n, bad=n % 10 > 0, tags={"language": "fr"}) for n in range(1000, 1100)])
     next_day(granted, clock)
@@ -84,6 +87,7 @@ def test_a_judge_that_stops_flagging_is_revoked_without_labels(granted):
     assert granted.grant()["reason"] == "monitoring"
 
 
+@pytest.mark.usefixtures("method_one")
 def test_gamed_retries_revoke(granted, clock):
     granted.report(retries(10, 1000, bad=True, flagged=False))
     next_day(granted, clock)

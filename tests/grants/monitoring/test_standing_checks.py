@@ -36,6 +36,7 @@ def settle(api, label):
     api.ok("lead", f"/disputes/{dispute['id']}", {"label": label})
 
 
+@pytest.mark.usefixtures("method_one")
 def test_misses_and_debt_stand_after_a_stray_call_and_both_approvals(granted, clock):
     granted.report(calls(8, start=1000, **DRIFTED))
     next_day(granted, clock)
@@ -96,6 +97,7 @@ def test_an_upheld_invention_does_not_wait_for_a_dispute_on_another_question(api
     assert api.grant()["reason"] == "monitoring"
 
 
+@pytest.mark.usefixtures("method_one")
 def test_owed_checks_are_asked_with_their_own_judges_questions_and_can_cut_a_cell_that_is_soaking(granted, clock):
     granted.report(calls(10, start=1000, **DRIFTED))
     next_day(granted, clock)
@@ -114,6 +116,7 @@ def test_owed_checks_are_asked_with_their_own_judges_questions_and_can_cut_a_cel
     assert "misses failures on 'ok'" in recorded("cell.cut")[0]["detail"]
 
 
+@pytest.mark.usefixtures("method_one")
 def test_a_new_model_carries_on_from_the_readings_of_the_old(granted, clock):
     granted.report(calls(8, start=1000, **DRIFTED))
     next_day(granted, clock)
@@ -130,6 +133,7 @@ def test_a_new_model_carries_on_from_the_readings_of_the_old(granted, clock):
     assert granted.grant()["reason"] == "monitoring"
 
 
+@pytest.mark.usefixtures("method_one")
 def test_stricter_bars_cut_nothing_but_cannot_be_signed_against_the_checks(granted, clock):
     granted.report(calls(10, start=1000, **DRIFTED))
     next_day(granted, clock)

@@ -100,8 +100,8 @@ def test_what_a_review_may_need_is_kept_until_the_cell_is_decided(api, cli, eras
     api.wait()
     with time_machine.travel(timezone.now() + timedelta(days=1)):
         api.wait()
-        assert cli("erase", "--older-than", 0)[1].startswith("Erased the text of 28 responses.\nKept 13 responses ")
-    assert [bool(spot.response.body) for spot in SpotCheck.objects.all()] == [True] * 12
+        assert cli("erase", "--older-than", 0)[1].startswith("Erased the text of 35 responses.\nKept 6 responses ")
+    assert [bool(spot.response.body) for spot in SpotCheck.objects.all()] == [True] * 5
     assert verify(export())[0] == 0
 
 
