@@ -49,6 +49,8 @@ class Review(NamedTuple):
     passed: bool
     labels: int  # Outliers apart.
     bridged: bool
+    disagreements: int  # Among the labels.
+    failures: int  # Likewise.
 
 
 @dataclass
@@ -95,28 +97,34 @@ class Cell:
         """Review a version by the route that the product would fix, unless `bridge` forces one."""
         [reserve] = self.responses(BARS.max_labels, version)
         rows = [one for one in self.rows if version.number - one.month < MONTHS_THAT_ROWS_LAST]
-        built, differing = self._bridge(rows, version) if rows and bridge is not False else (None, 0)
+        built, differing, failing = self._bridge(rows, version) if rows and bridge is not False else (None, 0, 0)
         if built and bridge is None:
             had, share = len(built.rows.truth), float(reserve.flagged.mean())
             if not (self.present and is_cheaper_than_a_frame(differing, rows=[had], flagged_shares=[share], bars=BARS)):
-                built, differing = None, 0
+                built, differing, failing = None, 0, 0
         outcome, counted = (built or NEWEST).decide(reserve, BARS)
         if outcome == Outcome.PASSED:
             self.present = version
         if counted and (outcome == Outcome.PASSED or len(self.rows) == 0):  # One that never runs has no companions.
             self.rows.append(Rows(version, version.number, reserve.first(counted)))
-        return Review(outcome == Outcome.PASSED, differing + counted, built is not None)
+        failing += int(reserve.first(counted).truth.sum())
+        return Review(outcome == Outcome.PASSED, differing + counted, built is not None, differing, failing)
 
-    def _bridge(self, rows: Sequence[Rows], version: Version) -> tuple[Bridge, int]:
+    def _bridge(self, rows: Sequence[Rows], version: Version) -> tuple[Bridge, int, int]:
+        """Build the bridge, and count its disagreements and the failures among them."""
         pairs = [self.responses(COMPANIONS_A_ROW * len(one.sample.truth), one.version, version) for one in rows]
-        old, new = (_joined(samples) for samples in zip(*pairs, strict=True))
+        old, new = (joined(samples) for samples in zip(*pairs, strict=True))
         differ = (old.flagged != new.flagged)[:, 0]
         groups = np.full(len(differ), -1) if new.groups is None else new.groups
         changes = Changes(new.flagged[differ], new.truth[differ], np.ones(differ.sum(), dtype=bool), groups[differ])
-        return Bridge(NEWEST, _joined([one.sample for one in rows]), changes), int(differ.sum())
+        return (
+            Bridge(NEWEST, joined([one.sample for one in rows]), changes),
+            int(differ.sum()),
+            int(changes.truth.sum()),
+        )
 
 
-def _joined(samples: Sequence[Sample]) -> Sample:
+def joined(samples: Sequence[Sample]) -> Sample:
     groups = [one.groups for one in samples if one.groups is not None]
     flagged, truth = np.concatenate([one.flagged for one in samples]), np.concatenate([one.truth for one in samples])
     return Sample(flagged, truth, np.concatenate(groups) if groups else None)
