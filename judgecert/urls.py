@@ -22,6 +22,7 @@ from judgecert.web.soak import soak_approval
 from judgecert.web.successors import withdraw
 from judgecert.web.surfaces import side_by_side
 from judgecert.web.trials import trial, trials
+from judgecert.web.workload import workload
 from judges import api as judges_api
 
 
@@ -104,6 +105,7 @@ urlpatterns = [
     path("review", review.desk, name="review"),
     path("review/<uuid:id>", review.answer, name="answer"),
     path("disputes", review.settle_disputes, name="disputes"),
+    path("workload", workload, name="workload"),
     path("contract", contracts.contract, name="contract"),
     path("upload", operating.upload, name="upload"),
     path("history", audit.history, name="history"),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from certification.labels.index import LabelIndex
-from certification.models import Candidacy, Route, SpotCheck
+from certification.models import Candidacy, SpotCheck
 from certification.rules.gate import State
 from certification.rules.truth import is_unchecked_failure
 from certification.stats.discrimination import Outcome
@@ -45,20 +45,20 @@ def load_owed(spots: QuerySet[SpotCheck]) -> list[OwedCheck]:
 
 
 def stored_forecast(candidacy: Candidacy) -> Forecast | None:
-    """Read the forecast that the last job left. One that was made before a bridge was taken says nothing of it."""
+    """Read the forecast that the last job left."""
     stored = (candidacy.insights or {}).get("forecast")
-    return Forecast(**stored) if stored and candidacy.route != Route.BRIDGE else None
+    return Forecast(**stored) if stored else None
 
 
 def rows_to_come(candidacy: Candidacy) -> int | None:
     """Estimate how many more rows of its frame a review will count. None means that nothing forecasts it."""
-    report = candidacy.report or {}
+    report, waiting = candidacy.report or {}, _bridge_waiting(candidacy)
     if candidacy.state != State.REVIEWING or report.get("outcome", Outcome.OPEN) != Outcome.OPEN:
         return 0
-    if _bridge_waiting(candidacy):
-        return 0  # The reserve is read only if the bridge falls short.
-    forecast = stored_forecast(candidacy)
-    return forecast.median if forecast else None
+    if forecast := stored_forecast(candidacy):
+        return max(0, forecast.median - waiting)  # A bridge's forecast includes its disagreements.
+    # A bridge may be enough by itself, and there is no forecast once only the checks of failures are left.
+    return 0 if waiting or report.get("unchecked") else None
 
 
 def items_left(candidacy: Candidacy) -> int:
@@ -73,7 +73,7 @@ def items_left(candidacy: Candidacy) -> int:
 
 def failures_to_check(candidacy: Candidacy) -> int:
     """Estimate the second readings that a review's failures will take, where they are checked."""
-    forecast = stored_forecast(candidacy) if candidacy.check_failures and rows_to_come(candidacy) else None
+    forecast = stored_forecast(candidacy) if candidacy.check_failures and candidacy.state == State.REVIEWING else None
     return int((candidacy.report or {}).get("unchecked", 0)) + (forecast.checks if forecast else 0)
 
 

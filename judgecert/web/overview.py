@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -14,14 +13,17 @@ from django.utils import timezone
 
 from certification.labels.spot_checks import owed_checks
 from certification.lifecycle.candidacies import live_candidacies
+from certification.review.backlog import load_owed
 from certification.review.disputes import open_disputes
 from certification.rules.gate import State
 from core.accounts.roles import EVERYONE, READERS, Role
 from core.models import User
 from core.prose import count
+from grants.monitoring.neglect import Debt
 from grants.status import LatestGrant, latest_grants
 from judgecert.web.base import page
 from judgecert.web.filters import cell_url
+from judges.models import Cell
 
 TASKS_SHOWN = 8
 
@@ -129,17 +131,26 @@ def _for_a_successor(user: User, tile: Tile) -> Iterator[Task]:
 
 
 def _spot_checks(user: User, grants: list[LatestGrant]) -> Iterator[Task]:
-    waiting, now = dict(owed_checks().values_list("cell__name").annotate(Count("id"))), timezone.now()
-    for due, cell, grant in sorted((one.debt.deadline, one.cell, one) for one in grants if one.debt.since):
-        items, urgent = waiting.get(cell, 0), grant.is_live and grant.debt.is_urgent(now)
-        text = f"{count(items, 'spot check')} waiting." if items else "No job has drawn its spot checks."
-        if urgent:
-            when = "until they are done" if grant.debt.is_overdue(now) else f"on {due:%d %b}"
-            text += f" The grant is suspended {when}."
-        if items and user.holds(Role.REVIEWER):
-            yield Task(cell, text, "Review", _desk(cell), urgent)
-        elif urgent and user.holds(*READERS):
-            yield Task(cell, text, "Open", cell_url(cell), urgent)
+    """Ask a reviewer only for the checks that the queue would give them. The rest are for those who run the cell."""
+    names, owed, now = dict(Cell.objects.values_list("id", "name")), defaultdict(list), timezone.now()
+    for check in load_owed(owed_checks()):
+        owed[names[check.cell_id]].append(check)
+    for _, cell, grant in sorted((one.debt.deadline, one.cell, one) for one in grants if one.debt.since):
+        theirs = [check for check in owed[cell] if user.holds(Role.REVIEWER) and check.is_for(user.pk)]
+        their_debt = Debt(theirs[0].due_from if theirs else None, None)
+        urgent = grant.is_live and their_debt.is_urgent(now)
+        if theirs:
+            yield Task(cell, _owing(len(theirs), their_debt if urgent else None), "Review", _desk(cell), urgent)
+        if not urgent and grant.is_live and grant.debt.is_urgent(now) and user.holds(*READERS):
+            yield Task(cell, _owing(len(owed[cell]), grant.debt), "Open", cell_url(cell), urgent=True)
+
+
+def _owing(checks: int, urgent: Debt | None) -> str:
+    text = f"{count(checks, 'spot check')} waiting." if checks else "No job has drawn its spot checks."
+    if urgent:
+        when = "until they are done" if urgent.is_overdue(timezone.now()) else f"on {urgent.deadline:%d %b}"
+        text += f" The grant is suspended {when}."
+    return text
 
 
 def _producers_in_trouble(grants: list[LatestGrant]) -> Iterator[Task]:

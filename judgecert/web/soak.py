@@ -22,6 +22,7 @@ from core.accounts.roles import Role
 from core.errors import Refusal
 from core.models import User
 from core.validation import validated
+from grants.workload.upkeep import upkeep_if_granted
 from judgecert.web.base import FORM, filled, form_page, page
 from judgecert.web.bridges import route_of
 from judgecert.web.successors import edit_in
@@ -72,6 +73,7 @@ def soak_approval(request: HttpRequest, user: User, successor: bool = False, **p
         "seen_through": tally.last_call_id,
         "check_failures": "check_failures" in request.POST if request.POST else len(reviewers_at_hand()) > 1,
         "larger_n": doubled_n(status.soak.required_n, status.soak.effective_n),
+        "upkeep": upkeep_if_granted(candidacy),
     }
     return form_page(request, "cell/soak_approval.html", context, submit)
 

@@ -40,7 +40,7 @@ def test_each_page_makes_as_many_queries_at_1000_cells_as_at_10(api):
         "ops": ["/", PAGE, f"{PAGE}/examples?dimension=ok&kind=caught", "/surfaces/reply", "/contract", "/upload"],
         "aud": ["/history", "/history/as-of", f"/certificates/{Certificate.objects.get().pk}", "/tokens"],
     }
-    pages["ops"].append("/people")
+    pages["ops"] += ["/people", "/workload"]
     browsers = {user: api.browser(user) for user in pages}
 
     def queries():
