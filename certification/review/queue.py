@@ -15,7 +15,7 @@ from certification.labels.saving import lock_surface
 from certification.lifecycle.candidacies import live_candidacies
 from certification.lifecycle.progress import advance_cell
 from certification.models import Lease
-from certification.review.askings import asked_in, combine
+from certification.review.askings import asked_in, askings_in, combine
 from certification.review.offers import Offer, offers
 from certification.review.priority import Turn, turns
 from certification.review.sharing import offers_on
@@ -158,12 +158,13 @@ def _take(lease: Lease) -> Lease:
 
 
 def _stands_for(old: Lease, new: Lease) -> bool:
-    """Say whether an open lease will do for a new one. A shared item outlasts another cell's loss of interest."""
-    if old.reviewer_id != new.reviewer_id or (old.askings is None) != (new.askings is None):
+    """Say whether an open lease will do for a new one. For a surface, it does if it asks all that is wanted."""
+    if old.reviewer_id != new.reviewer_id:
         return False
     if new.askings is None:
-        return (old.candidacy_id, old.dimensions) == (new.candidacy_id, new.dimensions)
+        return (old.askings, old.candidacy_id, old.dimensions) == (None, new.candidacy_id, new.dimensions)
     before, now = (
-        {(one["candidacy"], name) for one in lease.askings for name in one["names"].values()} for lease in (old, new)
+        {(asking.candidacy.pk, one.name) for asking in askings_in(lease) for one in asking.questions.values()}
+        for lease in (old, new)
     )
     return now <= before
