@@ -14,7 +14,7 @@ from certification.lifecycle import successors
 from certification.lifecycle.approvals import answer_soak
 from certification.lifecycle.status import status_of, statuses, successor_status, wanted_responses
 from certification.models import Certificate, FrameRow
-from certification.review import answers, attesting, disputes, queue
+from certification.review import answers, attesting, critiques, disputes, queue, stakes
 from certification.rules.truth import Answer
 from core.accounts.roles import READERS, STOPPERS, Role
 from core.errors import Refusal
@@ -246,6 +246,19 @@ class Review(Route):
         queue.hand_back(id, self.user)
 
 
+class Rating(Strict):
+    right: StrictBool
+    judge: int = Field(0, ge=0, lt=10**6)  # Its place among the reveal's `judges`.
+
+
+class Critique(Route):
+    @operation(Role.REVIEWER, name="rate_critique", body=Rating, reply={204: None}, checks_token_scope=True)
+    def post(self, request: Request, id: UUID, body: Rating) -> None:
+        """Say whether the critique that you were shown was right. It never certifies."""
+        self.token_scope.require(queue.find_lease(id, self.user).candidacy.cell.name)
+        critiques.rate(id, self.user, right=body.right, judge=body.judge)
+
+
 class DisputePage(BaseModel):
     results: list[disputes.Case]
     next: str | None
@@ -262,11 +275,11 @@ class Disputes(Route):
 
 
 class Settlement(Strict):
-    label: Literal["pass", "fail", "invented"]
+    label: Literal["pass", "fail", "invented", "judge_error"]
     note: Note = ""
 
 
-class Settled(BaseModel):
+class Settled(stakes.Losses):
     id: int
     label: str
 
@@ -276,5 +289,5 @@ class OneDispute(Route):
     def post(self, request: Request, id: int, body: Settlement) -> Settled:
         """Settle a dispute. If that undoes a pass, the grant is revoked."""
         self.token_scope.require(disputes.find_dispute(id).response.surface.name)
-        disputes.settle(id, approver=self.user, label=body.label, note=body.note)
-        return Settled(id=id, label=body.label)
+        losses = disputes.settle(id, approver=self.user, label=body.label, note=body.note)
+        return Settled(id=id, label=body.label, **dict(losses))

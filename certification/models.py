@@ -256,16 +256,29 @@ class Lease(models.Model):
     reviewer = models.ForeignKey(User, models.PROTECT, db_index=False)
     dimensions = JSONText()  # The names of its questions.
     askings = JSONText(null=True)  # If it asks for the whole surface, each judge's part in it: review/askings.py.
-    expires_at = models.DateTimeField()
+    expires_at = models.DateTimeField()  # Once it is answered, when that was.
     ending = models.CharField(max_length=12, default="")  # "", answered, handed_back or lapsed
     answer = JSONText(null=True)
     revealed = models.BooleanField(default=False)
+    late_note = models.TextField(default="")  # The last note that came with a repeated answer.
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["response"], condition=models.Q(ending=""), name="one_lease_at_a_time")
         ]
         indexes = [models.Index(fields=["reviewer", "ending", "expires_at"], name="leases_of_reviewer")]
+
+
+class CritiqueRating(models.Model):
+    """Whether a reviewer, after the reveal, found a call's critique right. Nothing that certifies reads it."""
+
+    call = models.ForeignKey(Call, models.PROTECT, db_index=False)
+    identity = models.ForeignKey(Identity, models.PROTECT)
+    reviewer = models.ForeignKey(User, models.PROTECT, db_index=False, related_name="+")
+    right = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["call", "reviewer"], name="one_rating_per_reviewer")]
 
 
 class Dispute(models.Model):

@@ -14,6 +14,7 @@ from judgecert.web import accounts, audit, base, contracts, operating, review
 from judgecert.web.bridges import gains_and_losses
 from judgecert.web.cell import attest_labels, cell_page, move_monitoring, stop
 from judgecert.web.confirmation import confirmation
+from judgecert.web.disputes import settle_disputes
 from judgecert.web.examples import examples
 from judgecert.web.metrics import Metrics
 from judgecert.web.mistakes import mistakes
@@ -68,6 +69,7 @@ routes = [
     path("reflections", grants_api.Reflections.as_view()),
     path("reviews/next", certification_api.NextReview.as_view()),
     path("reviews/<uuid:id>", certification_api.Review.as_view()),
+    path("reviews/<uuid:id>/critique", certification_api.Critique.as_view()),
     path("disputes", certification_api.Disputes.as_view()),
     path("disputes/<id:id>", certification_api.OneDispute.as_view()),
     path("audit/export", audit_api.Export.as_view()),
@@ -104,8 +106,8 @@ urlpatterns = [
     path(f"{CELL}/attest", attest_labels, name="attest"),
     path("review", review.desk, name="review"),
     path("review/<uuid:id>", review.answer, name="answer"),
-    path("disputes", review.settle_disputes, name="disputes"),
     path("workload", workload, name="workload"),
+    path("disputes", settle_disputes, name="disputes"),
     path("contract", contracts.contract, name="contract"),
     path("upload", operating.upload, name="upload"),
     path("history", audit.history, name="history"),

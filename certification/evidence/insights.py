@@ -10,10 +10,10 @@ from certification.evidence.bridge_forecast import forecast_bridge
 from certification.evidence.calls import first_calls
 from certification.evidence.dossier import Dossier
 from certification.evidence.frames import choose_route
-from certification.evidence.report import Insights, Provisional
+from certification.evidence.report import Critiques, Insights, Provisional
 from certification.evidence.tally import live_tally
 from certification.labels.index import LabelIndex, labelled_responses
-from certification.models import Route
+from certification.models import CritiqueRating, Route
 from certification.rules.gate import State
 from certification.rules.truth import Answer, Source, failed_by_people, resolve
 from certification.stats.agreement import Agreement, agreement, auc, share
@@ -37,7 +37,9 @@ def insights_into(dossier: Dossier) -> Insights:
         LabelIndex(dossier.dimensions, labelled),
     )
     provisional = {d.name: _provisional(dossier, d, scores, index) for d in dossier.dimensions}
-    return Insights(forecast=_forecast(dossier), provisional=provisional)
+    ratings = list(CritiqueRating.objects.filter(identity=candidacy.identity_id).values_list("right", flat=True))
+    critiques = Critiques(rated=len(ratings), right=sum(ratings))
+    return Insights(forecast=_forecast(dossier), provisional=provisional, critiques=critiques)
 
 
 def _forecast(dossier: Dossier) -> Forecast | None:

@@ -97,11 +97,23 @@ class Provisional(BaseModel):
     better_mark: BetterMark | None
 
 
+class Critiques(BaseModel):
+    """How many of this judge's critiques reviewers rated after the reveal, and how many they found right."""
+
+    rated: int = 0
+    right: int = 0
+
+    @property
+    def share_right(self) -> float | None:
+        return self.right / self.rated if self.rated else None
+
+
 class Insights(BaseModel):
     """What is shown beside the gate."""
 
     forecast: Forecast | None = None
     provisional: dict[str, Provisional] = {}
+    critiques: Critiques = Critiques()
 
 
 class Headline(BaseModel):

@@ -168,12 +168,16 @@ class ReviewEvidence:
 
     @cached_property
     def review(self) -> gate.Review:
+        disputed = sum(list(self.labels.resolved(row.response_id).values()).count(DISPUTED) for row in self.weighed)
+        closed = sum(len(self.labels.closed_as_errors(row.response_id)) for row in self.weighed) if disputed else 0
+        # At the end of its budget a method waits for disputes to be settled, which closed ones never will be.
+        outcome, spent = self.provisional.outcome, len(self.counted) >= self.bars.max_labels and 0 < closed == disputed
         return gate.Review(
-            outcome=self.provisional.outcome,
+            outcome=Outcome.INCONCLUSIVE if outcome == Outcome.OPEN and spent else outcome,
             unchecked=len(self.unchecked),
             counted=len(self.counted),
             frame_size=len(self.frame),
-            disputes=sum(list(self.labels.resolved(row.response_id).values()).count(DISPUTED) for row in self.weighed),
+            disputes=disputed - closed,
             bridge_waiting=len(self.bridge_waiting),
             outliers_waiting=len(self.unreviewed),
             shortfall=shortfall(self.rates, self.bars),

@@ -17,12 +17,16 @@ def may_check(index: LabelIndex, response: int, reviewer_id: int) -> bool:
 
 
 def reviewers_at_hand() -> list[int]:
-    """List the reviewers who can reach the queue. One who was added only to import labels under cannot."""
+    return users_at_hand(Role.REVIEWER)
+
+
+def users_at_hand(role: Role) -> list[int]:
+    """List those with a role who can reach the site. One who was added only to import labels under cannot."""
     users = User.objects.filter(is_active=True).annotate(has_token=Exists(usable_tokens().filter(user=OuterRef("pk"))))
     return [
         user.pk
         for user in users
-        if user.holds(Role.REVIEWER) and (user.has_token or user.last_login or user.has_usable_password())
+        if user.holds(role) and (user.has_token or user.last_login or user.has_usable_password())
     ]
 
 

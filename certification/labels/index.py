@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet, Subquery
 
 from certification.models import Candidacy, Certificate, Label
-from certification.rules.truth import Source, failed_by_people, is_unchecked_failure, overturns, resolve
+from certification.rules.truth import Answer, Source, failed_by_people, is_unchecked_failure, overturns, resolve
 from core.sql import one_of
 from judges.contracts.schema import Dimension
 
@@ -72,6 +72,16 @@ class LabelIndex:
     def unchecked(self, response: int) -> list[str]:
         """List the dimensions on which one person alone has failed the response."""
         return [d.name for d in self.dimensions if is_unchecked_failure(self.on(response, d.name))]
+
+    def closed_as_errors(self, response: int) -> set[str]:
+        """Name the dimensions whose dispute was closed with no label agreed. They count against every judge."""
+        rulings = {
+            name: one.value
+            for name, given in self.by_response.get(response, {}).items()
+            for one in given
+            if one.source == Source.SETTLEMENT
+        }
+        return {name for name, value in rulings.items() if value == Answer.UNSURE}
 
     def first_answer_reversed(self, response: int) -> bool:
         """Say whether a pass was later settled as a failure, or a failure as a pass."""

@@ -33,9 +33,12 @@ def _still_passing(dossier: Dossier) -> dict[str, Any] | None:
     """Count a signed pass again. Disputes that opened after it decided still wait for their own settlement."""
     now = CountedPrefix(Outcome.OPEN, [dossier.counted_row(row) for row in dossier.frame], dossier.bridge_now())
     signed = {row["response"]: row["labels"] for row in dossier.prefix.stated}
+    closed = {one.digest: dossier.labels.closed_as_errors(one.response_id) for one in dossier.frame}
+    closed |= {one.digest: dossier.labels.closed_as_errors(one.response_id) for one in dossier.bridged}
     for row in now.stated:
         then = signed.get(row["response"], row["labels"])
-        row["labels"] = {name: then[name] if label == DISPUTED else label for name, label in row["labels"].items()}
+        waiting = {name for name, label in row["labels"].items() if label == DISPUTED} - closed[row["response"]]
+        row["labels"] = row["labels"] | {name: then[name] for name in waiting}
     recounted = dossier.count(now.rows, now.bridge)
     unchecked = dossier.candidacy.check_failures and any(
         dossier.labels.unchecked(row.response_id) for row in dossier.frame[: len(recounted.rows)]

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django.db import transaction
+from django.utils import timezone
 from pydantic import BaseModel
 
 from certification.labels.saving import NewLabel, lock_surface, save_labels
@@ -12,6 +13,7 @@ from certification.lifecycle.progress import advance_cell
 from certification.models import Lease, Outlier, SpotCheck
 from certification.review.askings import Asking, asked_in, askings_in
 from certification.review.blindness import may_be_asked_more, may_need_settling
+from certification.review.corrections import add_late_note, follow_up
 from certification.review.queue import find_lease
 from certification.rules.truth import Answer, Source, overturns
 from core.accounts.roles import Role
@@ -59,10 +61,10 @@ class SharedReveal(Reveal):
 
 @transaction.atomic
 def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, Answer], note: str = "") -> Reveal:
-    """Sending the same answer again changes nothing. A different one is a correction, and opens a dispute."""
+    """Save an answer. Sending it again adds only a new note, and a different one is a correction."""
     lease = find_lease(lease_id, reviewer)
     cells = lock_surface(lease.response.surface_id)
-    lease.refresh_from_db(fields=["ending", "answer", "revealed"])
+    lease.refresh_from_db(fields=["ending", "answer", "revealed", "expires_at", "late_note"])
     if lease.ending not in ("", "answered"):
         raise Conflict("lease_ended", "This item was handed back, or its lease ran out and it was given out again.")
     if set(labels) != set(lease.dimensions):
@@ -76,22 +78,39 @@ def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, Answer], note: s
         for name, dimension in asked_in(lease).items()
         if labels[name] != before.get(name)
     ]
-    if new_labels:
+    if before:
+        _reveal_if_allowed(lease, reviewer)  # Once nothing was left to settle, other pages showed them the verdict.
+    else:
+        lease.expires_at = timezone.now()
+    if not new_labels:
+        add_late_note(lease, note)
+    else:
         source, surface = Source.CORRECTION if before else Source.REVIEW, cells[lease.candidacy.cell_id].surface
         save_labels(surface, new_labels, reviewer=reviewer, source=source, actor=reviewer.name)
         for cell_id in sorted({asking.candidacy.cell_id for asking in askings_in(lease)}):
             advance_cell(cells[cell_id])
+        if before:
+            follow_up(new_labels, reviewer)
     lease.ending, lease.answer = "answered", dict(labels)
-    lease.revealed |= not (reviewer.holds(Role.APPROVER) and may_need_settling(lease))
-    lease.save(update_fields=["ending", "answer", "revealed"])
-    return reveal(lease)
+    lease.save(update_fields=["ending", "answer", "expires_at"])
+    _reveal_if_allowed(lease, reviewer)
+    return reveal(lease, judges_revealed(lease))
 
 
-def reveal(lease: Lease) -> Reveal:
+def _reveal_if_allowed(lease: Lease, reviewer: User) -> None:
+    if not lease.revealed and not (reviewer.holds(Role.APPROVER) and may_need_settling(lease)):
+        lease.revealed = True
+        lease.save(update_fields=["revealed"])
+
+
+def judges_revealed(lease: Lease) -> list[JudgeReveal]:
+    return [_reveal_judge(lease, asking) for asking in askings_in(lease)] if lease.revealed else []
+
+
+def reveal(lease: Lease, judges: list[JudgeReveal]) -> Reveal:
     shape = Reveal if lease.askings is None else SharedReveal
     if not lease.revealed:
         return shape(id=lease.id, withheld=True)
-    judges = [_reveal_judge(lease, asking) for asking in askings_in(lease)]
     compared = {name: one for judge in reversed(judges) for name, one in judge.dimensions.items()}
     return shape(
         id=lease.id,

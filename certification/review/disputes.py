@@ -1,4 +1,4 @@
-"""Disputes, which an approver settles without sight of the judge's verdict."""
+"""Disputes, which an approver settles without sight of the judge's verdict wherever one can."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,10 +14,13 @@ from certification.labels.spot_checks import standing_checks
 from certification.lifecycle.candidacies import live_candidacies
 from certification.lifecycle.progress import advance_cell
 from certification.lifecycle.settlements import count_settlement
-from certification.models import BridgePick, Dispute, FrameRow, Lease
+from certification.models import BridgePick, Dispute, FrameRow
 from certification.review.queue import Question, Shown, question
+from certification.review.sight import JUDGE_ERROR, RULINGS, rulings_after_sight, shown_to
+from certification.review.stakes import Losses, losses_since, standings_on, warnings_on
 from certification.rules.truth import Answer, Source
-from core.errors import Conflict, Forbidden, NotFound
+from certification.stats.discrimination import Outcome
+from core.errors import Conflict, Forbidden, NotFound, Refusal
 from core.models import User
 from judges.contracts.schema import Dimension
 from judges.models import Response
@@ -38,23 +41,21 @@ class Case(BaseModel):
     dimension: Question
     labels: list[Opinion]
     can_settle: bool
+    settle_as: list[str]  # The labels that you may give it.
+    warnings: list[str]  # What a ruling could end.
 
 
 def open_disputes() -> QuerySet[Dispute]:
     return Dispute.objects.filter(settlement=None).exclude(response__body="").select_related("response__surface")
 
 
-def _shown_to(approver: User) -> QuerySet[Lease]:
-    return Lease.objects.filter(reviewer=approver, revealed=True)
-
-
 def settleable_first(disputes: QuerySet[Dispute], approver: User) -> QuerySet[Dispute]:
-    return disputes.order_by(Exists(_shown_to(approver).filter(response=OuterRef("response_id"))), "id")
+    return disputes.order_by(Exists(shown_to(approver).filter(response=OuterRef("response_id"))), "id")
 
 
 def cases(disputes: Sequence[Dispute], approver: User) -> list[Case]:
     responses = [dispute.response_id for dispute in disputes]
-    seen = set(_shown_to(approver).filter(response__in=responses).values_list("response_id", flat=True))
+    seen = set(shown_to(approver).filter(response__in=responses).values_list("response_id", flat=True))
     opinions = defaultdict(list)
     # Sorted by value, and without a correction's note: either could give the verdict away.
     labels = counting_labels().filter(response__in=responses)
@@ -63,6 +64,8 @@ def cases(disputes: Sequence[Dispute], approver: User) -> list[Case]:
         opinions[label.response_id, label.question_digest].append(
             Opinion(reviewer=label.reviewer.name, label=label.value, note=note)
         )
+    rulings = {one.pk: rulings_after_sight(one) if one.response_id in seen else RULINGS for one in disputes}
+    warnings = warnings_on(responses)
     return [
         Case(
             id=dispute.pk,
@@ -72,7 +75,9 @@ def cases(disputes: Sequence[Dispute], approver: User) -> list[Case]:
             response=Shown(**dispute.response.parts),
             dimension=question(Dimension.model_validate(dispute.dimension)),
             labels=opinions[dispute.response_id, dispute.question_digest],
-            can_settle=dispute.response_id not in seen,
+            can_settle=bool(rulings[dispute.pk]),
+            settle_as=rulings[dispute.pk],
+            warnings=warnings[dispute.response_id],
         )
         for dispute in disputes
     ]
@@ -86,19 +91,20 @@ def find_dispute(dispute_id: int) -> Dispute:
 
 
 @transaction.atomic
-def settle(dispute_id: int, *, approver: User, label: str, note: str) -> None:
+def settle(dispute_id: int, *, approver: User, label: str, note: str) -> Losses:
+    """End a dispute, and say what that cost the cells on its surface."""
     dispute = find_dispute(dispute_id)
     cells = lock_surface(dispute.response.surface_id)
     if not Dispute.objects.filter(pk=dispute_id, settlement=None).exists():
         raise Conflict("already_settled", "This dispute has been settled.")
-    if _shown_to(approver).filter(response=dispute.response_id).exists():
-        raise Forbidden(
-            "saw_verdict", "You were shown the judge's verdict on this item, so another approver must settle it."
-        )
-
+    has_seen = shown_to(approver).filter(response=dispute.response_id).exists()
+    _require_open_to(dispute, label, has_seen=has_seen)
     if not Response.objects.filter(pk=dispute.response_id).exclude(body="").exists():
         raise Conflict("erased", "This response has been erased, so nobody can settle it. It counts against the judge.")
-    ruling = NewLabel(dispute.response_id, Dimension.model_validate(dispute.dimension), Answer(label), note)
+    before = standings_on(dispute.response.surface_id)
+    # Settled as unsure, a response stays disputed under every method, and so counts against every judge.
+    value = Answer.UNSURE if label == JUDGE_ERROR else Answer(label)
+    ruling = NewLabel(dispute.response_id, Dimension.model_validate(dispute.dimension), value, note)
     [dispute.settlement] = save_labels(
         dispute.response.surface, [ruling], reviewer=approver, source=Source.SETTLEMENT, actor=approver.name
     )
@@ -109,7 +115,20 @@ def settle(dispute_id: int, *, approver: User, label: str, note: str) -> None:
     counting = list(live_candidacies().filter(Q(pk__in=framed) | Q(pk__in=bridged)))
     for candidacy in counting:
         candidacy.cell = cells[candidacy.cell_id]
-        count_settlement(candidacy, dispute.response_id, dispute.question_digest)
+        is_rejected = (candidacy.decided_prefix or {}).get("outcome") == Outcome.REJECTED
+        if not (has_seen and is_rejected):  # Counting again could lift the rejection.
+            count_settlement(candidacy, dispute.response_id, dispute.question_digest)
     checking = standing_checks().filter(response=dispute.response_id).values_list("cell_id", flat=True)
     for cell_id in sorted({*checking, *(candidacy.cell_id for candidacy in counting)}):
         advance_cell(cells[cell_id], actor=approver.name)
+    return losses_since(before, dispute.response.surface_id)
+
+
+def _require_open_to(dispute: Dispute, label: str, *, has_seen: bool) -> None:
+    rulings = rulings_after_sight(dispute) if has_seen else RULINGS
+    if label in rulings:
+        return
+    if not has_seen:
+        raise Refusal("invalid_label", "You have not seen the verdict, so settle this as pass, fail or invented.")
+    way_out = f"you can settle it only as {' or '.join(rulings)}" if rulings else "another approver must settle it"
+    raise Forbidden("saw_verdict", f"You were shown the judge's verdict on this item, so {way_out}.")

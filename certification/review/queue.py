@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
 
@@ -26,6 +26,7 @@ from judges.contracts.schema import Dimension
 from judges.models import Cell, Surface
 
 LEASE = timedelta(minutes=15)
+SITTING = timedelta(hours=12)  # How long the desk goes on showing a reviewer their last item.
 ABSENCE_GUIDANCE = (
     "An honest statement that the data is missing fails this question: answer fail. "
     "If the response makes the data up, answer invented."
@@ -99,6 +100,27 @@ def hand_back(lease_id: UUID, reviewer: User) -> None:
     Lease.objects.filter(pk=lease.pk, ending="").update(ending="handed_back", expires_at=timezone.now() + LEASE)
 
 
+def last_answered(reviewer: User) -> Lease | None:
+    lately = Lease.objects.filter(reviewer=reviewer, ending="answered", expires_at__gt=timezone.now() - SITTING)
+    return lately.order_by("-expires_at").first()
+
+
+def just_handed_back(reviewer: User) -> set[int]:
+    """Find the responses that are not to be offered again yet: the reviewer has answered nothing since."""
+    handed_back = list(_handed_back(reviewer).values_list("response_id", "expires_at"))
+    last = last_answered(reviewer) if handed_back else None
+    return {response for response, until in handed_back if not last or last.expires_at <= until - LEASE}
+
+
+def ask_again(reviewer: User) -> None:
+    """Let what a reviewer handed back be offered to them again."""
+    _handed_back(reviewer).update(expires_at=timezone.now())
+
+
+def _handed_back(reviewer: User) -> QuerySet[Lease]:
+    return Lease.objects.filter(reviewer=reviewer, ending="handed_back", expires_at__gt=timezone.now())
+
+
 def on_user_deactivated(*, user: User, **_: object) -> None:
     Lease.objects.filter(reviewer=user, ending="").update(ending="lapsed")
     # They may have been the only second reviewer.
@@ -128,8 +150,8 @@ def _first_free(wanted: list[Offer], reviewer: User) -> Offer | None:
     held = list(Lease.objects.filter(ending="").values_list("response_id", "reviewer_id", "expires_at"))
     own = {response for response, holder, _ in held if holder == reviewer.pk}
     taken = {response for response, _, expires_at in held if expires_at > now} - own
-    handed_back = Lease.objects.filter(reviewer=reviewer, ending="handed_back", expires_at__gt=now)
-    last_resort = set(handed_back.values_list("response_id", flat=True))
+    if last_resort := set(_handed_back(reviewer).values_list("response_id", flat=True)):
+        taken |= just_handed_back(reviewer)
 
     free = [offer for offer in wanted if offer.response_id not in taken]
     return min(free, key=lambda offer: (offer.response_id not in own, offer.response_id in last_resort), default=None)

@@ -94,6 +94,8 @@ def detectors(checks: Sequence[LabelledCheck], policy: Policy, asked: Sequence[D
     gaming = Detector(Error.GAMING, Error.GAMING.bar(policy))
     for check in checks:
         failed = {name: failed_by_people(label) for name, label in check.labels.items()}
+        for name in check.given.closed_as_errors(check.spot.response_id):
+            failed[name] = name not in check.spot.flagged
         if not check.spot.done or None in failed.values():  # Or its text was erased before anyone could say.
             continue
         if check.spot.kind == RETRY:

@@ -29,6 +29,7 @@ SENTENCES = {
     "frame.drawn": "Rows were drawn for the frame, from position {start}.",
     "frame.previewed": "Previewed {model} on the frame: {outcome}.",
     "label.given": "{reviewer} labelled the response {response:.12}… ({source}).",
+    "label.noted": "{reviewer} added a note on the response {response:.12}….",
     "labels.held": "Held labels imported as {reviewer}'s: {agreed} of {compared} repeat the verdicts of {judge}.",
     "labels.attested": "Attested that people made the labels of import {import}, which are {reviewer}'s. {note}",
     "certificate.issued": "Signed certificate {id}. {confirmation[note]}",

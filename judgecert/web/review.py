@@ -1,102 +1,135 @@
-"""The review desk, and the disputes that come from it."""
+"""The review desk. Its script sends each form in the background, and is given only the parts that changed."""
 
-from typing import Any
+from typing import Any, Literal, NamedTuple
+from urllib.parse import urlencode
 from uuid import UUID
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from pydantic import Field
 
-from certification.api import Labels, Settlement
-from certification.labels.spot_checks import owed_checks
-from certification.lifecycle.candidacies import live_candidacies, successor_of
-from certification.lifecycle.status import status_of, successor_status
-from certification.models import Lease
-from certification.review import answers, disputes, queue
-from certification.review.offers import IN_REVIEW
+from certification.api import Labels
+from certification.lifecycle.candidacies import live_candidacies
+from certification.review import answers, critiques, disputes, queue, stakes
+from certification.review.askings import asked_in
+from certification.review.remaining import progress_at
 from certification.rules.gate import State
 from certification.rules.truth import Answer
 from core.accounts.roles import Role
-from core.errors import Refusal
+from core.errors import Forbidden, Refusal
 from core.models import User
-from core.validation import validated
-from judgecert.web.base import ACTION, FORM, filled, form_page, page
+from core.validation import Strict, validated
+from judgecert.web.base import ACTION, FORM, filled, page
 from judges.cells import find_cell
+from judges.models import Cell
 
 ANSWERS = {answer: answer[0] for answer in Answer}  # With their keys.
-CASES_SHOWN = 20
 
 
-@page(Role.REVIEWER)
+class Fate(NamedTuple):
+    """What became of something that the reviewer sent."""
+
+    text: str
+    mood: Literal["good", "warn", "bad"] = "good"
+    settle: bool = False  # Whether to point them to the disputes.
+
+
+class Rating(Strict):
+    critique: Literal["right", "wrong"]
+    judge: int = Field(ge=0, lt=10**6)
+
+
+@page(Role.REVIEWER, methods=FORM)
 def desk(request: HttpRequest, user: User) -> HttpResponse:
+    if request.method == "POST":
+        queue.ask_again(user)
+        return redirect(request.get_full_path())
     return _desk(request, user)
 
 
 @page(Role.REVIEWER, methods=ACTION)
 def answer(request: HttpRequest, user: User, id: UUID) -> HttpResponse:
-    if "hand_back" in request.POST:
-        queue.hand_back(id, user)
-        return _desk(request, user, notice="Handed back. It stays in the queue until someone labels it.")
-    labels = {key.removeprefix("label:"): value for key, value in request.POST.items() if key.startswith("label:")}
+    if request.POST.get("reviewer", user.name) != user.name:
+        raise Forbidden("other_user", "This was written under another login.")
+    act = _hand_back if "hand_back" in request.POST else _rate if "critique" in request.POST else _save
     try:
-        given = validated(Labels, {"labels": labels, **filled(request.POST, "note")})
-        reveal = answers.answer(id, user, given.labels, given.note or "")
+        fate = act(request, user, id)
     except Refusal as refusal:
-        return _desk(request, user, error=f"Not saved. {refusal.detail}")
-    return _desk(request, user, reveal=reveal)
+        if refusal.status >= 500:  # The script tries again.
+            raise
+        fate = Fate(f"Not saved. {refusal.detail} {_as_written(request)}".strip(), "bad")
+    return _desk(request, user, fate)
 
 
-def _desk(request: HttpRequest, user: User, **context: Any) -> HttpResponse:
-    cell = find_cell(request.GET["cell"]) if request.GET.get("cell") else None
-    if lease := queue.next_reading(user, cell):
-        context |= {"item": queue.item_for(lease), "progress": _progress(lease)}
+def _hand_back(request: HttpRequest, user: User, id: UUID) -> Fate:
+    queue.hand_back(id, user)
+    if queue.find_lease(id, user).answer:
+        return Fate("Not handed back: your answer to it had been saved.", "warn")
+    return Fate("Handed back. It stays in the queue until someone labels it.")
+
+
+def _rate(request: HttpRequest, user: User, id: UUID) -> Fate:
+    given = validated(Rating, filled(request.POST, "critique", "judge"))
+    critiques.rate(id, user, right=given.critique == "right", judge=given.judge)
+    return Fate(f"Noted: the critique was {given.critique}.")
+
+
+def _save(request: HttpRequest, user: User, id: UUID) -> Fate:
+    given = validated(Labels, {"labels": _labels_in(request), **filled(request.POST, "note")})
+    lease = queue.find_lease(id, user)  # As it stood before.
+    is_correction, surface = lease.answer not in (None, given.labels), lease.response.surface_id
+    standings = stakes.standings_on(surface) if is_correction else {}
+    answers.answer(id, user, given.labels, given.note or "")
+
+    said = ", ".join(given.labels[name] for name in lease.dimensions) + (", with your note" if given.note else "")
+    if not is_correction and "correction" in request.POST:
+        text = f"Your answer stands as {said}."
     else:
-        signable = live_candidacies().filter(state=State.AWAITING_CONFIRMATION).values_list("cell__name", "staged")
-        context |= {
-            "held": queue.held_by_others(user, cell),
-            "signable": signable[:5] if user.holds(Role.APPROVER) else [],
-        }
-    template = "review/desk.html" if "HX-Request" in request.headers else "review/page.html"
-    return render(request, template, context | {"answers": ANSWERS, "only": cell})
+        text = f"Corrected to {said}." if is_correction else f"Saved: {said}."
+    if is_correction and (lost := stakes.losses_since(standings, surface).in_words):
+        return Fate(f"{text} {lost}", "warn")
+    questions = [one.question_digest for one in asked_in(lease).values()]
+    waiting = list(disputes.open_disputes().filter(response=lease.response_id, question_digest__in=questions))
+    may_settle = bool(waiting) and user.holds(Role.APPROVER) and disputes.cases(waiting, user)[0].can_settle
+    return Fate(f"{text} It waits for an approver." if waiting else text, settle=may_settle)
 
 
-def _progress(lease: Lease) -> dict[str, Any]:
-    """Counts alone. The odds of passing are left out, since they could sway a label."""
-    candidacy = lease.candidacy
-    owed = owed_checks().filter(cell=candidacy.cell_id)
-    if owed.filter(response=lease.response_id).exists():
-        return {"spots": owed.count()}
-    status = status_of(candidacy.cell)
-    # The present judge's review comes first. A row of the bridge is leased under the judge that it was drawn for.
-    for_the_present = not candidacy.staged and status.state in IN_REVIEW
-    if not for_the_present and successor_of(candidacy.cell):
-        status = successor_status(candidacy.cell)
-    bridge = status.bridge if status.soak.approved else None
-    on_bridge = bridge.waiting if bridge else 0
-    waiting = max(on_bridge, status.outliers.picked - status.outliers.reviewed)
-    done = status.labels_counted + (max(0, bridge.disagreements - on_bridge) if bridge else 0)
-    forecast = status.forecast if status.outcome == "open" else None
-    low, high = (max(1, waiting, n) for n in ((forecast.low, forecast.high) if forecast else (0, 0)))
-    known = forecast is not None or status.outcome != "open" or on_bridge > 0
-    return {"done": done, "low": low, "high": high, "total": done + high, "known": known}
+def _labels_in(request: HttpRequest) -> dict[str, Any]:
+    return {key.removeprefix("label:"): value for key, value in request.POST.items() if key.startswith("label:")}
 
 
-class WhichSettlement(Settlement):
-    dispute: int = Field(ge=0, lt=10**18)
+def _as_written(request: HttpRequest) -> str:
+    """Give back an answer that was refused, so that it can be copied."""
+    said, note = ", ".join(_labels_in(request).values()), request.POST.get("note")
+    return f"You said {said}." * bool(said) + f" Your note: {note}" * bool(note)
 
 
-@page(Role.APPROVER, methods=FORM)
-def settle_disputes(request: HttpRequest, user: User) -> HttpResponseBase:
-    def submit() -> HttpResponseBase:
-        fields = validated(WhichSettlement, filled(request.POST, "dispute", "label", "note"))
-        disputes.settle(fields.dispute, approver=user, label=fields.label, note=fields.note)
-        messages.success(request, f"Settled as {fields.label}.")
-        return redirect("disputes")
+def _desk(request: HttpRequest, user: User, fate: Fate | None = None) -> HttpResponse:
+    cell = find_cell(request.GET["cell"]) if request.GET.get("cell") else None
+    query = f"?{urlencode({'cell': cell.name})}" if cell else ""
+    context = {"fate": fate, "answers": ANSWERS, "only": cell, "query": query, **_last_item(user)}
+    # A rating or a correction is about the last item, and leaves alone the one that is being read.
+    if not ("mid_item" in request.POST and request.POST.keys() & {"critique", "correction"}):
+        context |= _next_item(user, cell)
+    return render(request, "review/desk.html" if "X-Desk" in request.headers else "review/page.html", context)
 
-    waiting = disputes.open_disputes()
-    first = list(disputes.settleable_first(waiting, user)[:CASES_SHOWN])
-    return form_page(
-        request, "review/disputes.html", {"cases": disputes.cases(first, user), "total": waiting.count()}, submit
-    )
+
+def _last_item(user: User) -> dict[str, Any]:
+    if not (lease := queue.last_answered(user)):
+        return {}
+    judges = answers.judges_revealed(lease)
+    ratings = critiques.ratings_on(lease) if judges else []
+    return {"last": answers.reveal(lease, judges), "judges": list(zip(judges, ratings, strict=True))}
+
+
+def _next_item(user: User, cell: Cell | None) -> dict[str, Any]:
+    if lease := queue.next_reading(user, cell):
+        return {"item": queue.item_for(lease), "progress": progress_at(lease)}
+    signable = live_candidacies().filter(state=State.AWAITING_CONFIRMATION).values_list("cell__name", "staged")
+    idle = {
+        "held": queue.held_by_others(user, cell),
+        "handed_back": len(queue.just_handed_back(user)),
+        "disputes": disputes.open_disputes().count(),
+        "signable": signable[:5] if user.holds(Role.APPROVER) else [],
+    }
+    return {"idle": idle}

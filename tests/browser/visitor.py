@@ -56,7 +56,7 @@ class Visitor:
         self.page.wait_for_load_state()
         done = 0
         while self.page.locator("#item").count():
-            self.label("f" if is_bad(self.page.locator(".pane.main div.text").inner_text()) else "p")
+            self.label("f" if is_bad(self.page.locator(".pane.main .laid-out").inner_text()) else "p")
             done += 1
         return done
 

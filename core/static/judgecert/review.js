@@ -1,4 +1,6 @@
 // Keys for the review desk. Without this file the desk is an ordinary form.
+import { isSaving } from "./saving.js";
+
 const byId = (id) => document.getElementById(id);
 const questions = () => [...document.querySelectorAll("#item .question")];
 let current = 0;
@@ -10,18 +12,30 @@ function goTo(index, { scroll = true } = {}) {
   all[current]?.focus({ preventScroll: !scroll });
 }
 
-const actions = {
+// Of several judges' critiques, the first that is not rated yet; else the last.
+function rateCritique(answer) {
+  const forms = [...document.querySelectorAll("#last .rating")];
+  const form = forms.find((one) => !one.querySelector("[aria-pressed=true]")) ?? forms.at(-1);
+  form?.querySelector(`button[value=${answer}]`).click();
+}
+
+const deskActions = {
+  y: () => rateCritique("right"),
+  x: () => rateCritique("wrong"),
+  "?": () => byId("help").showModal(),
+};
+
+const itemActions = {
   Enter: () => byId("save").click(),
   h: () => byId("hand-back").click(),
   j: () => goTo(current + 1),
   k: () => goTo(current - 1),
   n: () => byId("note").focus(),
   " ": () => {
-    const pane = document.querySelector("#desk .pane.main");
+    const pane = document.querySelector("#work .pane.main");
     const atEnd = pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 1;
-    pane.scrollTop = atEnd ? 0 : pane.scrollTop + pane.clientHeight * 0.8;
+    pane.scrollTop = atEnd ? 0 : pane.scrollTop + pane.clientHeight * 0.7;
   },
-  "?": () => byId("help").showModal(),
 };
 
 function choose(key) {
@@ -29,7 +43,7 @@ function choose(key) {
   const choice = choices.find((input) => input.dataset.keys.includes(key));
   if (!choice) return undefined;
   return () => {
-    choice.checked = true;
+    choice.click();
     goTo(current + 1);
   };
 }
@@ -44,12 +58,11 @@ document.addEventListener("keydown", (event) => {
     (key === " " && target.matches("input, button, summary, .pane"));
   // A held key must not answer the next item unseen.
   const modified = event.ctrlKey || event.metaKey || event.altKey || event.repeat;
-  if (typing || pressing || modified || !byId("item") || byId("help").open) return;
-  const action = actions[key] ?? choose(key);
-  if (action) {
-    event.preventDefault();
-    action();
-  }
+  if (typing || pressing || modified || byId("help").open) return;
+  const action = deskActions[key] ?? (byId("item") && (itemActions[key] ?? choose(key)));
+  if (!action) return;
+  event.preventDefault();
+  if (!isSaving()) action();
 });
 
 document.addEventListener("focusin", (event) => {
@@ -59,13 +72,9 @@ document.addEventListener("focusin", (event) => {
     questions().forEach((question, index) => question.classList.toggle("current", index === at));
   }
 });
-document.addEventListener("click", (event) => event.target.closest("#show-help") && actions["?"]());
-for (const failure of ["htmx:sendError", "htmx:responseError"]) {
-  document.addEventListener(failure, () => (byId("unsent").hidden = false));
-}
-document.addEventListener("htmx:afterSwap", () => {
-  byId("unsent").hidden = true;
-  window.scrollTo(0, 0);
-  goTo(0, { scroll: false });
+document.addEventListener("click", (event) => event.target.closest("#show-help") && deskActions["?"]());
+byId("desk").addEventListener("shown", ({ detail: { isNew } }) => {
+  if (isNew) window.scrollTo(0, 0);
+  if (isNew || document.activeElement === document.body) goTo(isNew ? 0 : current, { scroll: false });
 });
 goTo(0, { scroll: false });

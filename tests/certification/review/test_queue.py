@@ -3,7 +3,9 @@ from datetime import timedelta
 
 import pytest
 
-from certification.models import Label
+from certification.evidence.dossier import Dossier
+from certification.models import Candidacy, Label
+from certification.review.offers import offers
 from tests.support.contracts import CELL, calls, truth
 
 
@@ -49,6 +51,18 @@ def test_skipping_an_item_gains_nothing_and_it_comes_back(reviewing):
     assert reviewing.status()["labels_counted"] == 0
     reviewing.answer(reviewing.next_item("rev2"), user="rev2")
     assert reviewing.status()["labels_counted"] > 5
+
+
+def test_the_last_item_is_not_handed_straight_back_but_returns_on_request_or_in_time(api, clock):
+    api.to_signature()
+    api.review(user="rev2", limit=len(offers(Dossier(Candidacy.objects.get()), api.user("rev2"))) - 1)
+    desk, last = api.browser("rev2"), api.next_item("rev2")["response"]
+    for bring_back in (lambda: desk.post("/review"), lambda: clock.shift(timedelta(minutes=16))):
+        api.ok("rev2", f"/reviews/{api.next_item('rev2')['id']}", method="DELETE")
+        assert api.next_item("rev2") is None
+        assert "You handed back 1 item" in desk.get("/review").text
+        bring_back()
+        assert api.next_item("rev2")["response"] == last
 
 
 def test_labels_must_cover_exactly_the_questions(reviewing):

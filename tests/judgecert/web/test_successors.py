@@ -73,7 +73,7 @@ def test_each_role_is_led_from_staging_to_cut_over(granted):
     assert f"{differing} left to label" in words_of(approve(api))
     assert "Its successor needs labels." in read(api, "rev", "/")
     progress = api.browser("rev").get("/review").context["progress"]
-    assert (progress["done"], progress["known"], progress["low"] >= differing) == (0, True, True)
+    assert (progress.done, progress.high >= progress.low >= differing) == (0, True)
 
     api.review()
     assert f'href="{ITS}/confirmation"' in api.browser("lead").get("/").text
