@@ -4,7 +4,8 @@ from django.db import transaction
 from pydantic import BaseModel
 
 from certification.evidence.planning import plan_wanted
-from certification.lifecycle.successors import stage_contract
+from certification.lifecycle.candidacies import new_successor
+from certification.lifecycle.successors import new_judges, stage_contract
 from grants.costs import Cost, Holding, cost_of, holdings
 from grants.cut_overs import why_it_took_no_grant
 from grants.estimates import Estimate, Rehearsal, estimate, rehearse
@@ -104,7 +105,14 @@ def stage(contract: Contract, *, actor: str, dry_run: bool = False) -> ContractR
     """Open a successor for each cell whose identity the contract would change."""
     touched = lock_for(contract)
     earlier = {cell.pk: cell.staged_identity_id for cell in touched.values()}
-    successors = sorted(stage_contract(contract, touched, actor=actor), key=lambda one: one.cell.name)
+    if dry_run:  # The reply holds nothing of their samples, so none is drawn.
+        successors = [
+            new_successor(cell, identity, terms.model_dump(), "", staged_by=actor)
+            for cell, identity, terms in new_judges(contract, touched)
+        ]
+    else:
+        successors = stage_contract(contract, touched, actor=actor)
+    successors.sort(key=lambda one: one.cell.name)
     ousted = Identity.objects.filter(
         pk__in=[was for one in successors if (was := earlier[one.cell_id]) and was != one.identity_id]
     )

@@ -1,5 +1,7 @@
 """Staging a new judge beside the present one, and cutting over to it."""
 
+from collections.abc import Iterator
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -33,11 +35,15 @@ JUDGE_CHANGED = "The judge, its rubric or its scope changed."
 
 def stage_contract(contract: Contract, locked: dict[str, Cell], *, actor: str) -> list[Candidacy]:
     """Open a successor for each of the `locked` cells whose identity the contract would change. No cell changes."""
-    catalogue, staged = Catalogue(contract), []
+    return [_stage(cell, identity, terms, actor) for cell, identity, terms in new_judges(contract, locked)]
+
+
+def new_judges(contract: Contract, locked: dict[str, Cell]) -> Iterator[tuple[Cell, Identity, Terms]]:
+    """Give each cell in use whose identity the contract would change, with its new identity and terms."""
+    catalogue = Catalogue(contract)
     for name, spec in catalogue.cells(locked).items():
         if (cell := locked.get(name)) and not spec.retired and (new := catalogue.identity(cell, spec)) != cell.identity:
-            staged.append(_stage(cell, new, spec.terms, actor))
-    return staged
+            yield cell, new, spec.terms
 
 
 def _stage(cell: Cell, identity: Identity, terms: Terms, actor: str) -> Candidacy:

@@ -11,16 +11,17 @@ from core.prose import count, shorten
 from grants.contracts import ContractResult
 from grants.estimates import SUPPOSING
 from judges.cells import find_cell
+from judges.contracts.differences import Difference
 
 DRY_RUN = "Dry run: nothing was changed."
+WIDTH, LEAD_IN = 80, 20
 
 
 def applied_lines(result: ContractResult, file: Path) -> Iterator[str]:
     dry, path = result.dry_run, shlex.quote(str(file))
     for change in result.changes:
         yield f"{change.action} {change.kind} {change.name}"
-        for one in change.differences:
-            yield f"  {one.path}: {shorten(compact(one.before))} -> {shorten(compact(one.after))}"
+        yield from map(_difference_line, change.differences)
     yield from (f"warning: {warning}" for warning in result.warnings)
     for cell in result.cut_over:
         yield f"{cell} {'would cut' if dry else 'has cut'} over to its successor, with no gap in its grant."
@@ -37,6 +38,15 @@ def applied_lines(result: ContractResult, file: Path) -> Iterator[str]:
         yield "No changes."
     elif dry:
         yield DRY_RUN
+
+
+def _difference_line(one: Difference) -> str:
+    """Show both values from just before they part, or an edit late in a long prompt would be cut off."""
+    before, after = compact(one.before), compact(one.after)
+    shared = next((at for at, (old, new) in enumerate(zip(before, after, strict=False)) if old != new), 0)
+    start = max(0, shared - LEAD_IN) if max(len(before), len(after)) > WIDTH else 0
+    before, after = (shorten("…" * bool(start) + text[start:], WIDTH) for text in (before, after))
+    return f"  {one.path}: {before} -> {after}"
 
 
 def _estimate_lines(result: ContractResult, path: str) -> Iterator[str]:

@@ -33,7 +33,8 @@ def _evidence_lines(status: CellStatus) -> Iterator[str]:
         yield f"Wanted: {count(status.wanted, 'response')}. Score them with: judgecert-client score FILE"
     yield f"Soak: {count(soak.n, 'call')}, worth {soak.effective_n:,.0f} of the {soak.required_n:,} required"
     if soak.approved:
-        yield f"Review: {count(status.labels_counted, 'response')} counted, by the route {words(status.route or '')}"
+        yield f"Review: {count(status.labels_counted, 'response')} counted"
+        yield f"Route: {words(status.route or '')}"
     yield from _bridge_lines(status)
     bounded = soak.approved and not (status.bridge and status.bridge.waiting)
     for name, dimension in status.dimensions.items():
@@ -48,9 +49,9 @@ def _evidence_lines(status: CellStatus) -> Iterator[str]:
 def _bridge_lines(status: CellStatus) -> Iterator[str]:
     if (bridge := status.bridge) is None:
         return
-    left = f"{bridge.waiting:,} still to label" if status.soak.approved else "so far"
+    left = f"; {bridge.waiting:,} still to label" if status.soak.approved and bridge.waiting else ""
     found = f"{count(bridge.disagreements, 'disagreement')} among {count(bridge.companions, 'companion')}"
-    yield f"Bridge: {count(bridge.rows, 'earlier label')}, and {found}; {left}"
+    yield f"Bridge: {count(bridge.rows, 'earlier label')}, and {found}{left}"
     for name, shifts in bridge.shifts.items():
         said = (f"{words(rate)} gained {one.gained:,} and lost {one.lost:,}" for rate, one in shifts.items())
         yield f"  {name}: {'; '.join(said)}"

@@ -22,8 +22,8 @@ def policy_critic(output: str, grounding: str) -> Judgement:
 
 
 def stricter_policy_critic(output: str, grounding: str) -> Judgement:
-    """Its successor, which allows no near miss. It overshoots, and takes the window's last day as outside it."""
-    return _check_policy(output, grounding, grace=-1)
+    """Its successor, which allows no near miss. It has a fault of its own: it ends the longest window a day early."""
+    return _check_policy(output, grounding, grace=-1 if "within 60 days" in grounding else 0)
 
 
 def _check_policy(output: str, grounding: str, *, grace: int) -> Judgement:

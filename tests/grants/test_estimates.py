@@ -58,3 +58,12 @@ def test_a_dry_run_over_many_cells_estimates_the_granted_first_and_counts_the_re
     monkeypatch.setattr(contracts, "MOST_ESTIMATES", 1)
     result = api.ok("ops", "/contracts?dry_run=true", many(**EDIT))
     assert ([one["cell"] for one in result["estimates"]], result["unestimated"]) == ([CELL], 3)
+
+
+def test_a_dry_run_of_staging_replies_as_the_real_one_does(api):
+    api.apply()
+    stage(api, prompt="First.")
+    changes = EDIT | {"fallbacks": ["spare"], "inline": False}
+    rehearsed = stage(api, "&dry_run=true", **changes)
+    assert all(rehearsed[part] for part in ("staged", "replaced", "not_staged", "warnings"))
+    assert stage(api, **changes) == rehearsed | {"dry_run": False}

@@ -76,3 +76,9 @@ def test_applying_says_why_it_did_not_cut_over(api, apply, changes, why):
     certify(api)
     [line] = [line for line in apply(contract(**changes)).splitlines() if "did not cut over" in line]
     assert why in line
+
+
+def test_an_edit_at_the_end_of_a_long_prompt_is_shown(api, apply):
+    api.apply(prompt="Read it. " * 50 + "Be kind.")
+    [line] = [one for one in apply(contract(prompt="Read it. " * 50 + "Be strict.")).splitlines() if "prompt" in one]
+    assert ('Be kind." -> …' in line, line.endswith('Be strict."')) == (True, True)
