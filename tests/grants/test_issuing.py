@@ -5,7 +5,7 @@ from certification.stats.bounds import rate
 from core import jobs
 from grants.models import Grant
 from grants.monitoring.rounds import MONITOR
-from tests.grants.monitoring.support import DAY, next_day, recorded, sent
+from tests.grants.monitoring.support import DAY, label_owed, next_day, recorded, sent
 from tests.support import successors
 from tests.support.contracts import CELL, calls
 
@@ -113,7 +113,7 @@ def test_a_successor_is_not_cut_over_against_spot_checks_that_fail_its_own_stric
     successors.certify(api, **edit)
     api.report(calls(9, start=1000, bad=True, flagged=False))
     next_day(api, clock)
-    api.review()
+    label_owed(api)
     assert api.grant()["granted"]
     api.apply(**edit)
     assert (api.state(), api.grant()["granted"]) == ("awaiting_confirmation", False)

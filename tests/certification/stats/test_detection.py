@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from certification.stats.detection import detector, rarer, shifted
+from certification.stats.detection import alarm_at, detector, rarer, shifted
 
 
 def test_a_long_run_of_errors_does_not_overflow():
@@ -29,3 +29,8 @@ def test_a_share_is_rarer_only_beyond_a_chance_of_one_in_a_hundred():
 )
 def test_what_counts_as_a_shift(before, after, expected):
     assert shifted(before, after) == expected
+
+
+def test_an_alarm_gives_the_number_of_items_that_it_took_or_zero():
+    runs = [[True] * 12, [False] * 12, [False] * 2 + [True] * 10]
+    assert alarm_at(runs, 0.3, 10_000).tolist() == [9, 0, 11]

@@ -8,7 +8,7 @@ from certification.models import SpotCheck
 from grants.models import Grant
 from grants.monitoring.detectors import detectors, first_finding
 from judges.contracts.schema import Dimension, Policy
-from tests.grants.monitoring.support import next_day
+from tests.grants.monitoring.support import label_owed, next_day
 from tests.support.contracts import OK, TONE, calls
 
 
@@ -26,7 +26,7 @@ def strict(api, clock):
 def test_a_run_of_errors_of_either_kind_revokes_under_its_own_bar(strict, clock, bad, finding, limit):
     strict.report(calls(12, start=1000, bad=bad, flagged=not bad))
     next_day(strict, clock)
-    strict.review()
+    label_owed(strict)
     assert strict.grant()["reason"] == "monitoring"
     assert finding in Grant.objects.get().detail
     assert f"where {limit} is the limit" in Grant.objects.get().detail
@@ -36,7 +36,7 @@ def test_the_same_errors_revoke_nothing_if_they_were_picked_as_suspects(strict, 
     strict.report(calls(12, start=1000, bad=True, flagged=False))
     next_day(strict, clock)
     SpotCheck.objects.update(kind="failed_check")
-    strict.review()
+    label_owed(strict)
     assert SpotCheck.objects.filter(done=True).count() == 12
     assert strict.grant()["granted"]
 
@@ -46,8 +46,11 @@ class Judge:
 
 
 def check(ok, tone="pass", *, flagged=(), kind="draft", done=True, call_id=0, method=1):
-    spot = SimpleNamespace(kind=kind, done=done, flagged=flagged, call_id=call_id, method_number=method)
-    return SimpleNamespace(spot=spot, identity=Judge, labels={"ok": ok, "tone": tone}, is_upheld_invention=False)
+    spot = SimpleNamespace(kind=kind, done=done, flagged=flagged, call_id=call_id, response_id=0, method_number=method)
+    given = SimpleNamespace(closed_as_errors=lambda response_id: [])
+    return SimpleNamespace(
+        spot=spot, identity=Judge, given=given, labels={"ok": ok, "tone": tone}, is_upheld_invention=False
+    )
 
 
 def errors_seen(*checks):
@@ -81,3 +84,17 @@ def test_a_finding_comes_with_the_check_that_reaches_its_methods_threshold_and_i
     finding = first_finding(caught + missed + caught, Policy())
     assert f"it passed {misses} of the last 20" in finding.detail
     assert finding.examples == list(range(1, misses + 1))
+
+
+def test_a_detectors_reading_is_its_latest():
+    misses = detectors([check("fail"), check("fail"), check("fail", flagged=["ok"])], Policy())[0]
+    assert misses.reading == misses.readings[2] < misses.readings[1]
+
+
+def test_a_cut_files_its_examples_with_the_newest_grant_alone(strict, clock):
+    strict.apply(policy={"min_catch": 0.65, "monitor_per_day": 100})
+    strict.sign()
+    strict.report(calls(12, start=1000, bad=True, flagged=False))
+    next_day(strict, clock)
+    label_owed(strict)
+    assert [bool(grant.examples) for grant in Grant.objects.order_by("id")] == [False, True]

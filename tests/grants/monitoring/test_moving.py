@@ -82,3 +82,12 @@ def test_signing_new_terms_neither_moves_a_grant_nor_moves_it_back(old, moved):
 def test_a_grant_cannot_move_back_or_to_a_method_that_does_not_exist(granted):
     codes = [granted.send("lead", ROUTE, {"method": method}).json()["code"] for method in (1, 3)]
     assert (codes, recorded("monitoring.moved")) == (["older_method", "unknown_method"], [])
+
+
+def test_whoever_wrote_the_contract_cannot_move_its_grant_under_the_two_person_rule(old, settings):
+    settings.TWO_PERSON = True
+    ops = old.user("ops")
+    ops.roles = ["operator", "approver"]
+    ops.save()
+    assert old.send("ops", f"/cells/{CELL}/monitoring", {"method": 2}).json()["code"] == "two_person"
+    assert Grant.objects.get().method_number == 1

@@ -6,7 +6,7 @@ import time_machine
 from django.utils import timezone
 
 from certification.models import SpotCheck
-from grants.monitoring.neglect import debt_of
+from grants.monitoring.neglect import Debt, debt_of
 from grants.monitoring.rounds import monitor
 from grants.status import grant_status
 from judges.calls.ingest import ingest
@@ -78,3 +78,8 @@ def test_the_grant_read_and_the_rule_agree_with_a_plain_count_of_days_over_rando
                 assert grant_status(CELL).status == ("suspended" if moment == deadline else "active")
         seen["nothing" if not deadline else "a check" if deadline - 14 * DAY in waiting else "an undrawn day"] += 1
     assert min(seen[owed] for owed in ("nothing", "a check", "an undrawn day")) >= 10, seen
+
+
+def test_a_debt_is_urgent_from_four_days_before_its_deadline():
+    due = datetime(2026, 3, 3, tzinfo=UTC)
+    assert [Debt(due, None).is_urgent(due + wait) for wait in (10 * DAY - INSTANT, 10 * DAY)] == [False, True]
