@@ -1,5 +1,7 @@
 """Several facets on one surface, each with a question of its own, and a reviewer who reads for the whole surface."""
 
+from datetime import timedelta
+
 from tests.support.contracts import OK, calls, contract, truth
 
 STRICT = {"min_catch": 0.99}
@@ -46,6 +48,16 @@ def to_review(api, facets, traffic=None, *, checked=(), surface="reply", **chang
 def grant(api, facet, surface="reply"):
     api.label_rows(cell=cell_of(facet, surface))
     assert api.sign(cell_of(facet, surface)).status_code == 200
+
+
+def to_shared_checks(api, clock, facets, responses):
+    """Grant every facet, and end a day on which they all judged the same responses."""
+    to_review(api, facets)
+    for facet in facets:
+        grant(api, facet)
+    report_to(api, facets, calls(responses, start=1000))
+    clock.shift(timedelta(days=1))
+    api.wait()
 
 
 def next_reading(api, user="rev"):

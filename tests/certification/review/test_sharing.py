@@ -24,6 +24,7 @@ from tests.support.facets import (
     read_all,
     report_to,
     to_review,
+    to_shared_checks,
 )
 
 TWO = own_questions("facts", "tone")
@@ -153,12 +154,7 @@ def test_a_response_that_will_be_a_spot_check_is_not_read_again_when_it_is_drawn
 
 
 def test_cells_that_draw_the_same_spot_checks_share_them(api, clock):
-    to_review(api, TWO)
-    for facet in TWO:
-        grant(api, facet)
-    report_to(api, TWO, calls(40, start=1000))
-    clock.shift(timedelta(days=1))
-    api.wait()
+    to_shared_checks(api, clock, TWO, 40)
     assert 2 * len(read_all(api)) == SpotCheck.objects.filter(done=True).count() == SpotCheck.objects.count() > 0
 
 

@@ -9,7 +9,16 @@ from certification.models import SpotCheck
 from grants.workload.outlook import outlook
 from grants.workload.upkeep import Upkeep
 from tests.support.contracts import calls
-from tests.support.facets import apply_facets, cell_of, grant, next_reading, own_questions, report_to, to_review
+from tests.support.facets import (
+    apply_facets,
+    cell_of,
+    grant,
+    next_reading,
+    own_questions,
+    report_to,
+    to_review,
+    to_shared_checks,
+)
 from tests.support.labels import import_file, labels_csv
 
 TWO = own_questions("a", "b")
@@ -17,12 +26,7 @@ DRAFTS, A_WEEK = 21, 37  # A quiet grant's, with 14 retries and 2 suspects.
 
 
 def test_grants_that_judge_the_same_responses_owe_each_of_them_once(api, clock):
-    to_review(api, TWO)
-    for facet in TWO:
-        grant(api, facet)
-    report_to(api, TWO, calls(3, start=1000))
-    clock.shift(timedelta(days=1))
-    api.wait()
+    to_shared_checks(api, clock, TWO, 3)
     [surface] = outlook().surfaces
     assert (SpotCheck.objects.count(), surface.checks, surface.upkeep) == (6, 3, Upkeep(2 * A_WEEK, DRAFTS))
     assert surface.deadline == SpotCheck.objects.first().due_from + timedelta(days=14)
