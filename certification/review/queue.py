@@ -132,24 +132,24 @@ def _lease_next(reviewer: User, order: Iterable[Turn], *, shared: bool) -> Lease
         with transaction.atomic():
             # The gate is evaluated here, so that nobody labels on while a job lags.
             dossiers = advance_cell(lock_surface(surface_id)[cell_id])
+            held = {lease.response_id: lease for lease in Lease.objects.filter(ending="")}
             for dossier in (one for one in dossiers if candidacy_id in (None, one.candidacy.pk)):
-                if offer := _first_free(offers(dossier, reviewer), reviewer):
+                if offer := _first_free(offers(dossier, reviewer), reviewer, held):
                     lease = _new_lease(offer, reviewer)
                     if shared:
                         others = offers_on(offer.response_id, surface_id, reviewer, dossiers)
                         lease.dimensions, lease.askings = combine([offer, *others])
-                    return _take(lease)
+                    return _take(lease, held.get(offer.response_id))
     return None
 
 
-def _first_free(wanted: list[Offer], reviewer: User) -> Offer | None:
+def _first_free(wanted: list[Offer], reviewer: User, held: dict[int, Lease]) -> Offer | None:
     """Choose among the offers that nobody else holds: the reviewer's own first, and last what they handed back."""
     if not wanted:
         return None
     now = timezone.now()
-    held = list(Lease.objects.filter(ending="").values_list("response_id", "reviewer_id", "expires_at"))
-    own = {response for response, holder, _ in held if holder == reviewer.pk}
-    taken = {response for response, _, expires_at in held if expires_at > now} - own
+    own = {response for response, lease in held.items() if lease.reviewer_id == reviewer.pk}
+    taken = {response for response, lease in held.items() if lease.expires_at > now} - own
     if last_resort := set(_handed_back(reviewer).values_list("response_id", flat=True)):
         taken |= just_handed_back(reviewer)
 
@@ -167,15 +167,14 @@ def _new_lease(offer: Offer, reviewer: User) -> Lease:
     )
 
 
-def _take(lease: Lease) -> Lease:
-    """Save a lease in place of any other on its response. Asking twice, or reloading the page, gives the same item."""
-    if old := Lease.objects.filter(response=lease.response_id, ending="").first():
-        if _stands_for(old, lease):
-            lease = old
-        else:
-            Lease.objects.filter(pk=old.pk).update(ending="lapsed")
+def _take(lease: Lease, old: Lease | None) -> Lease:
+    """Save a lease in place of the old one on its response. Asking twice, or reloading, gives the same item."""
+    if old and _stands_for(old, lease):
+        lease = old
+    elif old:
+        Lease.objects.filter(pk=old.pk).update(ending="lapsed")
     lease.expires_at = timezone.now() + LEASE
-    lease.save(force_insert=lease is not old)
+    lease.save()
     return lease
 
 
