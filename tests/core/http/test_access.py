@@ -66,6 +66,7 @@ TABLE = {
     "review": {"GET": "rev", "POST": "rev"},
     "review/<uuid:id>": {"POST": "rev"},
     "disputes": {"GET": "lead", "POST": "lead"},
+    "workload": {"GET": f"rev {READERS}"},
     "history": {"GET": "aud"},
     "history/download": {"GET": "aud"},
     "history/as-of": {"GET": "aud"},
