@@ -15,7 +15,7 @@
     const part = parts[parts.length - 1];
     const turns = [...(part?.querySelectorAll(".turn:not(.turn .turn)") ?? [])].filter((turn) => turn.offsetParent);
     const last = turns.length > 1 ? turns.at(-1) : parts.length > 1 ? part : null;
-    const underTag = 2 * pane.querySelector(".tag").offsetHeight;
+    const underTag = 2 * (pane.querySelector(".tag")?.offsetHeight ?? 0); // A prompt's diff has none.
     pane.scrollTop = last ? last.offsetTop - underTag : 0;
   }
 
