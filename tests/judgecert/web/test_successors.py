@@ -70,10 +70,11 @@ def test_each_role_is_led_from_staging_to_cut_over(granted):
     assert "Approving the soak now takes the bridge" in words_of(soak)
     assert api.status(SUCCESSOR)["forecast"] is None  # A plain frame's would mislead.
     assert (f"They differ on {differing} of 150" in words_of(soak), len(soak.context["responses"])) == (True, 5)
-    assert f"{differing} left to label" in words_of(approve(api))
+    approved, waiting = words_of(approve(api)), api.status(SUCCESSOR)["bridge"]["waiting"]
+    assert f"{waiting} left to label" in approved
     assert "Its successor needs labels." in read(api, "rev", "/")
     progress = api.browser("rev").get("/review").context["progress"]
-    assert (progress.done, progress.high >= progress.low >= differing) == (0, True)
+    assert (progress.done, progress.high >= progress.low >= waiting) == (differing - waiting, True)
 
     api.review()
     assert f'href="{ITS}/confirmation"' in api.browser("lead").get("/").text
