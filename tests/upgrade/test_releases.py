@@ -98,6 +98,13 @@ def test_the_waiting_spot_checks_are_still_owed(api, clock):
     assert api.grant(cell("granted"))["status"] == "active"
 
 
+def test_a_grant_keeps_its_pace_until_an_approver_moves_it(api, clock):
+    route = f"/cells/{cell('granted')}/monitoring"
+    before, after = api.ok("lead", route), api.ok("lead", route, {"method": 2})
+    assert [(one["method"], one["drafts_a_day"]) for one in (before, after)] == [(1, 10), (2, 3)]
+    assert api.grant(cell("granted"))["granted"]
+
+
 def test_the_same_contract_changes_and_revokes_nothing(api, release):
     applied = api.apply(release.contract)
     assert (applied["changes"], applied["revoked"]) == ([], [])
