@@ -47,6 +47,7 @@ class Candidacy(models.Model):
     # What is frozen.
     method_number = models.IntegerField(null=True)
     route = models.CharField(max_length=12, default="")
+    trained_on_labels = models.BooleanField(default=False)  # Its model seems to know labels that its prompt predates.
     approved_tally = JSONText(null=True)
     frozen_at = models.DateTimeField(null=True)
     frame_drawn_at = models.DateTimeField(null=True)  # Before `frozen_at` if the frame was inherited.

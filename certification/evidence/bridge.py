@@ -42,7 +42,7 @@ def find_disagreements(wanted: Wanted) -> Iterator[BridgePick]:
     before = list(calls.values_list("response_id", "identity_id", "scores", "group"))
     judges = Identity.objects.in_bulk({judge for _, judge, _, _ in before})
     labels = Label.objects.filter(one_of("response_id", [one.response_id for one in companions]))
-    known = set(labels.filter(created_at__lt=candidacy.opened_at).values_list("response_id", flat=True))
+    known = set(labels.filter(created_at__lt=candidacy.identity.created_at).values_list("response_id", flat=True))
     asked = {dimension.question_digest for dimension in candidacy.identity.dimensions}
     for response, judge, scores, group in before:
         if (verdict := wanted.verdicts.get(response)) is None:

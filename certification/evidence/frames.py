@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from certification.evidence.bridge import bridge_is_cheaper, build_bridge
 from certification.evidence.calls import DRAWN_COLUMNS, Drawn, counting_calls, groups_of
-from certification.evidence.inheritance import inherited_rows
+from certification.evidence.inheritance import scored_frame, seems_trained_on_labels
 from certification.evidence.planning import draw_reserve
 from certification.evidence.predecessors import Predecessors
 from certification.evidence.tuning import EarlierLabels
@@ -38,28 +38,33 @@ def approved_calls(candidacy: Candidacy) -> QuerySet[Call]:
 class Choice(NamedTuple):
     route: Route
     inherited: tuple[Candidacy, list[Drawn]] | None = None  # For carry-over: whose frame, under the new verdicts.
+    trained_on_labels: bool = False
 
 
 def choose_route(wanted: Wanted) -> Choice:
     """Find the cheapest route that is open to a candidacy whose soak is not yet approved. Nothing is stored."""
-    if inherited := inherited_rows(wanted.candidacy):
+    inherited = scored_frame(wanted.candidacy)
+    if inherited and not seems_trained_on_labels(wanted.candidacy, inherited[0]):
         return Choice(Route.CARRY_OVER, inherited)
-    return Choice(Route.BRIDGE if bridge_is_cheaper(wanted) else Route.FRAME)
+    return Choice(Route.BRIDGE if bridge_is_cheaper(wanted) else Route.FRAME, trained_on_labels=inherited is not None)
 
 
 def freeze_frame(candidacy: Candidacy) -> None:
     """Fix the cheapest route, and the frame that goes with it. The caller saves the candidacy."""
-    candidacy.frame_drawn_at = candidacy.frozen_at = timezone.now()
+    candidacy.frozen_at = timezone.now()
+    candidacy.frame_drawn_at = candidacy.frame_drawn_at or candidacy.frozen_at  # It has one if it took over a sample.
     candidacy.method_number, wanted, previous = NEWEST.number, Wanted(candidacy), None
-    candidacy.route, inherited = choose_route(wanted)
+    candidacy.route, inherited, candidacy.trained_on_labels = choose_route(wanted)
     if inherited:
         previous, rows = inherited
         candidacy.frame_drawn_at = previous.frame_drawn_at
     elif candidacy.route == Route.BRIDGE:
         build_bridge(wanted)
         rows = wanted.scored(Purpose.RESERVE)[: candidacy.method.frame_size]
+    elif candidacy.approved_tally.get("replayed"):
+        rows = wanted.scored(*SAMPLED)[: candidacy.method.frame_size]
     else:
-        rows = _draw(candidacy, approved_calls(candidacy))
+        rows, candidacy.frame_drawn_at = _draw(candidacy, approved_calls(candidacy)), candidacy.frozen_at
     _append(candidacy, rows, start=0, inherited_from=previous.pk if previous else None)
 
 

@@ -8,7 +8,7 @@ from certification.evidence.calls import Drawn
 from certification.evidence.replays import first_verdicts
 from certification.evidence.tuning import lacks_hand_picked
 from certification.models import Candidacy, Label, Purpose, Route
-from certification.stats.detection import rarer
+from certification.stats.detection import shares_differ
 from core.errors import Conflict
 from core.sql import one_of
 from judges.models import Cell, Identity
@@ -48,16 +48,16 @@ def rescored(candidacy: Candidacy, previous: Candidacy) -> tuple[list[Drawn], in
     return [scored[response] for response in order if response in scored], len(order)
 
 
-def inherited_rows(candidacy: Candidacy) -> tuple[Candidacy, list[Drawn]] | None:
-    """Give the last frame under this identity's own verdicts, if it has scored all of it and seems new to it."""
+def scored_frame(candidacy: Candidacy) -> tuple[Candidacy, list[Drawn]] | None:
+    """Give the inheritable frame under this identity's own verdicts, if it has scored all of it."""
     if (previous := inheritable_frame(candidacy)) is None:
         return None
     rows, size = rescored(candidacy, previous)
-    return (previous, rows) if len(rows) == size > 0 and not _seems_trained_on_labels(candidacy, previous) else None
+    return (previous, rows) if len(rows) == size > 0 else None
 
 
-def _seems_trained_on_labels(candidacy: Candidacy, previous: Candidacy) -> bool:
-    """Say whether it strays from the old judge far less on labelled responses than on others.
+def seems_trained_on_labels(candidacy: Candidacy, previous: Candidacy) -> bool:
+    """Say whether it strays from the old judge far more, or far less, on labelled responses than on others.
 
     A fine-tuned model, or examples among the parameters, can learn the labels with no change of prompt.
     """
@@ -77,4 +77,4 @@ def _seems_trained_on_labels(candidacy: Candidacy, previous: Candidacy) -> bool:
     questions = [dimension.question_digest for dimension in candidacy.identity.dimensions]
     labels = Label.objects.filter(one_of("response_id", now), question_digest__in=questions)
     labelled = set(labels.values_list("response_id", flat=True))
-    return rarer(len(differing & labelled), len(labelled), len(differing - labelled), len(now) - len(labelled))
+    return shares_differ(len(differing & labelled), len(labelled), len(differing - labelled), len(now) - len(labelled))

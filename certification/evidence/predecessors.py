@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
@@ -38,6 +39,12 @@ def bridge_is_open(cell: Cell) -> bool:
     return (held.filter(issued_at__gt=cell.cut_at) if cell.cut_at else held).exists()
 
 
+class EarlierRow(NamedTuple):
+    pick: BridgePick
+    # What it was drawn from: a spot check's day, or the calls up to a frame's last. None if those were not its judge's.
+    population: date | int | None
+
+
 class Predecessors:
     def __init__(self, candidacy: Candidacy) -> None:
         self.candidacy, self.cell = candidacy, candidacy.cell
@@ -51,13 +58,11 @@ class Predecessors:
             framed = framed.filter(frozen_at__gt=self.cell.cut_at)
         return [
             row
-            for one in framed.select_related("identity")
-            .defer("tally", "approved_tally", "insights")
-            .order_by("frozen_at")
+            for one in framed.select_related("identity").defer("tally", "insights").order_by("frozen_at")
             for row in one.framerow_set.filter(position__lt=_length_counted(one)).order_by("position")
         ]
 
-    def rows(self) -> dict[Identity, list[BridgePick]]:
+    def rows(self) -> dict[Identity, list[EarlierRow]]:
         """Gather the recent rows, each once, by the judge that it was first drawn for. None is saved."""
         found: dict[int, Pick] = {}
         checks = self._spot_checks().filter(due_from__gt=self.oldest).order_by("id")
@@ -68,19 +73,18 @@ class Predecessors:
         for row in found.values():
             judge = row.candidacy.identity
             if shared := [dimension.name for dimension in judge.dimensions if dimension.question_digest in asked]:
-                by_judge[judge].append(
-                    BridgePick(
-                        candidacy=self.candidacy,
-                        drawn_for=row.candidacy,
-                        is_row=True,
-                        response_id=row.response_id,
-                        call_id=row.call_id,
-                        flagged=[name for name in row.flagged if name in shared],
-                        dimensions=shared,
-                        group=groups.get(row.response_id, ""),
-                        earlier=getattr(row, "earlier", None),
-                    )
+                pick = BridgePick(
+                    candidacy=self.candidacy,
+                    drawn_for=row.candidacy,
+                    is_row=True,
+                    response_id=row.response_id,
+                    call_id=row.call_id,
+                    flagged=[name for name in row.flagged if name in shared],
+                    dimensions=shared,
+                    group=groups.get(row.response_id, ""),
+                    earlier=getattr(row, "earlier", None),
                 )
+                by_judge[judge].append(EarlierRow(pick, _population_of(row)))
         return {judge: rows[-MOST_ROWS:] for judge, rows in by_judge.items()}
 
     def _frame_rows(self) -> Iterator[FrameRow]:
@@ -120,3 +124,10 @@ def _length_counted(candidacy: Candidacy) -> int:
     if candidacy.decided_prefix:
         return len(candidacy.decided_prefix["rows"])
     return int((candidacy.report or {}).get("labels_counted", 0))
+
+
+def _population_of(row: Pick) -> date | int | None:
+    if isinstance(row, SpotCheck):
+        return (row.due_from - timedelta(microseconds=1)).date()
+    tally = row.candidacy.approved_tally
+    return int(tally["last_call_id"]) if row.call_id <= tally["last_call_id"] and not tally.get("replayed") else None

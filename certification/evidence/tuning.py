@@ -19,6 +19,8 @@ class EarlierLabels:
     def __init__(self, candidacy: Candidacy) -> None:
         self.candidacy, self.surface_id = candidacy, candidacy.cell.surface_id
         alike = Identity.objects.filter(cell__surface=self.surface_id, setup_digest=candidacy.identity.setup_digest)
+        if candidacy.trained_on_labels:
+            alike = alike.filter(pk=candidacy.identity_id)
         self.first_applied: datetime = alike.aggregate(at=Min("created_at"))["at"]
         self._labels = Label.objects.filter(surface=self.surface_id, created_at__lt=self.first_applied)
         self.labelled_at: dict[int, datetime] = dict(self._labels.values_list("response").annotate(Min("created_at")))

@@ -46,9 +46,9 @@ class Wanted:
         return [one for one in self.requests if one.purpose in purposes]
 
     def scored(self, *purposes: Purpose) -> list[Drawn]:
-        """Give the new judge's verdicts on these, in the surface's random order."""
-        found = (self.verdicts.get(one.response_id) for one in self.of(*purposes))
-        return sorted(filter(None, found), key=lambda verdict: (verdict.draw, verdict.digest))
+        """Give the new judge's verdicts on these in the order drawn, the reserve first. Later draws move none up."""
+        requests = sorted(self.of(*purposes), key=lambda one: one.purpose != Purpose.RESERVE)
+        return [self.verdicts[one.response_id] for one in requests if one.response_id in self.verdicts]
 
     @cached_property
     def tally(self) -> Tally:

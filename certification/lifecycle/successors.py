@@ -60,8 +60,9 @@ def _stage(cell: Cell, identity: Identity, terms: Terms, actor: str) -> Candidac
         withdraw_successor(cell, Cause.WITHDRAWN, "Another successor was staged.", actor=actor)
     withdraw_certificate(successor, Cause.TERMS_CHANGED, "It was staged again, under other terms.", actor=actor)
     stand_beside(successor, actor=actor)
-    if not (new_terms and judge_under_new_terms(successor, actor=actor)):
-        plan_and_advance(successor, actor=actor)
+    if new_terms:
+        judge_under_new_terms(successor, actor=actor)
+    plan_and_advance(successor, actor=actor)
     return successor
 
 

@@ -120,7 +120,7 @@ def _bridge_advice(scoring: Scoring) -> Iterator[str]:
         yield f"About {count(scoring.calls, 'more live call')} would bring more of the old labels into the bridge."
     elif scoring.rows:
         labels = count(scoring.rows, "old label is", "old labels are")
-        yield f"{labels} left off the bridge: too little of that judge's traffic is unused."
+        yield f"{labels} left off the bridge: too little unused traffic is like theirs."
 
 
 def soak_shortfall(soak: Soak, policy: Policy, method: Method) -> Standing | None:

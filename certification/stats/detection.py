@@ -14,9 +14,9 @@ ALTERNATIVES = 10
 SHIFT_RISK, SHIFT_SIZE, SHIFT_SAMPLE = 0.001, 0.1, 30
 
 
-def detector(errors: ArrayLike, bar: float) -> NDArray[np.float64]:
-    """The Shiryaev-Roberts statistic after each item (the last axis), averaged over error rates above `bar`."""
-    errors = np.asarray(errors, dtype=bool)
+def detector(errors: ArrayLike, bar: ArrayLike) -> NDArray[np.float64]:
+    """Work out the Shiryaev-Roberts statistic after each item (the last axis), over error rates above its `bar`."""
+    errors, bar = np.asarray(errors, dtype=bool), np.asarray(bar)[..., None]
     worse = bar + (1 - bar) * (np.arange(1, ALTERNATIVES + 1) - 0.5) / ALTERNATIVES
     steps = np.where(errors[..., None], np.log(worse / bar), np.log((1 - worse) / (1 - bar)))
     # R ← (R + 1)·L unrolls to a sum over every place where the change could have begun; taken in logs.
@@ -31,11 +31,11 @@ def alarm_at(errors: ArrayLike, bar: float, threshold: float) -> NDArray[np.int6
     return np.asarray(np.where(reached.any(axis=-1), reached.argmax(axis=-1) + 1, 0))
 
 
-def rarer(k: int, n: int, than_k: int, than_n: int) -> bool:
-    """Say whether k in n is a smaller share than the other beyond chance, by Fisher's exact test at 1%."""
+def shares_differ(k: int, n: int, other_k: int, other_n: int) -> bool:
+    """Say whether two shares differ beyond chance, by Fisher's exact test at 1%."""
     from scipy.stats import fisher_exact
 
-    return bool(fisher_exact([[k, n - k], [than_k, than_n - than_k]], alternative="less").pvalue < 0.01)
+    return bool(fisher_exact([[k, n - k], [other_k, other_n - other_k]]).pvalue < 0.01)
 
 
 def shifted(before: Mapping[str, int], after: Mapping[str, int]) -> bool:

@@ -1,6 +1,6 @@
 """What a cell's spot checks say against its judges, under every identity since its last cut."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from judges.contracts.schema import Dimension, Policy, Terms
 from judges.models import Cell
 
 EXAMPLES = 20
+NO_POLICIES: Mapping[int, Policy] = {}
 
 
 class Finding(NamedTuple):
@@ -34,15 +35,17 @@ class Detector:
     errors: list[bool] = field(default_factory=list)
     # After each check, that of the method which drew it. So a newer method never finds against old readings.
     thresholds: list[float] = field(default_factory=list)
+    bars: list[float] = field(default_factory=list)  # Each check's: an old judge does not answer to a new one's.
 
-    def see(self, check: LabelledCheck, *, error: bool) -> None:
+    def see(self, check: LabelledCheck, *, error: bool, policy: Policy | None) -> None:
+        self.bars.append(self.kind.bar(policy) if policy else self.bar)
         self.calls.append(check.spot.call_id)
         self.errors.append(error)
         self.thresholds.append(METHODS[check.spot.method_number].monitoring.revokes_at[self.kind])
 
     @cached_property
     def readings(self) -> list[float]:
-        return [float(reading) for reading in detector(self.errors, self.bar)]
+        return [float(reading) for reading in detector(self.errors, self.bars)]
 
     @property
     def reading(self) -> float:
@@ -61,15 +64,26 @@ class Detector:
             "false_rejections": f"The judge now rejects good responses on {self.dimension!r}: it flagged {last}",
             "gaming": f"Retries are getting past the judge: reviewers failed {last} that it passed",
         }[self.kind]
-        return Finding(f"{detail}, where {self.bar:.0%} is the limit.", wrong)
+        return Finding(f"{detail}, where {self.bars[end - 1]:.0%} is the limit.", wrong)
 
 
 def signed_policy(cell: Cell) -> Policy:
-    """Return the policy that was last signed for a cell that has held a certificate.
+    """Return the policy of the latest grant of a cell that has held one.
 
     Monitoring works to it and not to the contract's, so that a slip in the terms cannot cut a cell.
     """
-    certificate = Certificate.objects.filter(candidacy__cell=cell, candidacy__staged_terms=None).latest("id")
+    return _policy_of(cell.grants.latest("id").certificate)
+
+
+def policies_by_judge(cell: Cell) -> dict[int, Policy]:
+    """Return the policy of each identity's latest grant since the cell's last cut, by the identity's id."""
+    grants = cell.grants.filter(issued_at__gt=cell.cut_at) if cell.cut_at else cell.grants.all()
+    latest = dict(grants.order_by("id").values_list("certificate__candidacy__identity", "certificate"))
+    certificates = Certificate.objects.in_bulk(latest.values())
+    return {identity: _policy_of(certificates[certificate]) for identity, certificate in latest.items()}
+
+
+def _policy_of(certificate: Certificate) -> Policy:
     return Terms.model_validate(certificate.document["terms"]).policy
 
 
@@ -78,11 +92,17 @@ def random_checks(cell: Cell) -> list[LabelledCheck]:
     return with_labels(standing_checks().filter(cell=cell, kind__in=[DRAFT, RETRY]))
 
 
-def detectors(checks: Sequence[LabelledCheck], policy: Policy, asked: Sequence[Dimension] = ()) -> list[Detector]:
+def detectors(
+    checks: Sequence[LabelledCheck],
+    policy: Policy,
+    asked: Sequence[Dimension] = (),
+    by_judge: Mapping[int, Policy] = NO_POLICIES,
+) -> list[Detector]:
     """Feed the finished checks to two detectors for each question, and to one for retries.
 
     A question is known by its digest, so a new judge carries on from the old one's readings. Those in `asked` have
-    detectors even before they have checks, and the others are then retired.
+    detectors even before they have checks, and the others are then retired. A check is weighed under its judge's
+    policy in `by_judge`, or else under `policy`.
     """
     judges = dict.fromkeys(check.identity for check in checks)
     names = {d.question_digest: d.name for d in [*asked, *(d for judge in judges for d in judge.dimensions)]}
@@ -98,17 +118,20 @@ def detectors(checks: Sequence[LabelledCheck], policy: Policy, asked: Sequence[D
             failed[name] = name not in check.spot.flagged
         if not check.spot.done or None in failed.values():  # Or its text was erased before anyone could say.
             continue
+        own = by_judge.get(check.identity.pk)
         if check.spot.kind == RETRY:
-            gaming.see(check, error=any(failed.values()))
+            gaming.see(check, error=any(failed.values()), policy=own)
             continue
         for dimension in check.identity.dimensions:
             bad, flagged = failed[dimension.name], dimension.name in check.spot.flagged
-            (misses if bad else rejections)[dimension.question_digest].see(check, error=bad != flagged)
+            (misses if bad else rejections)[dimension.question_digest].see(check, error=bad != flagged, policy=own)
     return [*misses.values(), *rejections.values(), gaming]
 
 
-def first_finding(checks: Sequence[LabelledCheck], policy: Policy) -> Finding | None:
+def first_finding(
+    checks: Sequence[LabelledCheck], policy: Policy, by_judge: Mapping[int, Policy] = NO_POLICIES
+) -> Finding | None:
     """Find an upheld invention, or else a detector that has reached its threshold under the policy's bars."""
     if invented := [check.spot.call_id for check in checks if check.is_upheld_invention]:
         return Finding("A retry invented its data and the judge passed it, as an approver upheld.", invented)
-    return next(filter(None, (one.finding() for one in detectors(checks, policy))), None)
+    return next(filter(None, (one.finding() for one in detectors(checks, policy, by_judge=by_judge))), None)

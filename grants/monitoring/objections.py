@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from grants.monitoring.detectors import Finding, first_finding, random_checks, signed_policy
+from grants.monitoring.detectors import Finding, first_finding, policies_by_judge, random_checks
 from grants.monitoring.neglect import debt_of
 from judges.contracts.schema import Policy
 from judges.models import Cell
@@ -16,7 +16,9 @@ class Objections(NamedTuple):
 
 
 def objections_to(cell: Cell, policy: Policy) -> Objections:
-    """Say whether the cell's checks are overdue, and what they find under the bars last signed or those of `policy`."""
-    checks = random_checks(cell)
-    finding = (first_finding(checks, signed_policy(cell)) or first_finding(checks, policy)) if checks else None
+    """Say whether the cell's checks are overdue, and what they find as signed or with its judge held to `policy`."""
+    checks, signed = random_checks(cell), policies_by_judge(cell)
+    finding = first_finding(checks, policy, signed) or first_finding(
+        checks, policy, signed | {cell.identity.pk: policy}
+    )
     return Objections(debt_of(cell).is_overdue(timezone.now()), finding)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from certification.rules.methods import METHODS
 from certification.rules.pace import Error, Monitoring, Pace
 from grants.models import Grant
-from grants.monitoring.detectors import Detector, detectors, random_checks, signed_policy
+from grants.monitoring.detectors import Detector, detectors, policies_by_judge, random_checks, signed_policy
 from judges.contracts.schema import Policy
 
 
@@ -38,7 +38,7 @@ def pacing(grant: Grant, rules: Monitoring, policy: Policy, watching: Sequence[D
 
 
 def detectors_of(grant: Grant, policy: Policy) -> list[Detector]:
-    return detectors(random_checks(grant.cell), policy, grant.identity.dimensions)
+    return detectors(random_checks(grant.cell), policy, grant.identity.dimensions, policies_by_judge(grant.cell))
 
 
 def raised_among(watching: Sequence[Detector], rules: Monitoring) -> set[Error]:

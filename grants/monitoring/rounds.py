@@ -12,7 +12,7 @@ from core.ledger.writing import SYSTEM
 from grants.models import Grant, latest_grant, live_grant
 from grants.monitoring.announcements import announce_silence, announce_suspension
 from grants.monitoring.collapse import collapsed_verdict
-from grants.monitoring.detectors import Finding, first_finding, random_checks, signed_policy
+from grants.monitoring.detectors import Finding, first_finding, policies_by_judge, random_checks, signed_policy
 from grants.monitoring.neglect import WARNING
 from grants.monitoring.sampling import draw_spot_checks, next_draw, note_last_report
 from judges.cells import lock_cell
@@ -49,7 +49,7 @@ def on_refreshed(*, cell: Cell, **_: object) -> None:
 
 def on_spot_checks_closed(*, cell: Cell, **_: object) -> None:
     """Weigh the cell's checks, in the transaction that saved the label, so that a finding waits for no job."""
-    if finding := first_finding(random_checks(cell), signed_policy(cell)):
+    if finding := first_finding(random_checks(cell), signed_policy(cell), policies_by_judge(cell)):
         _cut(cell, finding)
     elif grant := live_grant(cell):
         announce_suspension(grant)

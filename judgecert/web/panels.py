@@ -13,7 +13,7 @@ from certification.rules.gate import State
 from certification.rules.noticing import delay
 from certification.rules.pace import Monitoring
 from grants.models import latest_grant
-from grants.monitoring.detectors import Detector, detectors, random_checks, signed_policy
+from grants.monitoring.detectors import Detector, detectors, policies_by_judge, random_checks, signed_policy
 from grants.monitoring.moving import monitoring_status
 from grants.monitoring.neglect import debt_of
 from grants.monitoring.pacing import raised_among
@@ -94,7 +94,7 @@ def monitoring(dossier: Dossier) -> Panel | None:
     if grant is None or (grant.revoked_at and not checks and not waiting):
         return None
     policy, rules = signed_policy(cell), grant.monitoring
-    watching = detectors(checks, policy, dossier.dimensions)
+    watching = detectors(checks, policy, dossier.dimensions, policies_by_judge(cell))
     return {
         "live": None if grant.revoked_at else monitoring_status(grant, watching),
         "two_speeds": bool(rules.raised_from),

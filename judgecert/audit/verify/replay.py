@@ -161,6 +161,8 @@ class Replay:
         cell.candidacy = successor.candidacy
         if successor.staging.data["terms"] != cell.revision.data["terms"]:
             cell.candidacy.take_new_terms(entry)
+        if successor.was_signed:
+            cell.certified[number] = {}  # That opens the bridge, even if the signature did not hold.
         if successor.certificate:
             check_cut_over(successor.certificate, cell.revision)
             cell.certify(successor.certificate)
@@ -237,7 +239,7 @@ class Replay:
                 expect(certificate[part] == contract.data.get(part, 0), f"It differs from the cell in its {part}.")
         self._check_evidence(cell, entry)
         if successor:
-            successor.certificate = entry
+            successor.certificate, successor.was_signed = entry, True
         elif not staged:
             cell.certify(entry)
         self.certificates += 1

@@ -24,6 +24,7 @@ class Successor:
     candidacy: Candidacy
     staging: Entry  # The latest, which has its terms.
     certificate: Entry | None = None
+    was_signed: bool = False
     withdrawn: bool = False
 
 

@@ -1,17 +1,18 @@
 import numpy as np
 import pytest
 
-from certification.stats.detection import alarm_at, detector, rarer, shifted
+from certification.stats.detection import alarm_at, detector, shares_differ, shifted
 
 
 def test_a_long_run_of_errors_does_not_overflow():
     assert 1e40 < detector([True] * 5000, 0.15)[-1] < np.inf
 
 
-def test_a_share_is_rarer_only_beyond_a_chance_of_one_in_a_hundred():
-    """Fisher's one-sided p is 0.016 for none against 5 in 10, and 0.005 against 6."""
-    assert [rarer(0, 10, 5, 10), rarer(0, 10, 6, 10), rarer(6, 10, 0, 10)] == [False, True, False]
-    assert [rarer(10, 20, 20, 20), rarer(10, 20, 15, 20)] == [True, False]
+def test_shares_differ_only_beyond_a_chance_of_one_in_a_hundred():
+    """Fisher's two-sided p is 0.011 for none against 6 in 10, and 0.003 against 7."""
+    assert [shares_differ(0, 10, k, 10) for k in (6, 7)] == [False, True]
+    assert [shares_differ(k, 10, 0, 10) for k in (6, 7)] == [False, True]
+    assert [shares_differ(10, 20, 20, 20), shares_differ(10, 20, 15, 20)] == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -93,3 +93,20 @@ def test_a_false_bridge_or_cut_over_is_found(api, clock, export, verify):
         forgery.certificate["evidence_digest"] = evidence_digest(forgery.certificate)
         code, said = verify(forgery.lines(), "--key", PUBLIC)
         assert (code, fault in said) == (bool(fault), True), (fault, said)
+
+
+def test_a_bridge_from_a_successor_that_never_held_the_cell_verifies(api, clock, export, verify):
+    api.apply()
+    api.report(calls(400))
+    stage(api)
+    score(api)
+    api.approve(SUCCESSOR)
+    label_at_once(api, 50)
+    assert api.sign(SUCCESSOR).status_code == 200
+    api.apply(**EDIT, policy={"min_catch": 0.51})  # Other terms, so the signature does not hold.
+    api.report(calls(200, start=1000, fingerprint=api.status()["fingerprint"]))
+    stage(api, prompt="A third.")
+    score(api)
+    api.approve(SUCCESSOR)
+    code, said = verify(export())
+    assert code == 0, said
