@@ -69,6 +69,7 @@ def test_each_role_does_its_whole_job_from_an_empty_home_to_a_grant_and_its_end(
     approver.sees("more labels")
     approver.audit()
     approver.page.get_by_label("I attest").check()
+    approver.page.get_by_label("Have a second person check").uncheck()  # The first user holds every role, but is idle.
     approver.press("Approve and draw the sample")
     approver.sees("review can begin")
 
