@@ -7,7 +7,7 @@ from datetime import date
 from django.db.models import QuerySet, Window
 from django.db.models.functions import RowNumber, TruncDate
 
-from certification.evidence.predecessors import EarlierRow
+from certification.evidence.predecessors import SHUFFLED, EarlierRow
 from certification.stats.bridge import COMPANIONS_A_ROW
 from certification.stats.detection import shares_differ
 from core.sql import one_of
@@ -35,7 +35,7 @@ def _by_day(calls: QuerySet[Call], quotas: dict[date, int]) -> dict[int, int]:
     if not quotas:
         return {}
     dated = calls.annotate(day=TruncDate("received_at")).filter(day__in=list(quotas))
-    ranked = dated.annotate(place=Window(RowNumber(), partition_by="day", order_by=list(calls.query.order_by)))
+    ranked = dated.annotate(place=Window(RowNumber(), partition_by="day", order_by=SHUFFLED))
     firsts = ranked.filter(place__lte=max(quotas.values())).order_by("id")
     rows = firsts.values_list("response_id", "id", "day", "place")
     return {response: call for response, call, day, place in rows if place <= quotas[day]}

@@ -31,6 +31,7 @@ from judges.models import Call, Cell, Identity, Use
 ROWS_LAST = timedelta(days=90)
 MOST_ROWS = 2000  # For each judge, the newest. More would cost many model calls, and prove little more.
 PRIME = 2**31 - 1
+SHUFFLED = ("shuffled", "id")  # The order of `Predecessors.unspent`.
 
 
 def bridge_is_open(cell: Cell) -> bool:
@@ -112,7 +113,8 @@ class Predecessors:
         # A secret multiple of the surface's order, so that no earlier draw tells which responses come next.
         earlier = self.cell.candidacies.filter(pk__lt=self.candidacy.pk).count()
         factor = 1 + draw(self.cell.surface.seed, f"{self.cell.name} {earlier}") % (PRIME - 1)
-        calls = calls.exclude(response__body="").order_by(F("response__draw") % PRIME * factor % PRIME, "id")
+        calls = calls.exclude(response__body="").alias(shuffled=F("response__draw") % PRIME * factor % PRIME)
+        calls = calls.order_by(*SHUFFLED)
         return calls if judge else calls.filter(received_at__gt=self.oldest)
 
     @cached_property
