@@ -30,7 +30,9 @@ Scores = dict[int, dict[str, Any]]  # By response.
 
 def insights_into(dossier: Dossier) -> Insights:
     candidacy = dossier.candidacy
-    labelled = labelled_responses(candidacy.cell.surface_id, dossier.dimensions)
+    # A bridge's disagreements are picked because one judge is wrong, so they would swamp the rates.
+    picked = candidacy.bridgepick_set.filter(is_row=False).values_list("response_id", flat=True)
+    labelled = labelled_responses(candidacy.cell.surface_id, dossier.dimensions).difference(picked)
     calls = first_calls(candidacy, labelled, Use.EVIDENCE, Use.REPLAY, Use.TEST)
     scores, index = (
         {response: call.scores for response, call in calls.items()},

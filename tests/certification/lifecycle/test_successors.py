@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from certification.models import BridgePick, Candidacy, WantedResponse
+from certification.models import BridgePick, Candidacy, Label, WantedResponse
 from judges.models import Response
 from tests.certification.evidence.test_tuning import import_labels
 from tests.certification.lifecycle.test_approvals import doubt_rows
@@ -277,3 +277,16 @@ def test_settlements_that_undo_the_bridge_withdraw_its_certificate(granted, cut_
     assert granted.state(CELL if cut_over else SUCCESSOR) == "reviewing"
     granted.apply(**EDIT)
     assert not granted.grant()["granted"]
+
+
+def test_provisional_rates_leave_out_the_disagreements(api, clock):
+    to_grant(api)
+    certify(api, slightly_worse)
+    api.wait()
+    status = api.status(SUCCESSOR)
+    disagreements = set(BridgePick.objects.filter(is_row=False).values_list("response", flat=True))
+    others = WantedResponse.objects.filter(response__in=Label.objects.values("response")).exclude(
+        response__in=disagreements
+    )
+    assert disagreements
+    assert status["provisional"]["ok"]["labels"] == others.count()

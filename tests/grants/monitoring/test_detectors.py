@@ -42,6 +42,7 @@ def test_the_same_errors_revoke_nothing_if_they_were_picked_as_suspects(strict, 
 
 
 class Judge:
+    pk = 1
     dimensions = (Dimension(**OK), Dimension(**TONE))
 
 

@@ -154,7 +154,7 @@ def test_judges_are_compared_on_the_labels_that_they_share(api):
 
 
 def test_the_cell_page_shows_what_reflection_buys(api, clock):
-    api.to_grant()
+    api.to_grant(policy={"monitor_per_day": 100})  # So that every retry is checked.
     for number, bad_retry in ((500, False), (502, False), (504, True), (506, False)):
         api.ok("bot", "/reflections", call(number, bad=number != 506, flagged=True))
         retry = call(number + 1, bad=bad_retry or number == 506, flagged=bad_retry, retry_of=f"call-{number}")
