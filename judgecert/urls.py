@@ -5,7 +5,8 @@ from django.urls.converters import IntConverter, StringConverter
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from certification import api as certification_api
-from certification.analysis import api as trials_api
+from certification.analysis import api as analysis_api
+from certification.review import api as review_api
 from core.http import health
 from core.validation import SLUG
 from grants import api as grants_api
@@ -52,26 +53,26 @@ routes = [
     path(f"{CELL}/grant", grants_api.GrantOfCell.as_view()),
     path(f"{CELL}/monitoring", grants_api.MonitoringOfCell.as_view()),
     path(f"{CELL}/certificates", certification_api.Certificates.as_view()),
-    path(f"{CELL}/frame", certification_api.Frame.as_view()),
-    path(f"{CELL}/preview", certification_api.FramePreview.as_view()),
-    path(f"{CELL}/reviewed", certification_api.Reviewed.as_view()),
-    path(f"{CELL}/trials", trials_api.Trials.as_view()),
-    path(f"{CELL}/trials/<id:id>", trials_api.OneTrial.as_view()),
-    path(f"{CELL}/trials/<id:id>/wanted", trials_api.TrialWanted.as_view()),
-    path(f"{CELL}/trials/<id:id>/scores", trials_api.TrialScores.as_view()),
-    path(f"{CELL}/label-imports", certification_api.LabelImports.as_view()),
-    path(f"{CELL}/attestation", certification_api.Attestation.as_view()),
+    path(f"{CELL}/frame", analysis_api.Frame.as_view()),
+    path(f"{CELL}/preview", analysis_api.FramePreview.as_view()),
+    path(f"{CELL}/reviewed", analysis_api.Reviewed.as_view()),
+    path(f"{CELL}/trials", analysis_api.Trials.as_view()),
+    path(f"{CELL}/trials/<id:id>", analysis_api.OneTrial.as_view()),
+    path(f"{CELL}/trials/<id:id>/wanted", analysis_api.TrialWanted.as_view()),
+    path(f"{CELL}/trials/<id:id>/scores", analysis_api.TrialScores.as_view()),
+    path(f"{CELL}/label-imports", review_api.LabelImports.as_view()),
+    path(f"{CELL}/attestation", review_api.Attestation.as_view()),
     path(f"{CELL}/wanted", certification_api.WantedOfCell.as_view()),
     path(f"{CELL}/successor", certification_api.Successor.as_view()),
     path(f"{CELL}/successor/wanted", certification_api.WantedOfSuccessor.as_view()),
     path(f"{CELL}/successor/soak-approval", certification_api.SuccessorSoakApproval.as_view()),
     path(f"{CELL}/successor/confirmation", grants_api.SuccessorConfirmation.as_view()),
     path("reflections", grants_api.Reflections.as_view()),
-    path("reviews/next", certification_api.NextReview.as_view()),
-    path("reviews/<uuid:id>", certification_api.Review.as_view()),
-    path("reviews/<uuid:id>/critique", certification_api.Critique.as_view()),
-    path("disputes", certification_api.Disputes.as_view()),
-    path("disputes/<id:id>", certification_api.OneDispute.as_view()),
+    path("reviews/next", review_api.NextReview.as_view()),
+    path("reviews/<uuid:id>", review_api.Review.as_view()),
+    path("reviews/<uuid:id>/critique", review_api.Critique.as_view()),
+    path("disputes", review_api.Disputes.as_view()),
+    path("disputes/<id:id>", review_api.OneDispute.as_view()),
     path("audit/export", audit_api.Export.as_view()),
     path("schema", SpectacularJSONAPIView.as_view(authentication_classes=[])),
 ]

@@ -1,19 +1,81 @@
-"""The routes of trials."""
+"""Routes for studying a judge: its frame, previews, reviewed responses and trials."""
 
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
+from certification.analysis.datasets import JSON_LINES, reviewed_lines
 from certification.analysis.labelled import Labelled
+from certification.analysis.preview import Preview, preview
 from certification.analysis.trial_reports import Comparison, TrialReport
 from certification.analysis.trials import Edit, Scored, add_scores, find_trial, open_trial, still_to_score
-from certification.models import Trial
+from certification.evidence.inheritance import last_framed
+from certification.models import FrameRow, Trial
 from certification.review.blindness import hidden_response_ids
 from certification.review.queue import Shown
 from core import limits
 from core.accounts.roles import READERS, Role
 from core.http.api import Paging, Route, operation
-from core.validation import Strict
+from core.validation import Name, Sha256, Strict
 from judges.cells import cell_at
+
+
+class Framed(Shown):
+    position: int
+    digest: str
+
+
+class FramePage(BaseModel):
+    results: list[Framed]
+    next: str | None
+
+
+class Frame(Route):
+    @operation(Role.OPERATOR, Role.AUDITOR, name="read_frame", query=Paging, reply=FramePage)
+    def get(self, request: Request, query: Paging, **path: str) -> FramePage:
+        """The last frame's responses, to score again. Neither verdicts nor labels are shown."""
+        frame = FrameRow.objects.filter(candidacy=last_framed(cell_at(**path))).select_related("response")
+        rows, following = self.page(frame, "position")
+        results = [Framed(position=row.position, digest=row.response.digest, **row.response.parts) for row in rows]
+        return FramePage(results=results, next=following)
+
+
+class Rescored(Strict):
+    digest: Sha256
+    scores: dict[str, Any]
+
+
+class Rescoring(Strict):
+    model: Name
+    scores: list[Rescored]
+    setup_digest: Sha256 | None = None
+    prompt_sha256: Sha256 | None = None
+
+
+class FramePreview(Route):
+    @operation(Role.OPERATOR, name="preview_model", body=Rescoring, reply=Preview)
+    def post(self, request: Request, body: Rescoring, **path: str) -> Preview:
+        """See how another model's scores on the last frame would fare. It counts as a try on the certificate."""
+        scores = {row.digest: row.scores for row in body.scores}
+        return preview(
+            cell_at(**path),
+            model=body.model,
+            scores=scores,
+            actor=self.user.name,
+            viewer=self.user,
+            setups=[body.setup_digest] if body.setup_digest else [],
+            prompts=[body.prompt_sha256] if body.prompt_sha256 else [],
+        )
+
+
+class Reviewed(Route):
+    @operation(Role.OPERATOR, Role.AUDITOR, name="export_reviewed", reply={(200, JSON_LINES): OpenApiTypes.STR})
+    def get(self, request: Request, **path: str) -> StreamingHttpResponse:
+        """Reviewed responses with their labels, scores and critiques, as JSON Lines."""
+        return StreamingHttpResponse(reviewed_lines(cell_at(**path), self.user), content_type=JSON_LINES)
 
 
 class TrialRoute(Route):

@@ -5,12 +5,12 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from certification.api import Attested
 from certification.evidence.dossier import Dossier
 from certification.labels.holds import held_imports
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.status import status_of
 from certification.models import Certificate
+from certification.review.api import Attested
 from certification.review.attesting import attest, summarise
 from certification.review.blindness import hidden_response_ids
 from core.accounts.roles import READERS, STOPPERS, Role

@@ -6,8 +6,8 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from pydantic import Field
 
-from certification.api import Settlement
 from certification.review import disputes
+from certification.review.api import Settlement
 from certification.review.sight import JUDGE_ERROR
 from core.accounts.roles import Role
 from core.models import User

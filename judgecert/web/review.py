@@ -8,9 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from pydantic import Field
 
-from certification.api import Labels
 from certification.lifecycle.candidacies import live_candidacies
 from certification.review import answers, critiques, disputes, queue, stakes
+from certification.review.api import Labels
 from certification.review.askings import asked_in
 from certification.review.remaining import progress_at
 from certification.rules.gate import State
