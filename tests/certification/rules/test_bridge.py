@@ -125,10 +125,13 @@ def test_rows_in_no_group_each_count_as_a_group_of_their_own():
     assert rates(lambda n: {}) == rates(lambda n: {"group": n + 1})
 
 
-def test_a_reserve_with_no_groups_joins_none_of_the_rows_groups():
-    built = bridge_of(rows("fail", True, 30, group=0) + rows("fail", False, 2, group=1))
-    named = [one for n in range(20) for one in rows("fail", True, 1, group=n + 2)]
-    assert built.rates(rows("fail", True, 20), ["ok"], Outcome.OPEN) == built.rates(named, ["ok"], Outcome.OPEN)
+def test_rows_with_no_groups_are_not_taken_for_one_group_beside_a_reserve_that_has_some():
+    reserve, named = (
+        rows("fail", False, 3, group=0),
+        [one for n in range(60) for one in rows("fail", True, 1, group=n + 1)],
+    )
+    unnamed = bridge_of(rows("fail", True, 60)).rates(reserve, ["ok"], Outcome.OPEN)
+    assert unnamed == bridge_of(named).rates(reserve, ["ok"], Outcome.OPEN)
 
 
 def test_a_dispute_in_the_reserve_postpones_the_end():

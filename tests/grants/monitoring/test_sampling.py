@@ -1,7 +1,11 @@
-from certification.labels.spot_checks import owed_checks
+from django.db import transaction
+
+from certification.labels.saving import NewLabel, save_labels
+from certification.labels.spot_checks import owed_checks, standing_checks
 from grants.models import Grant
+from grants.monitoring.rounds import monitor
 from grants.monitoring.sampling import owing_calls
-from tests.grants.monitoring.support import next_day, retries, sent
+from tests.grants.monitoring.support import DAY, next_day, retries, sent
 from tests.support.contracts import calls
 
 
@@ -20,3 +24,14 @@ def test_a_retry_that_is_repeated_word_for_word_takes_one_place_in_the_draw(api,
     api.report([one | {"id": f"{one['id']}-{n}"} for one in retries(2, 1000, bad=False) for n in range(10)])
     next_day(api, clock)
     assert owed_checks().count() == 2
+
+
+def test_a_response_that_was_labelled_before_its_draw_is_not_owed(granted, clock):
+    granted.report(calls(1, start=1000))
+    grant = Grant.objects.get()
+    label = NewLabel(owing_calls(grant).get().response_id, grant.identity.dimensions[0], "pass")
+    with transaction.atomic():
+        save_labels(grant.cell.surface, [label], reviewer=granted.user("rev"), source="review", actor="rev")
+    clock.shift(DAY)
+    monitor(grant.cell_id)
+    assert (standing_checks().count(), owed_checks().count()) == (1, 0)
