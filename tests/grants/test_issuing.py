@@ -5,7 +5,7 @@ from certification.stats.bounds import rate
 from core import jobs
 from grants.models import Grant
 from grants.monitoring.rounds import MONITOR
-from tests.grants.monitoring.support import DAY, label_owed, next_day, recorded, sent
+from tests.grants.monitoring.support import DAY, label_undrawn, recorded, sent
 from tests.support import successors
 from tests.support.contracts import CELL, calls
 
@@ -107,13 +107,12 @@ def test_a_cut_over_draws_what_the_old_grant_owes_and_issues_none_to_a_cell_that
     assert (api.state(), api.grant()["granted"]) == ("certified", False)
 
 
-def test_a_successor_is_not_cut_over_against_spot_checks_that_fail_its_own_stricter_bars(api, clock):
-    edit = successors.EDIT | {"policy": {"min_catch": 0.7}}
-    successors.to_grant(api, policy={"monitor_per_day": 100})
-    successors.certify(api, **edit)
-    api.report(calls(9, start=1000, bad=True, flagged=False))
-    next_day(api, clock)
-    label_owed(api)
+def test_a_successor_is_not_cut_over_if_the_checks_that_the_cut_over_draws_find_against_the_judge(api, clock):
+    terms = {"policy": {"monitor_per_day": 100}}
+    successors.to_grant(api, **terms)
+    successors.certify(api, **successors.EDIT, **terms)
+    api.report(calls(20, start=1000, bad=True, flagged=False))
+    label_undrawn(api)
     assert api.grant()["granted"]
-    api.apply(**edit)
-    assert (api.state(), api.grant()["granted"]) == ("awaiting_confirmation", False)
+    api.apply(**successors.EDIT, **terms)
+    assert (api.grant()["granted"], Grant.objects.count()) == (False, 1)

@@ -148,7 +148,7 @@ def test_a_successor_waits_for_its_scores_and_for_traffic_to_draw_them_from():
     [
         (Scoring(unscored=4), "To build on the old labels, first have this judge score 4 wanted responses."),
         (Scoring(rows=9, calls=30), "About 30 more live calls would bring more of the old labels into the bridge."),
-        (Scoring(rows=9), "9 old labels are left off the bridge: too little of that judge's traffic is unused."),
+        (Scoring(rows=9), "9 old labels are left off the bridge: too little unused traffic is like theirs."),
     ],
 )
 def test_advice_on_the_bridge_holds_nothing_back(scoring, advice):

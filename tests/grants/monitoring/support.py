@@ -9,7 +9,8 @@ from certification.labels.saving import NewLabel, lock_surface, save_labels
 from certification.labels.spot_checks import DRAFT, RETRY, owed_checks, with_labels
 from certification.models import SpotCheck
 from core.models import LedgerEntry
-from grants.models import Delivery
+from grants.models import Delivery, latest_grant
+from grants.monitoring.sampling import owing_calls
 from judges.cells import find_cell
 from tests.support.contracts import CELL, call, truth
 
@@ -36,6 +37,18 @@ def label_owed(api):
         ]
         save_labels(cell.surface, labels, reviewer=api.user("rev"), source="review", actor="rev")
     api.wait()
+
+
+def label_undrawn(api):
+    """Label the responses that no draw has reached yet, as a review for another cell might."""
+    with transaction.atomic():
+        cell = lock_surface(find_cell(CELL).surface_id)[find_cell(CELL).pk]
+        labels = [
+            NewLabel(made.response_id, dimension, truth(made.response.parts))
+            for made in owing_calls(latest_grant(cell))
+            for dimension in cell.identity.dimensions
+        ]
+        save_labels(cell.surface, labels, reviewer=api.user("rev"), source="review", actor="rev")
 
 
 def days_drawn():

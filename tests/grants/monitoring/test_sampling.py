@@ -1,11 +1,8 @@
-from django.db import transaction
-
-from certification.labels.saving import NewLabel, save_labels
 from certification.labels.spot_checks import owed_checks, standing_checks
 from grants.models import Grant
 from grants.monitoring.rounds import monitor
 from grants.monitoring.sampling import owing_calls
-from tests.grants.monitoring.support import DAY, next_day, retries, sent
+from tests.grants.monitoring.support import DAY, label_undrawn, next_day, retries, sent
 from tests.support.contracts import calls
 
 
@@ -28,10 +25,7 @@ def test_a_retry_that_is_repeated_word_for_word_takes_one_place_in_the_draw(api,
 
 def test_a_response_that_was_labelled_before_its_draw_is_not_owed(granted, clock):
     granted.report(calls(1, start=1000))
-    grant = Grant.objects.get()
-    label = NewLabel(owing_calls(grant).get().response_id, grant.identity.dimensions[0], "pass")
-    with transaction.atomic():
-        save_labels(grant.cell.surface, [label], reviewer=granted.user("rev"), source="review", actor="rev")
+    label_undrawn(granted)
     clock.shift(DAY)
-    monitor(grant.cell_id)
+    monitor(Grant.objects.get().cell_id)
     assert (standing_checks().count(), owed_checks().count()) == (1, 0)
