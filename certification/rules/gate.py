@@ -94,9 +94,10 @@ def assess(evidence: Evidence, terms: Terms) -> Standing:
         return standing._replace(next_step=" ".join([standing.next_step, *_bridge_advice(evidence.scoring)]))
     if shortfall:
         return shortfall
-    return (
-        _ending(evidence, evidence.review) or _unfinished(evidence, evidence.review, terms.policy) or _passed(evidence)
-    )
+    review = evidence.review
+    if standing := _ending(evidence, review) or _unfinished(evidence, review, terms.policy):
+        return standing
+    return _passed(evidence) if review.outcome == Outcome.PASSED else _undecided(review)
 
 
 def _before_review(shortfall: Standing | None, evidence: Evidence) -> Standing:
@@ -160,9 +161,13 @@ def _ending(evidence: Evidence, review: Review) -> Standing | None:
         if probing.outcome == Outcome.REJECTED:
             return _rejected(f"Probes show that invention can get past {name!r}.")
     if review.outcome == Outcome.INCONCLUSIVE and not review.unchecked:
-        step = f"{review.counted:,} labels decided nothing. An operator must raise max_labels or improve the judge."
-        return Standing(State.INCONCLUSIVE, step, Role.OPERATOR)
+        return _undecided(review)
     return None
+
+
+def _undecided(review: Review) -> Standing:
+    step = f"{review.counted:,} labels decided nothing. An operator must raise max_labels or improve the judge."
+    return Standing(State.INCONCLUSIVE, step, Role.OPERATOR)
 
 
 def _rejected(because: str) -> Standing:

@@ -57,7 +57,8 @@ def test_schemathesis_finds_no_500_and_no_mismatch(site):
         command, cwd=site.folder, env=site.env | {"NO_PROXY": "127.0.0.1"}, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout[-4000:]
-    assert re.search(r"Tested: 2\d", done.stdout)
+    selected, known, tested = re.search(r"Selected: (\d+)/(\d+)\s+Tested: (\d+)", done.stdout).groups()
+    assert selected == known == tested != "0"
 
 
 def test_a_chunked_request_under_way_is_answered_before_the_server_stops(site):

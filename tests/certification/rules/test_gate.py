@@ -154,3 +154,8 @@ def test_a_successor_waits_for_its_scores_and_for_traffic_to_draw_them_from():
 def test_advice_on_the_bridge_holds_nothing_back(scoring, advice):
     plain = standing()
     assert standing(scoring=scoring) == plain._replace(next_step=f"{plain.next_step} {advice}")
+
+
+@pytest.mark.parametrize("confirmed", [False, True])
+def test_an_open_review_with_nothing_left_to_do_is_inconclusive_and_never_a_pass(confirmed):
+    assert standing(replace(OPEN, counted=1000), confirmed=confirmed).state == State.INCONCLUSIVE
