@@ -55,18 +55,18 @@ def read_moment(value: datetime | str | None) -> datetime | None:
 
 def among(values: Collection[str] | Collection[int]) -> tuple[str, Any]:
     """SQL for `IN (values)`, with its one parameter."""
-    if len(values) == 1:
-        return "= %s", next(iter(values))
+    if len(values) <= 1:
+        return "= %s", next(iter(values), None)  # Nothing equals NULL.
     # As JSON, which is far quicker to send than a list that the driver adapts item by item.
     if on_postgresql():
-        kind = "bigint" if isinstance(next(iter(values), ""), int) else "text"
+        kind = "bigint" if isinstance(next(iter(values)), int) else "text"
         return f"= ANY(ARRAY(SELECT json_array_elements_text(%s::json)::{kind}))", _json.encode(list(values))
     return "IN (SELECT value FROM json_each(%s))", _json.encode(list(values))
 
 
 def one_of(column: str, ids: Collection[int]) -> RawSQL:
     """A filter for the ORM. Unlike a subquery, it is planned well even while a table's statistics are stale."""
-    test, values = among(ids) if ids else ("= %s", None)
+    test, values = among(ids)
     return RawSQL(f"{column} {test}", [values], output_field=BooleanField())
 
 

@@ -15,6 +15,12 @@ def test_django_counts_one_query_for_each_grant_read(api):
     assert ["grants_grant" in query["sql"] for query in captured] == [True] * 100
 
 
+@pytest.mark.parametrize(("values", "found"), [([], []), ([2], [(2,)]), ([1, 2], [(2,)]), ([1, 3], [])])
+def test_among_takes_any_number_of_values(db, values, found):
+    test, parameter = sql.among(values)
+    assert sql.run(f"SELECT n FROM (SELECT 2 AS n) numbers WHERE n {test}", [parameter]) == found
+
+
 def test_djangos_execute_wrappers_see_plain_sql(db):
     seen = []
 
