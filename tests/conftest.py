@@ -22,10 +22,13 @@ gc.set_threshold(20_000)  # At the default of 700, collecting takes a fifteenth 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
-    """Move the files that start servers to the front, so that no worker ends the run alone on one of them.
+    """Mark the tests that DATABASE_URL affects, and move the files that start servers to the front.
 
-    pytest-django would put them last, since they do not use its database.
+    pytest-django would put those last, and one worker would end the run alone on one of them.
     """
+    for item in items:
+        if "django_db_setup" in item.fixturenames or item.get_closest_marker("django_db"):
+            item.add_marker("database")
     yield
     slow = {item.path for item in items if SLOW_FIXTURES.intersection(item.fixturenames)}
     items.sort(key=lambda item: item.path not in slow)

@@ -42,6 +42,9 @@ class Service:
 class Postgres(Service):
     owner = {"user": "postgres"} if os.geteuid() == 0 else {}  # It refuses to run as root.
 
+    def __init__(self, **settings):
+        self.options = [f"--{name}={value}" for name, value in settings.items()]
+
     def prepare(self):
         if self.owner:
             shutil.chown(self.folder, **self.owner)
@@ -56,10 +59,8 @@ class Postgres(Service):
         subprocess.run(command, cwd=self.folder, check=True, capture_output=True, **self.owner)
 
     def start(self):
-        self.launch(
-            [postgres_program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""],
-            **self.owner,
-        )
+        address = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        self.launch([postgres_program("postgres"), "-D", "data", *address, *self.options], **self.owner)
 
     def halt(self):
         """With no checkpoint, as in a crash."""

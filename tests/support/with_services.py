@@ -11,6 +11,7 @@ if __name__ == "__main__":
     django.setup()
     from tests.support.services import Postgres, Redis
 
-    with Postgres() as postgres, Redis() as redis:
+    # Tests roll back, so autovacuum would find every table empty, and have their queries planned for that.
+    with Postgres(autovacuum="off", fsync="off") as postgres, Redis() as redis:
         addresses = {"DATABASE_URL": postgres.new_database("judgecert"), "REDIS_URL": redis.url}
         sys.exit(subprocess.run(sys.argv[1:], env=os.environ | addresses).returncode)
