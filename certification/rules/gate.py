@@ -95,8 +95,8 @@ def assess(evidence: Evidence, terms: Terms) -> Standing:
     if shortfall:
         return shortfall
     review = evidence.review
-    if standing := _ending(evidence, review) or _unfinished(evidence, review, terms.policy):
-        return standing
+    if held := _ending(evidence, review) or _unfinished(evidence, review, terms.policy):
+        return held
     return _passed(evidence) if review.outcome == Outcome.PASSED else _undecided(review)
 
 
