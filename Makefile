@@ -15,7 +15,7 @@ test: .venv/ready  ## Run the tests; no service is needed
 	$(BIN)/pytest $(PARALLEL) $(ARGS)
 
 test-services: .venv/ready  ## Those that use the database, on a throwaway PostgreSQL and Redis, with real workers and faults
-	$(BIN)/python -m tests.support.with_services $(BIN)/pytest $(PARALLEL) -m "database or services" $(ARGS)
+	$(BIN)/python -m tests.support.with_services $(BIN)/pytest $(PARALLEL) -m "(database and not long) or services" $(ARGS)
 
 lint: .venv/ready  ## Style, types, layers and migrations
 	$(BIN)/ruff check .

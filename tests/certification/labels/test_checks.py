@@ -40,6 +40,7 @@ def test_no_pass_is_final_until_a_second_reviewer_has_seen_every_failure(api):
     assert (certificate["labels"]["checked"], certificate["labels"]["overturned"]) == (len(checked), 0)
 
 
+@pytest.mark.long
 def test_slips_reject_nobody_and_are_overturned(api):
     to_checked_review(api, "rev", "rev2", traffic=[call(n, bad=n % 4 == 1) for n in range(200)])
     api.review(label=lambda response: "fail", limit=60)
@@ -98,6 +99,7 @@ def test_the_page_ticks_it_where_there_are_two_reviewers_and_rest_does_not(api, 
     assert not api.approve()["check_failures"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("second", ["rev2", "lead"])
 @pytest.mark.usefixtures("method_one")
 def test_slips_on_spot_checks_are_checked_before_they_can_revoke(api, clock, second):

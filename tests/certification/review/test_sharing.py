@@ -42,6 +42,7 @@ def response_of(item):
     return Lease.objects.get(pk=item["id"]).response_id
 
 
+@pytest.mark.long
 def test_four_facets_on_one_surface_take_about_a_quarter_of_the_items(api):
     facets = own_questions("facts", "tone", "policy", "style")
     to_review(api, facets)

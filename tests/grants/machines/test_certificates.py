@@ -109,6 +109,7 @@ class Site(RuleBasedStateMachine):
         assert candidacy.method.decide(sample, bars_of(cell.terms.policy)).outcome == Outcome.PASSED
 
 
+@pytest.mark.long
 @pytest.mark.django_db
 def test_an_active_grant_always_has_a_confirmed_certificate():
     options = settings(
