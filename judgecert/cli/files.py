@@ -1,5 +1,6 @@
+"""`apply` and `import`, and the options that every command which reads a file shares."""
+
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
@@ -8,7 +9,6 @@ import typer
 from judgecert.cli.site import ActingUser, CellOption, DryRun, acting, aside, say
 
 if TYPE_CHECKING:
-    from core.models import User
     from judges.importers.importing import Refused
     from judges.importers.tables import Table
 
@@ -24,36 +24,6 @@ JoinOn = Annotated[str | None, typer.Option(metavar="COLUMN[=COLUMN]", help="Wha
 UrlTemplate = Annotated[
     str | None, typer.Option(metavar="TEMPLATE", help="Where reviewers can read a response: https://host/t/{id}.")
 ]
-
-
-@commands.command(rich_help_panel=PANEL)
-def init(
-    file: File,
-    output: Annotated[Path, typer.Option("--output", "-o", help="Where to write it.")] = Path("contract.yaml"),
-    force: Annotated[bool, typer.Option("--force", help="Overwrite a file that is there.")] = False,
-    maps: Maps = None,
-    join: JoinFile = None,
-    join_on: JoinOn = None,
-    url: UrlTemplate = None,
-    encoding: Encoding = None,
-    sheet: SheetName = None,
-) -> None:
-    """Draft a contract from a file of calls, and print the commands that follow."""
-    from judges.importers.columns import parse_maps
-    from judges.importers.drafting import writing
-    from judges.importers.drafting.guessing import guess
-    from judges.importers.tables import Table
-
-    table = Table(file, encoding, sheet)
-    draft = writing.Draft(guess(table, parse_maps(maps or ())), file)
-    text = writing.contract(draft)
-    _write_contract(output, text, source=file, overwrite=force)
-    reading = _words({"--encoding": encoding, "--sheet": sheet})
-    response = _words({"--join": join, "--join-on": join_on, "--url": url})
-    say(*table.remarks, "Guessed:", *(f"  {line}" for line in writing.guesses(draft)))
-    say("", f"Wrote {output}. Check its {text.count(writing.EDIT_ME)} lines marked EDIT, then run:")
-    say(*(f"  {line}" for line in writing.commands(draft, output, reading, response)))
-    say(*(f"note: {line}" for line in writing.cautions(draft, has_response=bool(response))))
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -110,7 +80,7 @@ def import_calls(
     options = Options(
         model, mode, fingerprint, parse_maps(maps or ()), dates, decimal, Table(join) if join else None, join_on, url
     )
-    with _ProgressBar(table) as bar:
+    with ProgressBar(table) as bar:
 
         def agrees(question: importing.WouldRevoke) -> bool:
             bar.hide()
@@ -122,87 +92,7 @@ def import_calls(
     say(*result.remarks, f"{'Dry run: ' * dry_run}{result.summary}", *(f"warning: {w}" for w in result.warnings))
     if result.loss == Loss.GRANT and not dry_run:
         say(f"The grant of {cell} is revoked.")
-    _exit_if_any(result.refused)
-
-
-@commands.command("import-labels", rich_help_panel=PANEL)
-def import_labels(
-    file: File,
-    cell: CellOption,
-    reviewer: Annotated[str, typer.Option(metavar="NAME", help="The user whose labels these are.")],
-    add_reviewer: Annotated[bool, typer.Option("--add-reviewer", help="Add that user, if there is none.")] = False,
-    attest: Annotated[
-        bool, typer.Option("--attest", help="Attest that people made them, even if they repeat a judge.")
-    ] = False,
-    maps: Maps = None,
-    encoding: Encoding = None,
-    sheet: SheetName = None,
-    dry_run: DryRun = False,
-    as_user: ActingUser = None,
-) -> None:
-    """Import people's labels by call id, and show what they say of the judge so far."""
-    actor = acting(as_user) if add_reviewer else acting(as_user, "reviewer", "operator")
-    from django.db import transaction
-
-    from certification.lifecycle.status import bring_up_to_date, status_of
-    from certification.review import importing
-    from grants.status import grant_status
-    from judgecert.cli.printing import status_lines
-    from judges.cells import find_cell
-    from judges.importers.columns import parse_maps
-    from judges.importers.tables import Table
-
-    table, target = Table(file, encoding, sheet), find_cell(cell)
-    with _ProgressBar(table) as bar, transaction.atomic() if dry_run else nullcontext():
-        person = _reviewer(reviewer, add=add_reviewer, actor=actor)
-        result = importing.import_labels(
-            table,
-            target,
-            reviewer=person,
-            maps=parse_maps(maps or ()),
-            actor=actor,
-            attested=attest,
-            dry_run=dry_run,
-            progress=bar.show,
-        )
-        if dry_run:
-            transaction.set_rollback(True)  # Of the new reviewer too.
-    say(*table.remarks, f"{'Dry run: ' * dry_run}{result.summary}", result.counting)
-    if dry_run:
-        say(*(f"warning: {warning}" for warning in result.warnings))
-    else:
-        bring_up_to_date(target)
-        status = status_of(target)
-        say(*(f"warning: {warning}" for warning in result.warnings if warning not in status.warnings))
-        say("", *status_lines(status, grant_status(cell)))
-    _exit_if_any(result.refused)
-
-
-def _reviewer(name: str, *, add: bool, actor: str) -> "User":
-    from core.accounts.users import add_user, find_user
-    from core.models import User
-
-    if add and not User.objects.filter(name=name).exists():
-        return add_user(name=name, roles=["reviewer"], actor=actor)
-    return find_user(name, remedy=f"Give --add-reviewer, or run: judgecert user add {name} --role reviewer")
-
-
-def _write_contract(path: Path, text: str, *, source: Path, overwrite: bool) -> None:
-    from core.errors import Refusal
-
-    if path.resolve() == source.resolve():
-        raise Refusal("file_exists", f"{path} is the file being read. Name another with -o.")
-    try:
-        with path.open("w" if overwrite else "x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
-        raise Refusal("file_exists", f"{path} exists. Name another with -o, or overwrite it with --force.") from None
-    except OSError as error:
-        raise Refusal("unwritable_file", f"Cannot write {path}: {error.strerror}.") from None
-
-
-def _words(options: dict[str, object]) -> list[str]:
-    return [str(word) for option in options.items() if option[1] for word in option]
+    exit_if_any(result.refused)
 
 
 def _confirmed(warning: str) -> bool:
@@ -216,7 +106,7 @@ def _confirmed(warning: str) -> bool:
     return False
 
 
-class _ProgressBar:
+class ProgressBar:
     """Shows how much of a file has been read, on a terminal only."""
 
     def __init__(self, table: "Table") -> None:
@@ -242,7 +132,7 @@ class _ProgressBar:
         self.hide()
 
 
-def _exit_if_any(refused: "Refused") -> None:
+def exit_if_any(refused: "Refused") -> None:
     if refused.total:
         aside(*refused.lines())
         raise typer.Exit(1)
