@@ -6,7 +6,7 @@ from judgecert_client.contracts import Cell, ContractError, Dimension, load_cell
 from judgecert_client.fake import FakeServer
 from judgecert_client.frames import Preview, Replay
 from judgecert_client.grounded import AsyncGroundedJudge, GroundedJudge
-from judgecert_client.judging import Judgement, Response, Ungrounded
+from judgecert_client.judging import Judgement, Response, Ungrounded, Usage
 from judgecert_client.outbox import Counts
 from judgecert_client.replies import Grant
 from judgecert_client.results import Attempt, Draft, Feedback, Request, Result
@@ -40,6 +40,7 @@ __all__ = [
     "Standing",
     "Trial",
     "Ungrounded",
+    "Usage",
     "load_cell",
     "load_cells",
 ]

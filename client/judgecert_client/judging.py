@@ -5,9 +5,9 @@ import json
 import logging
 import uuid
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypedDict
 
 from judgecert_client.contracts import Cell, ContractError
 from judgecert_client.runners import Runner
@@ -35,6 +35,15 @@ class Response:
     url: str | None = None
 
 
+class Usage(TypedDict, total=False):
+    """What one call of a model spent, as far as that is known."""
+
+    input_tokens: int
+    output_tokens: int
+    cost: float
+    seconds: float
+
+
 @dataclass(frozen=True)
 class Judgement:
     scores: Mapping[str, Any]
@@ -44,6 +53,7 @@ class Judgement:
     error: str | None = None  # Makes every dimension unscored.
     prompt: str | None = None  # The template that ran, for a judge that does not take it from the cell.
     answered: bool | None = None  # With `error`: whether the model did answer, unreadably. None if that is not known.
+    usage: Usage | None = field(default=None, compare=False)  # The same verdict may take longer the second time.
 
     @property
     def usable_scores(self) -> Mapping[str, Any]:
