@@ -171,7 +171,7 @@ class Call(models.Model):
     scores = JSONText()  # Only those that could be read.
     group = models.CharField(max_length=200)
     retry_of = models.CharField(max_length=200)
-    metadata = JSONText(db_column="facts")  # producer, tags, checks, absence, probe, errored
+    metadata = JSONText(db_column="facts")  # producer, tags, checks, absence, probe, errored, trace_id, usage
     judge_text = JSONText(
         db_column="words"
     )  # critique, quotes, error, unread scores: the parts that may quote a response

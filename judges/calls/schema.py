@@ -23,6 +23,26 @@ FURTHEST_BEHIND_UTC = timedelta(hours=12)
 
 Mode = Literal["live", "test", "probe", "replay"]
 Key = Annotated[Name, BeforeValidator(lambda raw: str(raw) if type(raw) is int else raw)]
+Count = Annotated[int, Field(ge=0, le=limits.USAGE_AMOUNT)]
+Amount = Annotated[float, Field(ge=0, le=limits.USAGE_AMOUNT)]
+
+
+class Spend(Strict):
+    """What one model used. A part that is left out is unknown, which is not zero."""
+
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cost: Amount | None = None
+    seconds: Amount | None = None
+
+
+class Usage(Strict):
+    producer: Spend | None = None
+    judge: Spend | None = None
+
+    def known(self) -> dict[str, dict[str, float]]:
+        """Return the parts that were given, by who spent them."""
+        return {who: parts for who, parts in self.model_dump(exclude_none=True).items() if parts}
 
 
 class Probe(Strict):
@@ -57,6 +77,8 @@ class ReportedCall(Strict):
     absence: bool | None = None
     retry_of: Key | None = None
     probe: Probe | None = None
+    trace_id: Key | None = None
+    usage: Usage | None = None
 
     @model_validator(mode="after")
     def _can_be_reviewed(self) -> Self:
@@ -129,6 +151,11 @@ def prepare(data: Any) -> Arrival:
         rest += call.order_digest or ""  # Outside the list, whose form the digests of stored calls depend on.
         if len(body) + len(rest) > limits.CALL_CHARACTERS:
             raise TooLarge("call_too_large", f"A call's text is limited to {limits.CALL_CHARACTERS:,} characters.")
+        # What follows is outside the digest, so a call that is sent again with or without it is a duplicate.
+        if call.trace_id:
+            metadata["trace_id"] = call.trace_id
+        if call.usage and (usage := call.usage.known()):
+            metadata["usage"] = usage
         if call.error and call.mode in RESCORABLE:
             metadata["errored"] = True  # It outlasts the error's text, which can be erased.
         return Arrival(call, body, response_digest, digest("call", response_digest + rest), metadata, judge_text)

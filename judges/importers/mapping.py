@@ -19,11 +19,13 @@ from judges.importers.tools.results import SCORES
 from judges.models import RESPONSE_PARTS, Cell
 from judges.scales import as_text, folded
 
-NESTED = ("scores", "tags", "checks", "probe")
+NESTED = ("scores", "tags", "checks", "probe", "usage")
+# Many files have columns of these names that mean something else, so only --map reads them. No row's id covers them.
+ON_REQUEST = ("trace_id", "usage")
 VERBATIM = (*RESPONSE_PARTS[:-1], "critique")
 # Fields in which a word such as NULL or N/A is how the file's writer spelt an empty cell.
 DIGESTS = ("fingerprint", "prompt_sha256", "order_digest")
-NEVER_A_WORD = ("at", "error", "group", "retry_of", "absence", "url", *DIGESTS)
+NEVER_A_WORD = ("at", "error", "group", "retry_of", "absence", "url", *DIGESTS, *ON_REQUEST)
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,7 @@ class Mapper:
     def _names(self) -> dict[str, list[str]]:
         """Each field that could be mapped, with the column names that map themselves to it."""
         columns = self.table.columns
-        names = {name: [name] for name in ReportedCall.model_fields}
+        names = {name: [] if name in ON_REQUEST else [name] for name in ReportedCall.model_fields}
         # Only the response maps itself from a joined file, whose `model` or `id` would be the producer's.
         names |= {name: [name, f"{JOINED}.{name}", f"{JOINED}.attributes.{name}.value"] for name in RESPONSE_PARTS}
         for name in self.dimensions:
@@ -174,7 +176,7 @@ def _row_id(call: dict[str, Any]) -> str:
     """Make an id from a row's content. Stored ids depend on this exact form, in which an assumed zone is plain UTC."""
     if "at" in call and call["at"].tzinfo is ASSUMED_UTC:
         call = call | {"at": call["at"].replace(tzinfo=UTC)}
-    return digest("row", ascii(sorted(call.items())))[:24]
+    return digest("row", ascii(sorted(item for item in call.items() if item[0] not in ON_REQUEST)))[:24]
 
 
 def _as_mapping(name: str, value: Any) -> dict[str, Any]:

@@ -169,3 +169,11 @@ def test_a_replay_that_errored_gives_way_to_its_verdict_in_a_later_batch(api, tm
     api.apply()
     (file := tmp_path / "replay.csv").write_text("id,output,ok,error\na,Hi.,,429\na,Hi.,yes,\na,Hi.,,503\na,Hi.,no,\n")
     assert bring_in(file, mode="replay", dry_run=dry_run).summary == "2 new, 1 duplicate, 1 unscored, 1 refused"
+
+
+def test_traces_and_usage_are_read_only_on_request_and_change_no_rows_id(saved):
+    table = saved('output,ok,trace_id,usage\nhello,yes,tr-1,"{""judge"": {""cost"": 0.5}}"\n')
+    assert bring_in(table, maps={"trace_id": "trace_id", "usage": "usage"}).new == 1
+    assert [one.metadata for one in stored()] == [{"trace_id": "tr-1", "usage": {"judge": {"cost": 0.5}}}]
+    assert bring_in(table).duplicates == 1
+    assert bring_in(saved("output,ok,usage\nbye,yes,31 tokens\n")).new == 1
