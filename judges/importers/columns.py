@@ -6,6 +6,8 @@ from core.errors import Refusal
 from core.prose import listing, near, shorten
 from judges.importers.rows import loosely
 
+SAY_WHICH = "Say which with --map."
+
 
 def parse_maps(options: Iterable[str]) -> dict[str, str]:
     """`FIELD=COLUMN` options. An empty COLUMN says that the field is not in the file."""
@@ -31,7 +33,7 @@ def assign_columns(
         column = next((found for name in names[field] if (found := named(name, free))), None)
         if column in guessed:
             raise Refusal(
-                "ambiguous_file", f"The column {column!r} could be {guessed[column]} or {field}. Say which with --map."
+                "ambiguous_file", f"The column {column!r} could be {guessed[column]} or {field}.", hint=SAY_WHICH
             )
         if column:
             guessed[column] = field
@@ -51,5 +53,5 @@ def describe(columns: Sequence[str]) -> str:
 def named(name: str, columns: Sequence[str]) -> str | None:
     alike = [name] if name in columns else [column for column in columns if loosely(column) == loosely(name)]
     if len(alike) > 1:
-        raise Refusal("ambiguous_file", f"Both {alike[0]!r} and {alike[1]!r} could be {name}. Say which with --map.")
+        raise Refusal("ambiguous_file", f"Both {alike[0]!r} and {alike[1]!r} could be {name}.", hint=SAY_WHICH)
     return alike[0] if alike else None

@@ -76,8 +76,7 @@ class Mapper:
             call["scores"][name] = read_score(call["scores"][name], self.dimensions[name].scale, self.options.decimal)
         for name, value in self.given.items():
             if value and call.setdefault(name, value) != value:
-                detail = f"{name}: the row says {call[name]!r}, not {value!r}. To ignore the column, add --map {name}=."
-                raise Refusal(INVALID, detail)
+                raise Refusal(INVALID, f"{name}: the row says {call[name]!r}, not {value!r}.", hint=_ignore(name))
         if "id" not in self.columns:  # The same row gets the same id, so a second run adds nothing.
             call["id"] = _row_id(call)
         return call
@@ -137,17 +136,17 @@ class Mapper:
     def _check_enough(self, available: list[str]) -> None:
         tool = self.table.tool
         if tool and (others := [c for name, c in self.scored.items() if name == "scores" or not c.startswith(SCORES)]):
-            detail = f"{others[0]!r} is not a grader's score. Map scores.NAME to a column that starts with {SCORES!r}."
-            raise Refusal("invalid_map", f"{detail} {describe(available)}")
+            hint = f"Map scores.NAME to a column that starts with {SCORES!r}. {describe(available)}"
+            raise Refusal("invalid_map", f"{others[0]!r} is not a grader's score.", hint=hint)
         if not self.scored:
             example = f"--map scores.{next(iter(self.dimensions))}=COLUMN"
-            raise Refusal("missing_column", f"No column holds a score. Give {example}. {describe(available)}")
+            raise Refusal("missing_column", "No column holds a score.", hint=f"Give {example}. {describe(available)}")
         for name in ("model", "mode"):
             if name not in self.columns and not self.given[name] and not (name == "model" and self._names_a_model()):
-                raise Refusal("missing_column", f"The file has no {name!r} column. Give --{name}.")
+                raise Refusal("missing_column", f"The file has no {name!r} column.", hint=f"Give --{name}.")
         if not {"output", "url"} & self.columns.keys() and not self.link:
             remedy = "Give --map output=COLUMN, --join FILE or --url TEMPLATE."
-            raise Refusal("missing_column", f"No column holds the response. {remedy} {describe(available)}")
+            raise Refusal("missing_column", "No column holds the response.", hint=f"{remedy} {describe(available)}")
 
     def _names_a_model(self) -> bool:
         if not self.table.tool or "model" in self.options.maps:
@@ -183,5 +182,9 @@ def _as_mapping(name: str, value: Any) -> dict[str, Any]:
     if isinstance(value, str) and value.lstrip().startswith("{"):
         value = load_json(value)
     if not isinstance(value, dict):
-        raise Refusal(INVALID, f"{name}: must be a JSON object. To ignore the column, add --map {name}=.")
+        raise Refusal(INVALID, f"{name}: must be a JSON object.", hint=_ignore(name))
     return value
+
+
+def _ignore(name: str) -> str:
+    return f"To ignore the column, add --map {name}=."

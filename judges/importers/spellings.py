@@ -1,4 +1,4 @@
-"""Booleans, numbers and dates as people and spreadsheets write them. Nothing ambiguous is guessed."""
+"""Booleans, numbers, ids and dates as people and spreadsheets write them. Nothing ambiguous is guessed."""
 
 import math
 import re
@@ -29,18 +29,29 @@ GROUPED = {
     for separator, other in (",.", ".,")
 }
 DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b")
+WHOLE = re.compile(r"(0|-?[1-9]\d*)(\.0+)?", re.ASCII)
+ROUNDED = re.compile(r"\d([.,]\d+)?e\+\d\d", re.ASCII | re.IGNORECASE)
 EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=ASSUMED_UTC)
 
 
 class Ambiguous(Refusal):
     """Stops the whole import: the same doubt hangs over every row."""
 
-    def __init__(self, detail: str) -> None:
-        super().__init__("ambiguous_value", detail)
+    def __init__(self, detail: str, *, hint: str = "") -> None:
+        super().__init__("ambiguous_value", detail, hint=hint)
 
 
 def is_nothing(raw: Any) -> bool:
     return folded(raw) in NOTHING
+
+
+def id_spellings(text: str) -> list[str]:
+    """List the ids that `text` may stand for, itself first: a data frame writes `1` as `1.0`. Refuse a rounded one."""
+    if ROUNDED.fullmatch(text):
+        detail = f"The id {text!r} was rounded by a spreadsheet, and its last digits are lost."
+        raise Refusal("rounded_id", f"{detail} Export the file again, with the ids as text.")
+    whole = WHOLE.fullmatch(text)
+    return list(dict.fromkeys([text, whole[1], f"{whole[1]}.0"])) if whole else [text]
 
 
 def read_score(raw: Any, scale: Scale, decimal: Decimal | None = None) -> Any:
@@ -75,7 +86,7 @@ def read_number(raw: Any, scale: NumberScale, decimal: Decimal | None) -> Any:
     }
     scores = {scale.read(reading) for separator, reading in readings.items() if decimal in (None, separator)} - {None}
     if len(scores) > 1:
-        raise Ambiguous(f"{raw!r} can be read in two ways. Say which with --decimal comma or --decimal point.")
+        raise Ambiguous(f"{raw!r} can be read in two ways.", hint="Say which with --decimal comma or --decimal point.")
     return scores.pop() if scores else raw
 
 
@@ -116,7 +127,7 @@ class Dates:
             pass
         found = DAY_AND_MONTH.match(text)
         if found and self.order is None and int(found[1]) != int(found[3]):
-            raise Ambiguous(f"{text!r} could be day or month first. Say which with --dates dmy or --dates mdy.")
+            raise Ambiguous(f"{text!r} could be day or month first.", hint="Say which with --dates dmy or --dates mdy.")
         text = re.sub(r"(GMT|UTC)(?=[+-]\d)| \([A-Za-z ]+\)$", "", text)  # dateutil would read GMT+2 as -02:00.
         dayfirst = bool(found) and self.order == "dmy"
         # Two defaults show whether any part of the date had to be filled in.

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from core.errors import Refusal
-from judges.importers.spellings import Ambiguous, Dates, read_score
+from judges.importers.spellings import Ambiguous, Dates, id_spellings, read_score
 from judges.scales import BooleanScale, LabelScale, NumberScale
 
 TEN = datetime(2026, 3, 24, 10, tzinfo=UTC)
@@ -83,3 +83,23 @@ def test_booleans_are_read_in_their_usual_spellings():
 def test_a_numeral_label_survives_a_data_frame():
     scale = LabelScale(type="label", labels=["1", "2"], passing=["2"])
     assert [scale.read(read_score(raw, scale)) for raw in ("2.0", 1.0, "1.5")] == ["2", "1", None]
+
+
+@pytest.mark.parametrize(
+    ("text", "spellings"),
+    [("1.0", ["1.0", "1"]), ("12", ["12", "12.0"]), ("1.5", ["1.5"]), ("007", ["007"]), ("12e45", ["12e45"])],
+)
+def test_a_whole_number_is_the_same_id_with_or_without_its_decimal_point(text, spellings):
+    assert id_spellings(text) == spellings
+
+
+@pytest.mark.parametrize("text", ["1.23457E+17", "1,23E+17", "1.2345678901234568e+17", "1E+12"])
+def test_a_rounded_id_is_named(text):
+    with pytest.raises(Refusal, match="rounded by a spreadsheet"):
+        id_spellings(text)
+
+
+def test_a_refusals_cause_can_be_shown_without_its_command_line_hint():
+    with pytest.raises(Ambiguous, match="--dates dmy") as raised:
+        Dates(list, None).read("03/04/2026")
+    assert raised.value.cause == "'03/04/2026' could be day or month first."
