@@ -1,11 +1,22 @@
-"""What every reader yields, and how column names are compared."""
+"""What every reader yields, and how its columns are named and found."""
 
+import ast
+import json
 import re
-from collections.abc import Iterator, Mapping
+import warnings
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from judges.scales import as_text
+
+DEEPEST = 7
+LISTED_ITEMS = 3
+LIST_STEP = re.compile(r"\.([0-9]{1,9}|last|all)(?=\.|$)")
+NESTED_TEXT = re.compile(r"""\s*(\{\s*["']|\[\s*[{"'])""")
+LONGEST_REPR = 2**20  # Python's parser needs a hundred times the text's size.
+SELF_MAPPING = ("tags", "checks")  # Whatever is listed inside these becomes part of the call.
 
 
 class GraderResult(NamedTuple):
@@ -19,6 +30,17 @@ class GraderResult(NamedTuple):
     by_scale: Mapping[str, Any] = {}  # The same verdict for a type of scale that `value` does not suit.
     by_code: bool = False
     failed: bool = False
+    passed: bool | None = None  # Whether the tool itself counted it as a pass.
+    threshold: float | None = None  # The tool's pass mark. Only `passed` tells which side of it is good.
+
+
+class Rating(NamedTuple):
+    """What one person said of one response, in another tool."""
+
+    name: str
+    value: Any
+    rater: str | None = None
+    note: str | None = None
 
 
 class Row(NamedTuple):
@@ -26,6 +48,8 @@ class Row(NamedTuple):
     values: dict[str, Any]
     fault: str = ""  # Why the row cannot be read. The rows around it still can.
     verdicts: Mapping[str, GraderResult] = {}  # By column, where the file is another tool's results.
+    ratings: Mapping[str, Sequence[Rating]] = {}  # Likewise. The column itself shows only the last.
+    warnings: Sequence[str] = ()  # What is doubtful about it, in words that other rows can share.
 
 
 @lru_cache(maxsize=4096)
@@ -35,13 +59,43 @@ def loosely(name: str) -> str:
 
 
 def lookup(values: Any, column: str) -> Any:
-    """A column's value. In nested JSON, `a.b` names the key `b` inside `a`."""
+    """Find a column's value. `a.b` is the key `b` inside `a`; in a list, `b` is a position from 0, `last` or `all`."""
+    values = opened(values)
+    if isinstance(values, list):
+        return _in_list(values, column)
     if not isinstance(values, dict):
         return None
     if column in values:
         return values[column]
-    inner = (lookup(values[key], column[len(key) + 1 :]) for key in values if column.startswith(f"{key}."))
+    outer = (dot.start() for dot in re.finditer(r"\.", column) if column[: dot.start()] in values)
+    inner = (lookup(values[column[:end]], column[end + 1 :]) for end in outer)
     return next((value for value in inner if value is not None), None)
+
+
+def _in_list(items: list[Any], path: str) -> Any:
+    step, _, rest = path.partition(".")
+    if step == "all":
+        return ([lookup(item, rest) for item in items] if rest else items) or None
+    if not LIST_STEP.fullmatch(f".{step}"):
+        return None
+    position = max(len(items) - 1, 0) if step == "last" else int(step)
+    if position >= len(items):
+        return None
+    return lookup(items[position], rest) if rest else items[position]
+
+
+def opened(value: Any) -> Any:
+    """Give the object or list that a cell spells out, as JSON or as Python prints it. Any other value is unchanged."""
+    if not isinstance(value, str) or not NESTED_TEXT.match(value):
+        return value
+    with suppress(ValueError, RecursionError):
+        return json.loads(value)
+    if len(value) <= LONGEST_REPR:
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            with warnings.catch_warnings(action="ignore"):  # Of a stray backslash.
+                literal = ast.literal_eval(value.strip())
+            return json.loads(json.dumps(literal))
+    return value
 
 
 def is_blank(value: Any) -> bool:
@@ -54,9 +108,29 @@ def text_at(values: Any, column: str) -> str:
     return "" if value is None else as_text(value).strip()
 
 
-def flattened(values: dict[str, Any], prefix: str = "", depth: int = 3) -> Iterator[tuple[str, Any]]:
-    """Every column of a row, with the keys of nested objects as `outer.inner`."""
+def flattened(values: dict[str, Any], prefix: str = "", depth: int = DEEPEST) -> Iterator[tuple[str, Any]]:
+    """Yield every column of a row, with what is nested in it under the paths that `lookup` takes.
+
+    Of a list, only the first few items are given, and the last if it is an object.
+    """
     for key, value in values.items():
         yield prefix + key, value
-        if isinstance(value, dict) and depth:
-            yield from flattened(value, f"{prefix}{key}.", depth - 1)
+        inner = value if prefix + key in SELF_MAPPING or not depth else _by_step(opened(value))
+        if isinstance(inner, dict) and depth:
+            yield from flattened(inner, f"{prefix}{key}.", depth - 1)
+
+
+def _by_step(value: Any) -> Any:
+    if not isinstance(value, list) or not value:
+        return value
+    first = {str(position): item for position, item in enumerate(value[:LISTED_ITEMS])}
+    return first | {"last": value[-1]} if isinstance(value[-1], dict) else first
+
+
+def in_a_list(column: str) -> bool:
+    return bool(LIST_STEP.search(column))
+
+
+def reaches(path: str, columns: Collection[str]) -> bool:
+    """Say whether a path leads into a list of these columns, although it may not be listed itself."""
+    return in_a_list(path) and LIST_STEP.sub(".0", path) in {LIST_STEP.sub(".0", column) for column in columns}

@@ -18,7 +18,7 @@ from core.errors import Refusal
 from judges.importers.archives import inspect_archive
 from judges.importers.documents import json_rows
 from judges.importers.grids import delimited, spreadsheet
-from judges.importers.rows import Row, flattened
+from judges.importers.rows import DEEPEST, Row, flattened
 from judges.importers.tools.recognition import Tool, recognised
 
 GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -35,6 +35,8 @@ class Table:
     path: Path
     encoding: str | None = None
     sheet: str | None = None
+    header: int | None = None
+    pivot: str | None = None
     bytes_read: int = 0
     tool: Tool | None = field(default=None, init=False)
     _has_header: bool = field(default=False, init=False)
@@ -69,8 +71,13 @@ class Table:
         found = dict.fromkeys(column for row in self.sample for column, _ in flattened(row.values))
         if len(self.sample) == SAMPLE_ROWS and (self.tool or not self._has_header):
             for row in self:
-                found.update(flattened(row.values, depth=1 if len(found) < MOST_COLUMNS else 0))
+                found.update(flattened(row.values, depth=DEEPEST if len(found) < MOST_COLUMNS else 0))
         return list(found)
+
+    @cached_property
+    def suggested(self) -> dict[str, str]:
+        """Which column holds each field, where the file is a known export that keeps its own columns."""
+        return {}
 
     @property
     def remarks(self) -> list[str]:

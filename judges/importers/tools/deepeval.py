@@ -40,5 +40,6 @@ def _verdict(metric: dict[str, Any]) -> GraderResult:
     model = MODEL_HOST.sub("", metric.get("evaluationModel") or "") or None
     if metric.get("error") or metric.get("score") is None:  # `success` is false here too.
         return failure(name, metric.get("error") or "no score", model=model)
-    passed = {"boolean": metric.get("success")}
-    return GraderResult(name, metric["score"], metric.get("reason"), model, by_scale=passed, by_code=model is None)
+    passed, threshold = metric.get("success"), metric.get("threshold")
+    verdict = GraderResult(name, metric["score"], metric.get("reason"), model, by_code=model is None)
+    return verdict._replace(by_scale={"boolean": passed}, passed=passed, threshold=threshold)

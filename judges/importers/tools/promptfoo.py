@@ -59,4 +59,5 @@ def _verdict(name: str, part: dict[str, Any], result: dict[str, Any]) -> GraderR
     if lookup(part, "metadata.graderError"):
         return failure(name, part.get("reason"), model=model, at=result.get("at"))
     score = {"number": part.get("score"), "label": "pass" if part["pass"] else "fail"}
-    return GraderResult(name, part["pass"], part.get("reason"), model, result.get("at"), score, by_code)
+    verdict = GraderResult(name, part["pass"], part.get("reason"), model, result.get("at"), score, by_code)
+    return verdict._replace(passed=part["pass"], threshold=part["assertion"].get("threshold"))
