@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 HOLD = timedelta(seconds=30)  # After this, a job's runner is taken for dead.
 LONGEST_WAIT_SECONDS = 600
 REST = timedelta(seconds=5)  # A busy cell asks again all the time; its job must not crowd out its requests.
+ANY = Q()
 
 # Asking again brings a job forward, but not one that is waiting out a failure.
 ASK = """
@@ -47,12 +48,21 @@ def pending(name: str) -> QuerySet[Job]:
     return Job.objects.filter(name=name)
 
 
-def run_due() -> int:
+def run_due(which: Q = ANY) -> int:
     """Run jobs until none is due, and return how many ran."""
     ran = 0
-    while due := list(_unheld().filter(due_at__lte=timezone.now()).order_by("due_at")[:100]):
+    while due := list(_unheld().filter(which, due_at__lte=timezone.now()).order_by("due_at")[:100]):
         ran += sum(_run(job) for job in due if _claim(job))
     return ran
+
+
+def take_turns(name: str, key: int) -> None:
+    """Keep a long job held, and run the other kinds that are due, so that no webhook waits for it to end.
+
+    Its handler calls this between steps, outside any transaction.
+    """
+    pending(name).filter(key=key).update(held_until=timezone.now() + HOLD)
+    run_due(~Q(name=name))
 
 
 def any_resting() -> bool:

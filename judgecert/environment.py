@@ -40,7 +40,8 @@ def database(address: str, sqlite_file: Path) -> dict[str, Any]:
         options = {
             "transaction_mode": "IMMEDIATE",  # Otherwise contended transactions fail instead of waiting.
             "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            # Without secure_delete, erased responses and finished uploads would linger in the file's free pages.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         }
         config = {"ENGINE": "core.sqlite", "NAME": sqlite_file, "OPTIONS": options}
     else:

@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "judges",
     "certification",
     "grants",
+    "judgecert.uploads",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.middleware.common import CommonMiddleware
+from django.shortcuts import render
 
 from core import limits
 from core.http.bodies import too_large
@@ -34,6 +35,8 @@ def body_limit(get_response: Handler) -> Handler:
     def check(request: HttpRequest) -> HttpResponse:
         declared = request.META.get("CONTENT_LENGTH") or ""
         if declared.isdecimal() and int(declared) > limits.BODY_BYTES:
+            if "text/html" in request.headers.get("Accept", ""):  # A browser sent a form.
+                return render(request, "too_large.html", {"mebibytes": limits.BODY_BYTES // 2**20}, status=413)
             return problem_for(too_large())
         return get_response(request)
 

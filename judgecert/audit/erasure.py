@@ -21,6 +21,8 @@ from core.prose import shorten
 from core.validation import Note, Strict
 from grants.models import latest_grant
 from grants.monitoring.sampling import owing_calls
+from judgecert.uploads.models import Upload
+from judgecert.uploads.storage import discard
 from judges.models import Call, Cell, Response, Surface, Use
 
 CHUNK = 500  # Responses to a transaction, so that ingest is never held up for long.
@@ -38,6 +40,7 @@ class Order(Strict):
 class Erasure:
     erased: int = 0
     needed: int = 0  # By a review. They were kept, unless the order was forced.
+    uploads: int = 0  # Discarded whole, since nothing says which responses a file holds until it is imported.
 
 
 def erase_call(cell: Cell, given_id: str, order: Order) -> Erasure:
@@ -45,22 +48,21 @@ def erase_call(cell: Cell, given_id: str, order: Order) -> Erasure:
     calls = Call.objects.filter(cell=cell, given_id=given_id) if given_id.isprintable() else Call.objects.none()
     if not (digests := set(calls.values_list("response__digest", flat=True))):
         raise NotFound("unknown_call", f"{cell.name} has no call {shorten(given_id)!r}.")
-    return _erase(Response.objects.filter(digest__in=digests), order, before=None)
+    return _erase(Response.objects.filter(digest__in=digests), Upload.objects.all(), order, before=None)
 
 
 def erase_older(before: datetime, order: Order) -> Erasure:
     """Responses on which no call has been received since `before`."""
     fresh = Call.objects.filter(response=OuterRef("pk"), received_at__gte=before)
     which = Response.objects.filter(first_seen__lt=before).exclude(Exists(fresh))
-    return _erase(which, order, before=timestamp(before))
+    return _erase(which, Upload.objects.filter(created_at__lt=before), order, before=timestamp(before))
 
 
-def _erase(which: QuerySet[Response], order: Order, *, before: str | None) -> Erasure:
+def _erase(which: QuerySet[Response], uploads: QuerySet[Upload], order: Order, *, before: str | None) -> Erasure:
     # An erased response stays erased if it is reported again, but the new call brings a critique that may quote it.
     quoting = Call.objects.filter(response=OuterRef("pk")).exclude(judge_text={})
     which = which.filter(~Q(body="") | Exists(quoting)).order_by("id")
-    result = Erasure()
-    _on_sqlite("PRAGMA secure_delete = ON")  # Otherwise the text lingers in the file's free pages.
+    result = Erasure(uploads=uploads.count() if order.dry_run else discard(uploads))
     for surface in Surface.objects.order_by("id"):
         last = 0
         while ids := list(which.filter(surface=surface, id__gt=last).values_list("id", flat=True)[:CHUNK]):
@@ -79,7 +81,7 @@ def _erase(which: QuerySet[Response], order: Order, *, before: str | None) -> Er
                     record("text.erased", actor=order.actor, subject=surface.name, **facts)
             result.erased += len(doomed)
             result.needed += len(needed)
-    transaction.on_commit(lambda: _on_sqlite("PRAGMA wal_checkpoint(TRUNCATE)"))
+    transaction.on_commit(_empty_the_log)
     return result
 
 
@@ -100,7 +102,7 @@ def _needed_for_review(surface: Surface, responses: list[int]) -> set[int]:
     return {id for rows in reasons for id in rows.filter(response__in=responses).values_list("response", flat=True)}
 
 
-def _on_sqlite(statement: str) -> None:
+def _empty_the_log() -> None:
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
-            cursor.execute(statement)
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

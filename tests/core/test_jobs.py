@@ -57,3 +57,18 @@ def test_a_job_set_for_later_is_brought_forward_by_asking(ran, monkeypatch):
     assert (jobs.run_due(), jobs.run_due()) == (1, 0)
     jobs.schedule("daily", [1])
     assert jobs.run_due() == 1
+
+
+def test_a_long_job_stays_held_and_lets_other_kinds_run(ran, monkeypatch, clock):
+    def long(key):
+        ran.append(f"long {key}")
+        clock.shift(jobs.HOLD * 2)
+        jobs.schedule("note", [key])
+        jobs.take_turns("long", key)
+        assert jobs.pending("long").get(key=key).held_until > timezone.now()
+        ran.append("ended")
+
+    monkeypatch.setitem(jobs.handlers, "long", long)
+    jobs.schedule("long", [1, 2])
+    jobs.run_due()
+    assert ran == ["long 1", 1, "ended", "long 2", 2, "ended"]

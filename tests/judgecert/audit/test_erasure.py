@@ -154,6 +154,8 @@ def test_the_text_is_gone_from_sqlites_files(api, erase):
         return subprocess.run(["grep", "-qsF", "only on disk", *files]).returncode == 0
 
     connection.cursor().execute("PRAGMA secure_delete = OFF")  # Builds differ in their default.
+    for statement in connection.init_commands:
+        connection.cursor().execute(statement)
     api.apply()
     api.report([call(1, mode="test", input="only on disk " * 2000, critique="only on disk")])
     assert on_disk()
