@@ -29,6 +29,7 @@ def new_seed() -> str:
 class Surface(models.Model):
     name = models.CharField(max_length=64, unique=True)
     seed = models.CharField(max_length=64, default=new_seed)  # Secret: it decides what is sampled.
+    trace_url = models.TextField(default="")  # A template: see judges.traces.
 
 
 class Cell(models.Model):
@@ -42,6 +43,7 @@ class Cell(models.Model):
     # Null only inside the transaction that creates the cell, since the two rows point at each other.
     current_identity = models.ForeignKey("Identity", models.PROTECT, null=True, related_name="+")
     stored_terms = JSONText()
+    telemetry = JSONText(null=True)
     # Counts changes of identity and terms, so that changing back never looks like no change.
     revision = models.IntegerField(default=1)
     changed_by = models.CharField(max_length=150)

@@ -13,6 +13,7 @@ from certification.models import TrialScore
 from certification.rules.truth import failed_by_people
 from core.sql import one_of
 from judges.models import Call, Identity, Use
+from judges.traces import trace_url
 
 
 class Said(NamedTuple):
@@ -83,6 +84,19 @@ class Labelled:
             if cell == self.identity.cell_id:
                 found[response] |= metadata.get("tags", {})
         return found
+
+    @cached_property
+    def traces(self) -> dict[int, str]:
+        """The address of each response's trace, from the first of the cell's calls that names one."""
+        cell, calls = (
+            self.identity.cell,
+            self._calls().order_by("-id").values_list("response_id", "cell_id", "metadata"),
+        )
+        return {
+            response: url
+            for response, cell_id, metadata in (calls if cell.surface.trace_url else ())
+            if cell_id == cell.pk and (url := trace_url(cell.surface, metadata))
+        }
 
     def mistakes(self) -> Iterator[tuple[int, str, Mistake]]:
         """Yield each response and dimension that the judge got wrong. As at the gate, an unscored one is passed."""

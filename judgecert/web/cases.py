@@ -27,6 +27,7 @@ class Case:
     labels: list[tuple[str, str | None]]
     notes: list[tuple[str, str]]  # Who wrote what.
     opinions: list[Opinion]
+    trace: str
 
 
 def cases(
@@ -43,6 +44,7 @@ def cases(
             labels=list(labelled.index.resolved(response).items()),
             notes=notes[response],
             opinions=[_opinion(title, verdicts[response], names) for title, verdicts in judges.items()],
+            trace=labelled.traces.get(response, ""),
         )
         for response, found in findings
     ]

@@ -20,6 +20,7 @@ from core.models import User
 from judgecert.web.base import page
 from judges.cells import cell_at
 from judges.models import Call, Identity
+from judges.traces import trace_url
 
 QUADRANTS = {
     "caught": "Caught: people failed it and the judge flagged it",
@@ -33,6 +34,7 @@ QUADRANTS = {
 class Example:
     call: Call
     verdicts: list[dict[str, Any]]
+    trace: str
 
 
 @dataclass
@@ -44,7 +46,7 @@ class Examples:
 def examples_of(call_ids: Iterable[int], hidden: set[int]) -> Examples:
     """Set each call beside its labels, under the questions of the judge that made it."""
     wanted = list(call_ids)
-    found = Call.objects.select_related("response").in_bulk(wanted)
+    found = Call.objects.select_related("response__surface").in_bulk(wanted)
     calls = [found[pk] for pk in wanted if found[pk].response_id not in hidden]
     judges, responses = Identity.objects.in_bulk({c.identity_id for c in calls}), [c.response_id for c in calls]
     indexes = {pk: LabelIndex(judge.dimensions, responses) for pk, judge in judges.items()}
@@ -55,7 +57,7 @@ def examples_of(call_ids: Iterable[int], hidden: set[int]) -> Examples:
             {"name": name, "label": label, "score": call.scores.get(name), "flagged": name in flagged}
             for name, label in index.resolved(call.response_id).items()
         ]
-        shown.append(Example(call, verdicts))
+        shown.append(Example(call, verdicts, trace_url(call.response.surface, call.metadata)))
     return Examples(shown, len(wanted) - len(shown))
 
 

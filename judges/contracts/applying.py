@@ -12,7 +12,8 @@ from core.locks import Lock, hold
 from judges import signals
 from judges.cells import contract_warnings, lock_cells
 from judges.contracts.catalogue import Catalogue
-from judges.contracts.differences import Change, differences
+from judges.contracts.differences import Change, Difference, differences
+from judges.contracts.routing import mapped_cells, service_routes
 from judges.contracts.schema import CellSpec, Contract, JudgeSpec, RubricSpec
 from judges.identity import rubric_document
 from judges.models import Call, Cell, Identity, Judge, Rubric, Surface
@@ -37,7 +38,7 @@ def apply_contract(contract: Contract, locked: dict[str, Cell], *, actor: str) -
     changes = [
         *_upsert("judge", Judge, contract.judges, _judge_document),
         *_upsert("rubric", Rubric, contract.rubrics, rubric_document),
-        *_add_surfaces(contract),
+        *_upsert_surfaces(contract),
     ]
     catalogue = Catalogue(contract)
     specs = catalogue.cells(existing)
@@ -49,6 +50,7 @@ def apply_contract(contract: Contract, locked: dict[str, Cell], *, actor: str) -
             existing[name] = _create(spec, catalogue, actor)
             changes.append(Change(kind="cell", name=name, action="created"))
         warnings += [f"{name}: {warning}" for warning in contract_warnings(existing[name])]
+    service_routes(mapped_cells())  # For its refusal: one judge's scores must not reach another's cell.
     if changes:
         document = contract.model_dump(mode="json", exclude_unset=True)
         record("contract.applied", actor=actor, contract=document, changes=[c.model_dump() for c in changes])
@@ -77,10 +79,14 @@ def _upsert(
         model.objects.filter(pk=row.pk).update(spec=stored)
 
 
-def _add_surfaces(contract: Contract) -> Iterator[Change]:
+def _upsert_surfaces(contract: Contract) -> Iterator[Change]:
     for spec in contract.surfaces:
-        if Surface.objects.get_or_create(name=spec.name)[1]:
+        row, created = Surface.objects.get_or_create(name=spec.name, defaults={"trace_url": spec.trace_url or ""})
+        if created:
             yield Change(kind="surface", name=spec.name, action="created")
+        elif found := list(differences(row.trace_url or None, spec.trace_url, "trace_url")):
+            Surface.objects.filter(pk=row.pk).update(trace_url=spec.trace_url or "")
+            yield Change(kind="surface", name=spec.name, action="updated", differences=found)
 
 
 def _create(spec: CellSpec, catalogue: Catalogue, actor: str) -> Cell:
@@ -91,6 +97,7 @@ def _create(spec: CellSpec, catalogue: Catalogue, actor: str) -> Cell:
         facet=spec.facet,
         surface=catalogue.surfaces[spec.surface],
         stored_terms=spec.terms.model_dump(),
+        telemetry=spec.telemetry.document(),
         changed_by=actor,
     )
     cell.current_identity = catalogue.identity(cell, spec)
@@ -101,6 +108,19 @@ def _create(spec: CellSpec, catalogue: Catalogue, actor: str) -> Cell:
 
 
 def _update(cell: Cell, spec: CellSpec, catalogue: Catalogue, actor: str) -> list[Change]:
+    found = [*_revise(cell, spec, catalogue, actor), *_map_telemetry(cell, spec)]
+    return [Change(kind="cell", name=cell.name, action="updated", differences=found)] if found else []
+
+
+def _map_telemetry(cell: Cell, spec: CellSpec) -> list[Difference]:
+    if found := list(differences(cell.telemetry, spec.telemetry.document(), "telemetry")):
+        cell.telemetry = spec.telemetry.document()
+        cell.save(update_fields=["telemetry"])
+    return found
+
+
+def _revise(cell: Cell, spec: CellSpec, catalogue: Catalogue, actor: str) -> list[Difference]:
+    """Give the cell its new identity and terms, if either differs."""
     old, new = cell.identity, catalogue.identity(cell, spec)
     found = list(differences(_summary(old, cell.terms.model_dump()), _summary(new, spec.terms.model_dump())))
     if not found:
@@ -114,7 +134,7 @@ def _update(cell: Cell, spec: CellSpec, catalogue: Catalogue, actor: str) -> lis
     cell.save()
     _record_revision(cell, actor)
     (signals.terms_changed if old == new else signals.identity_changed).send(Cell, cell=cell, actor=actor)
-    return [Change(kind="cell", name=cell.name, action="updated", differences=found)]
+    return found
 
 
 def _summary(identity: Identity, terms: dict[str, Any]) -> dict[str, Any]:

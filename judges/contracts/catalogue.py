@@ -47,9 +47,11 @@ class Catalogue:
         ):
             if (name := getattr(spec, kind)) not in known:
                 yield f"{place}.{kind}: there is no {kind} {name!r}.{near(name, known)}"
-        if spec.rubric not in self.rubric_specs or spec.facet in (facets := self.facets(spec.rubric)):
+        if spec.rubric not in self.rubric_specs:
             return
-        if not exists:
+        if spec.facet in (facets := self.facets(spec.rubric)):
+            yield from _unknown_dimensions(spec, facets[spec.facet], place) if place else ()
+        elif not exists:
             yield f"{place}.facet: {spec.rubric!r} has no facet {spec.facet!r}.{near(spec.facet, facets)}"
         elif not spec.retired:
             yield f"rubrics: {spec.rubric!r} drops the facet {spec.facet!r}. Retire the cell {spec.name} as well."
@@ -74,5 +76,13 @@ class Catalogue:
         )[0]
 
 
+def _unknown_dimensions(spec: CellSpec, facet: Facet, place: str) -> Iterator[str]:
+    known = [dimension.name for dimension in facet.dimensions]
+    for name, dimension in spec.telemetry.evaluations.items():
+        if dimension not in known:
+            yield f"{place}.telemetry.evaluations.{name}: there is no dimension {dimension!r}.{near(dimension, known)}"
+
+
 def _spec_of(cell: Cell) -> CellSpec:
-    return CellSpec(**cell.identity.document["cell"], scope=cell.identity.scope, **cell.stored_terms)
+    stated = {**cell.identity.document["cell"], **cell.stored_terms, "telemetry": cell.telemetry or {}}
+    return CellSpec(**stated, scope=cell.identity.scope)

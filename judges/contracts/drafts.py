@@ -9,7 +9,7 @@ from judges.cells import Contracted
 from judges.contracts.catalogue import Catalogue
 from judges.contracts.schema import Contract, JudgeSpec, RubricSpec
 from judges.identity import identity_document, rubric_document, setup_digest
-from judges.models import Cell
+from judges.models import Cell, Identity
 
 
 def with_pass_mark(cell: Cell, dimension: str, mark: float) -> str:
@@ -50,9 +50,19 @@ def contract_of(cell: Cell, successors: Sequence[Contracted]) -> str:
     made["cells"] = [
         {**one.identity.document["cell"], "scope": one.identity.document["scope"]}
         | one.terms.model_dump(exclude_defaults=True)
+        | _telemetry_kept(one.identity)
         for one in successors
     ]
     return json.dumps(made, indent=2, ensure_ascii=False)
+
+
+def _telemetry_kept(identity: Identity) -> dict[str, object]:
+    """Repeat the cell's `telemetry` key, which a listed cell would otherwise lose, less any dimension that is gone."""
+    if not (stored := identity.cell.telemetry):
+        return {}
+    names = {dimension.name for dimension in identity.dimensions}
+    evaluations = {name: dimension for name, dimension in stored["evaluations"].items() if dimension in names}
+    return {"telemetry": stored | {"evaluations": evaluations}}
 
 
 def _is_unchanged(facet: dict[str, object], rubric: dict[str, list[object]]) -> bool:
@@ -72,7 +82,14 @@ def left_unstaged(contract: Contract, cells: Mapping[str, Cell], *, staged: Coll
     for judge in contract.judges:
         if (row := catalogue.judges.get(judge.name)) and set(row.spec["fallback_models"]) != set(judge.fallback_models):
             yield f"the fallback models of {judge.name}"
+    for surface in contract.surfaces:
+        if (stored_surface := catalogue.surfaces.get(surface.name)) and stored_surface.trace_url != (
+            surface.trace_url or ""
+        ):
+            yield f"the trace link of {surface.name}"
     for spec in contract.cells:
+        if spec.name in cells and spec.telemetry.document() != cells[spec.name].telemetry:
+            yield f"the telemetry of {spec.name}"
         if spec.name not in cells:
             yield f"the new cell {spec.name}"
         elif spec.name not in staged and spec.terms != cells[spec.name].terms:

@@ -1,5 +1,6 @@
 """The shape of a contract. docs/contract.md describes it for its authors."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,7 +10,11 @@ from pydantic import AfterValidator, Field, JsonValue, StringConstraints, model_
 
 from core.canonical import canonical, digest
 from core.validation import Name, Slug, Strict
-from judges.scales import Scale
+from judges.scales import Scale, folded
+
+TRACE_ID = "{trace_id}"
+# The host ends before the id can begin, so that no call chooses where a link leads. No password may precede it.
+LINK_TEMPLATE = re.compile(r"https?://([\w.-]+|\[[0-9a-f:.]+\])(:\d+)?[/?#][^\s\\]*", re.IGNORECASE)
 
 
 def _distinct(items: Sequence[Any]) -> Sequence[Any]:
@@ -25,6 +30,12 @@ def _hashable(value: dict[str, JsonValue]) -> dict[str, JsonValue]:
     except ValueError as error:
         raise ValueError(f"cannot be fingerprinted ({error}); put the value in quotes") from None
     return value
+
+
+def _link_template(template: str) -> str:
+    if not (LINK_TEMPLATE.fullmatch(template) and template.isprintable() and TRACE_ID in template):
+        raise ValueError(f"must be an http or https address with {TRACE_ID} after its host, and no password or space")
+    return template
 
 
 Distinct = AfterValidator(_distinct)
@@ -72,6 +83,7 @@ class RubricSpec(Strict):
 
 class SurfaceSpec(Strict):
     name: Slug
+    trace_url: Annotated[str, StringConstraints(max_length=2000), AfterValidator(_link_template)] | None = None
 
 
 class Scope(Strict):
@@ -111,12 +123,31 @@ class Terms(Strict):
     policy: Policy = Policy()
 
 
+class Telemetry(Strict):
+    """Which evaluations in OpenTelemetry are the cell's. It is neither identity nor terms, so it revokes nothing."""
+
+    services: list[Name] = Field([], max_length=100)
+    evaluations: dict[Name, Slug] = Field({}, max_length=200)  # An evaluation's name, to its dimension.
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        if len(set(map(folded, self.evaluations))) < len(self.evaluations):
+            raise ValueError("the names of evaluations must differ by more than case")
+        return self
+
+    def document(self) -> dict[str, Any] | None:
+        """Give the form that is stored, in which order means nothing; None if it maps nothing."""
+        stated = {"services": sorted(set(self.services)), "evaluations": self.evaluations}
+        return stated if any(stated.values()) else None
+
+
 class CellSpec(Terms):
     judge: Slug
     rubric: Slug
     facet: Slug
     surface: Slug
     scope: Scope
+    telemetry: Telemetry = Telemetry()
 
     @property
     def name(self) -> str:
