@@ -12,10 +12,11 @@ from core.models import User
 from core.validation import Note, Strict
 from grants import revocation
 from grants.contracts import ContractResult, apply, stage
-from grants.decisions import Decision, decide
+from grants.decisions import Decision, DraftDecision, decide, decide_draft
 from grants.issuing import confirm
 from grants.monitoring.moving import MonitoringStatus, monitored_grant, monitoring_status, move_grant
 from grants.status import GrantStatus, grant_status
+from judges.api import AnyCalls, CallBatch
 from judges.calls.schema import ReportedCall
 from judges.cells import cell_at, cell_name
 from judges.contracts.reading import read_contract
@@ -134,3 +135,17 @@ class Reflections(Route):
     def post(self, request: Request) -> Decision:
         """Record one call, and learn whether its response may be retried against the critique."""
         return decide(json_body(request), self.token_scope, actor=self.user.name)
+
+
+class DraftReflections(Route):
+    @operation(
+        Role.PRODUCER,
+        name="decide_draft",
+        body=AnyCalls,
+        documented_body=CallBatch,
+        reply=DraftDecision,
+        checks_token_scope=True,
+    )
+    def post(self, request: Request, body: AnyCalls) -> DraftDecision:
+        """Record one draft's calls, one for each cell, and learn whether it may be retried, against which critiques."""
+        return decide_draft(body.calls, self.token_scope, actor=self.user.name)

@@ -1,104 +1,140 @@
 """Whether a judged response is retried or delivered. It is never blocked."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from django.db import transaction
 from pydantic import BaseModel
 
-from core import sql
+from core import limits, sql
 from core.accounts.tokens import ANYWHERE, TokenScope
+from core.errors import Refusal
 from core.ledger.writing import SYSTEM
+from grants.reasons import Facts, Reason, reasons_for_draft
 from grants.retries import retries_left
 from grants.status import grant_status
 from judges.calls.ingest import ingest
-from judges.calls.receipts import Notice
+from judges.calls.receipts import Batch, Notice, Rejection
 from judges.models import Call
 
-Reason = Literal[
-    "identity_mismatch",
-    "not_live",
-    "not_granted",
-    "passed",
-    "honest_absence",
-    "absence_unstated",
-    "no_critique",
-    "retries_exhausted",
-    "flagged",
-]
+Action = Literal["retry", "deliver"]
 
+SAME_FOR_A_DRAFT = ("id", "retry_of", "mode", "output", "url", "absence")
 COUNT = """
     INSERT INTO grants_decisioncount (cell_id, on_retry, reason, times) VALUES (%s, %s, %s, 1)
     ON CONFLICT (cell_id, on_retry, reason) DO UPDATE SET times = grants_decisioncount.times + 1
 """
 
 
-class Decision(BaseModel):
-    action: Literal["retry", "deliver"]
+class CellDecision(BaseModel):
+    cell: str
+    action: Action
     reason: str
     flagged: list[str]
     critique: str | None  # Only with a retry, so that there is nothing to reflect on without a grant.
     retries_left: int  # Counting the one that this reply allows.
+    grant_id: int | None  # The grant that covers this call. Without one, its scores must not choose among drafts.
+
+
+class Decision(CellDecision):
     warnings: list[Notice]
 
 
-def reason_for(
-    *,
-    matches: bool,
-    live: bool,
-    granted: bool,
-    flagged: bool,
-    needs_data: bool,
-    absence: bool | None,
-    critique: str,
-    left: int,
-) -> Reason:
-    """`needs_data` is whether a flagged dimension requires confirmation: a retry there could only invent."""
-    reasons: dict[Reason, bool] = {
-        "identity_mismatch": not matches,
-        "not_live": not live,  # Only live calls are monitored.
-        "not_granted": not granted,
-        "passed": not flagged,
-        "honest_absence": needs_data and absence is True,
-        "absence_unstated": needs_data and absence is None,
-        "no_critique": not critique.strip(),
-        "retries_exhausted": left <= 0,
-    }
-    return next((reason for reason, applies in reasons.items() if applies), "flagged")
+class DraftDecision(BaseModel):
+    action: Action
+    reason: str
+    decisions: list[CellDecision]  # In the order of the calls, less any that were rejected.
+    rejected: list[Rejection]
+    warnings: list[Notice]
+
+
+class Judged:
+    """A recorded call, read against its cell's grant."""
+
+    def __init__(self, batch: Batch, index: int, reported: dict[str, Any]) -> None:
+        self.cell = batch.cells[reported["cell"]]
+        self.call = call = batch.new.get(index) or Call.objects.get(pk=batch.duplicates[index])
+        identity, grant = self.cell.identity, grant_status(self.cell.name)
+        matches, live = call.identity_id == identity.pk, call.mode == "live"
+        self.counted = index in batch.new and live
+        self.grant = grant if matches and live and grant.granted else None
+        # Another judge's scores earn nothing, but the producer may still want to escalate on them.
+        scores = call.scores if matches or "error" in call.judge_text else identity.read(reported["scores"])
+        self.flagged = identity.flagged(scores)
+        cleared = scores.keys() - self.flagged if self.grant else set()
+        needing_data = {one.name for one in identity.dimensions if one.requires_confirmation}
+        self.facts = Facts(
+            matches=matches,
+            live=live,
+            granted=grant.granted,
+            flagged=bool(self.flagged),
+            needs_data=not needing_data.isdisjoint(self.flagged),
+            may_need_data=bool(needing_data - cleared),
+            absence=call.metadata.get("absence"),
+            critique=call.judge_text.get("critique", ""),
+        )
+
+    def decision(self, reason: Reason, left: int) -> CellDecision:
+        return CellDecision(
+            cell=self.cell.name,
+            action=_action(reason),
+            reason=reason,
+            flagged=self.flagged,
+            critique=self.facts.critique if reason == "flagged" else None,
+            retries_left=left if self.grant else 0,
+            grant_id=self.grant.grant_id if self.grant else None,
+        )
 
 
 @transaction.atomic
 def decide(reported: Any, token_scope: TokenScope = ANYWHERE, *, actor: str = SYSTEM) -> Decision:
-    """The grant is read under the lock that recording the call took, so no revocation can slip between."""
+    """Record a draft's only call, and decide."""
     batch = ingest([reported], token_scope, actor=actor)
     if batch.refusals:
         raise batch.refusals[0]
-    [cell] = batch.cells.values()
-    call = batch.new.get(0) or Call.objects.get(pk=batch.duplicates[0])
-    identity, grant = cell.identity, grant_status(cell.name)
+    decided = _decide_recorded([reported], batch)
+    return Decision(**vars(decided.decisions[0]), warnings=decided.warnings)
 
-    matches, live = call.identity_id == identity.pk, call.mode == "live"
-    # Another judge's scores earn nothing, but the producer may still want to escalate on them.
-    flagged = identity.flagged(
-        call.scores if matches or "error" in call.judge_text else identity.read(reported["scores"])
+
+def decide_draft(reported: Sequence[Any], token_scope: TokenScope = ANYWHERE, *, actor: str = SYSTEM) -> DraftDecision:
+    """Record a draft's calls, and decide them together. A rejected call stops the retry, but the others are kept."""
+    _require_one_draft(reported)
+    with transaction.atomic():
+        return _decide_recorded(reported, ingest(reported, token_scope, actor=actor))
+
+
+def _decide_recorded(reported: Sequence[Any], batch: Batch) -> DraftDecision:
+    """Decide under the locks that recording the calls took, so that no revocation can slip between."""
+    calls = [Judged(batch, index, one) for index, one in enumerate(reported) if index not in batch.refusals]
+    left = 0
+    # The lowest cap holds, since every granted judge's scores choose among all the drafts.
+    if caps := [one.grant.max_retries for one in calls if one.grant]:
+        left = retries_left(calls[0].call.retry_of, surface_id=calls[0].cell.surface_id, cap=min(caps))
+    reason, reasons = reasons_for_draft([one.facts for one in calls], left=left, refused=bool(batch.refusals))
+    decisions = []
+    for one, its_reason in zip(calls, reasons, strict=True):
+        decisions.append(one.decision(its_reason, left))
+        if one.counted:
+            sql.run(COUNT, [one.cell.pk, bool(one.call.retry_of), its_reason])
+    receipt = batch.receipt()
+    return DraftDecision(
+        action=_action(reason), reason=reason, decisions=decisions, rejected=receipt.rejected, warnings=receipt.warnings
     )
-    left = retries_left(call.retry_of, surface_id=cell.surface_id, cap=grant.max_retries) if matches and live else 0
-    reason = reason_for(
-        matches=matches,
-        live=live,
-        granted=grant.granted,
-        flagged=bool(flagged),
-        needs_data=any(d.requires_confirmation and d.name in flagged for d in identity.dimensions),
-        absence=call.metadata.get("absence"),
-        critique=call.judge_text.get("critique", ""),
-        left=left,
-    )
-    if batch.new and live:
-        sql.run(COUNT, [cell.pk, bool(call.retry_of), reason])
-    return Decision(
-        action="retry" if reason == "flagged" else "deliver",
-        reason=reason,
-        flagged=flagged,
-        critique=call.judge_text["critique"] if reason == "flagged" else None,
-        retries_left=left,
-        warnings=batch.receipt().warnings,
-    )
+
+
+def _action(reason: Reason) -> Action:
+    return "retry" if reason == "flagged" else "deliver"
+
+
+def _require_one_draft(reported: Sequence[Any]) -> None:
+    def refuse(why: str) -> Refusal:
+        return Refusal("not_one_draft", f"{why} None was recorded; `POST /calls` takes any calls.")
+
+    if not 1 <= len(reported) <= limits.DRAFT_CALLS or not all(isinstance(one, dict) for one in reported):
+        raise refuse(f"Give from 1 to {limits.DRAFT_CALLS} calls, each an object.")
+    cells = [str(one.get("cell")) for one in reported]
+    if len(set(cells)) < len(cells) or len({cell.rpartition("/")[2] for cell in cells}) > 1:
+        raise refuse("A draft's calls must be on different cells of one surface.")
+    for name in SAME_FOR_A_DRAFT:
+        if any(one.get(name) != reported[0].get(name) for one in reported):
+            raise refuse(f"A draft's calls must all have the same `{name}`.")

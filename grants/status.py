@@ -19,7 +19,7 @@ Status = Literal["none", "active", "suspended", "revoked"]
 LATEST_GRANTS = """
     SELECT cell.name, identity.model, identity.fingerprint, identity.order_digest, cell.needs_fingerprint,
         latest.revision = cell.revision, candidacy.current AND candidacy.certificate_id = certificate.id,
-        latest.max_retries, latest.cause, cell.failing_since IS NOT NULL, latest.reported_at,
+        latest.id, latest.max_retries, latest.cause, cell.failing_since IS NOT NULL, latest.reported_at,
         (SELECT min(due_from) FROM certification_spot WHERE cell_id = cell.id AND NOT done AND NOT void),
         CASE WHEN latest.cause = '' AND ({first_undrawn}) < %s THEN (
             SELECT made.received_at FROM judges_call made
@@ -59,6 +59,7 @@ class LatestGrant(NamedTuple):
     needs_fingerprint: bool
     unchanged: bool | None
     certified: bool | None  # Whether its certificate stands, on the current candidacy.
+    id: int | None
     max_retries: int | None
     cause: str | None
     failing: bool
@@ -94,6 +95,7 @@ class GrantStatus(BaseModel):
     reason: str
     max_retries: int
     fingerprint: str
+    grant_id: int | None  # Only while granted. A grant that is issued after a revocation has another.
 
 
 def grant_status(
@@ -113,7 +115,12 @@ def grant_status(
     granted = reason == "granted"
     retries = latest.max_retries if granted and latest.max_retries else 0
     return GrantStatus(
-        granted=granted, status=status, reason=reason, max_retries=retries, fingerprint=latest.fingerprint
+        granted=granted,
+        status=status,
+        reason=reason,
+        max_retries=retries,
+        fingerprint=latest.fingerprint,
+        grant_id=latest.id if granted else None,
     )
 
 

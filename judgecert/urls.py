@@ -68,6 +68,7 @@ routes = [
     path(f"{CELL}/successor/soak-approval", certification_api.SuccessorSoakApproval.as_view()),
     path(f"{CELL}/successor/confirmation", grants_api.SuccessorConfirmation.as_view()),
     path("reflections", grants_api.Reflections.as_view()),
+    path("reflections/draft", grants_api.DraftReflections.as_view()),
     path("reviews/next", review_api.NextReview.as_view()),
     path("reviews/<uuid:id>", review_api.Review.as_view()),
     path("reviews/<uuid:id>/critique", review_api.Critique.as_view()),

@@ -9,7 +9,7 @@ from judgecert_client.grounded import AsyncGroundedJudge, GroundedJudge
 from judgecert_client.judging import Judgement, Response, Ungrounded, Usage
 from judgecert_client.outbox import Counts
 from judgecert_client.replies import Grant
-from judgecert_client.results import Attempt, Draft, Feedback, Request, Result
+from judgecert_client.results import Attempt, Draft, Feedback, Request, Result, Verdict
 from judgecert_client.scoring.faults import Outage
 from judgecert_client.trials import Trial
 from judgecert_client.wanted import Scored, Standing
@@ -41,6 +41,7 @@ __all__ = [
     "Trial",
     "Ungrounded",
     "Usage",
+    "Verdict",
     "load_cell",
     "load_cells",
 ]

@@ -1,5 +1,6 @@
 """The two clients. One of either serves a whole process, and may be shared by threads and tasks."""
 
+from collections.abc import Iterable
 from typing import Any, Self, Unpack
 
 import httpx
@@ -7,9 +8,10 @@ import httpx
 from judgecert_client import frames, trials
 from judgecert_client.connection import Connection, address, configured
 from judgecert_client.contracts import Cell
+from judgecert_client.drafting import Produce
 from judgecert_client.frames import Preview, Replay
 from judgecert_client.judging import AnyJudge, Judge, Judgement, Response, new_call
-from judgecert_client.loop import Loop, Options, Produce
+from judgecert_client.loop import Loop, Options
 from judgecert_client.outbox import Counts
 from judgecert_client.replies import Grant
 from judgecert_client.results import Request, Result
@@ -19,6 +21,7 @@ from judgecert_client.scoring.scorer import PATIENCE, Pace, Scorer
 from judgecert_client.scoring.server import Server
 from judgecert_client.session import CLOSE_SECONDS, Session
 from judgecert_client.trials import Trial
+from judgecert_client.usage import readable, trace_id
 from judgecert_client.wanted import Scored, Standing, Wanted, standing_of
 
 TIME_LIMIT = 0.25
@@ -50,6 +53,9 @@ class _Base:
 
     def report(self, cell: Cell, response: Response, judgement: Judgement, **fields: Any) -> None:
         """Queue the call of a judge that only observes, and return at once. `fields` are a call's other fields."""
+        stated = {"judge": judgement.usage, **(fields.get("usage") or {})}
+        usage = {side: spent for side in ("producer", "judge") if (spent := readable(stated.get(side)))}
+        fields |= {"usage": usage or None, "trace_id": trace_id(fields.get("trace_id"))}
         self._session.report(new_call(cell, response, judgement, **fields))
 
     def _scorer(self, cell: Cell, judge: AnyJudge, operator_token: str | None, pace: Pace) -> Scorer:
@@ -66,7 +72,13 @@ class Client(_Base):
         self, cell: Cell, request: Request, produce: Produce, judge: Judge, **options: Unpack[Options]
     ) -> Result:
         """Produce a response, and retry it against the judge's critique for as long as the server allows."""
-        return finish(Loop(self._session, cell, request, produce, judge, **options).run())
+        return self.reflect_all([(cell, judge)], request, produce, **options)
+
+    def reflect_all(
+        self, judges: Iterable[tuple[Cell, Judge]], request: Request, produce: Produce, **options: Unpack[Options]
+    ) -> Result:
+        """Like `reflect`, for several cells of one surface. Every judge scores every draft, on threads."""
+        return finish(Loop(self._session, judges, request, produce, **options).run())
 
     def grant(self, cell: Cell) -> Grant:
         """Whether this version of the cell may reflect now. Never cached, and not granted if unknown."""
@@ -119,7 +131,12 @@ class AsyncClient(_Base):
     async def reflect(
         self, cell: Cell, request: Request, produce: Produce, judge: AnyJudge, **options: Unpack[Options]
     ) -> Result:
-        return await Loop(self._session, cell, request, produce, judge, **options).run()
+        return await self.reflect_all([(cell, judge)], request, produce, **options)
+
+    async def reflect_all(
+        self, judges: Iterable[tuple[Cell, AnyJudge]], request: Request, produce: Produce, **options: Unpack[Options]
+    ) -> Result:
+        return await Loop(self._session, judges, request, produce, **options).run()
 
     async def grant(self, cell: Cell) -> Grant:
         return await self._session.grant(cell)

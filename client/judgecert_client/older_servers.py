@@ -5,7 +5,7 @@ from typing import Any
 
 import httpx
 
-NEWER_FIELDS = ("order_digest", "setup_digest")
+NEWER_FIELDS = ("order_digest", "setup_digest", "trace_id", "usage")
 
 
 def refuses_newer_field(reply: httpx.Response) -> bool:

@@ -1,10 +1,12 @@
 """What goes into the loop and what comes out of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from judgecert_client.judging import Judgement, Response
+from judgecert_client.contracts import Cell
+from judgecert_client.judging import Judgement, Response, Usage
+from judgecert_client.replies import Decision
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class Request:
     producer: str | None = None
     group: str | None = None
     tags: Mapping[str, str | float | bool] | None = None
+    trace_id: str | None = None  # By default, that of the current OpenTelemetry span.
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Draft:
     absence: bool | None = None  # Whether it says that the data is missing.
     grounding: Any = None  # Replaces the request's, for a producer that retrieves its own.
     url: str | None = None
+    usage: Usage | None = field(default=None, compare=False)  # The loop adds the seconds.
 
     def answering(self, request: Request) -> Response:
         grounding = request.grounding if self.grounding is None else self.grounding
@@ -41,13 +45,38 @@ class Feedback:
 
 
 @dataclass(frozen=True)
+class Verdict:
+    """What one cell's judge said of a draft, and what the server made of it."""
+
+    cell: Cell = field(repr=False)
+    judgement: Judgement
+    decision: Decision
+    granted: bool  # Whether its scores may steer the loop.
+
+    @property
+    def flagged(self) -> tuple[str, ...]:
+        return self.cell.flagged(self.judgement.usable_scores)
+
+    @property
+    def unscored(self) -> tuple[str, ...]:
+        return self.cell.unscored(self.judgement.usable_scores)
+
+    @property
+    def cleared(self) -> set[str]:
+        """The dimensions that the judge passed under a grant."""
+        names = {dimension.name for dimension in self.cell.dimensions if self.granted}
+        return names.difference(self.flagged, self.unscored)
+
+
+@dataclass(frozen=True)
 class Attempt:
     draft: Draft
     failed_checks: Mapping[str, str] = field(default_factory=dict)  # Each with what was wrong.
-    judgement: Judgement | None = None
-    flagged: tuple[str, ...] = ()
+    judgement: Judgement | None = None  # The first cell's.
+    flagged: tuple[str, ...] = ()  # By any cell, granted or not. So is `unscored`.
     unscored: tuple[str, ...] = ()
-    call_id: str | None = None
+    call_id: str | None = None  # All its calls share it.
+    verdicts: Mapping[str, Verdict] = field(default_factory=dict)  # By the cell's name.
 
     @property
     def failures(self) -> tuple[str, ...]:
@@ -66,13 +95,5 @@ class Result:
 
     @property
     def unresolved(self) -> bool:
-        """Whether the draft that is delivered is still flagged, or still fails a check."""
+        """Whether the draft that is delivered is still flagged by any cell, or still fails a check."""
         return bool(self.best.failures)
-
-
-def best_of(history: Sequence[Attempt]) -> Attempt:
-    """A statement that data is missing beats any score, since invention is the easy way to a better one.
-
-    An unscored dimension counts against a draft, and a tie goes to the earlier: a retry must show a gain.
-    """
-    return min(history, key=lambda a: (not a.draft.absence, len(a.failed_checks), len(a.flagged) + len(a.unscored)))

@@ -10,8 +10,9 @@ import contextvars
 import inspect
 import threading
 import time
-from collections.abc import Callable, Collection, Coroutine
+from collections.abc import Callable, Collection, Coroutine, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -28,6 +29,9 @@ class Runner(Protocol):
         """Start work beside other work. If it will be `alone`, it stays on the caller's thread."""
 
     async def wait_for_any(self, futures: Collection[Any], seconds: float) -> None: ...
+
+    async def together(self, works: Sequence[Coroutine[Any, Any, T]]) -> list[T]:
+        """Run these at the same time, and return their results in order."""
 
 
 class Blocking:
@@ -58,6 +62,14 @@ class Blocking:
     async def wait_for_any(self, futures: Collection[Any], seconds: float) -> None:
         concurrent.futures.wait(futures, seconds, concurrent.futures.FIRST_COMPLETED)
 
+    async def together(self, works: Sequence[Coroutine[Any, Any, T]]) -> list[T]:
+        """Keep the first on the caller's thread, so that a lone judge need not be fit for threads."""
+        futures: dict[int, Future[T]] = {}
+        with suppress(RuntimeError):  # No thread could be started, so the rest take turns.
+            for place, work in enumerate(works[1:], 1):
+                futures[place] = await self.start(work, alone=False)
+        return [futures[place].result() if place in futures else await work for place, work in enumerate(works)]
+
 
 class Awaiting:
     async def call(self, function: Callable[..., Any], *args: Any) -> Any:
@@ -77,6 +89,10 @@ class Awaiting:
 
     async def wait_for_any(self, futures: Collection[Any], seconds: float) -> None:
         await asyncio.wait(list(futures), timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+
+    async def together(self, works: Sequence[Coroutine[Any, Any, T]]) -> list[T]:
+        """Keep a lone work in the caller's task, where a cancellation cannot come before its first line."""
+        return [await works[0]] if len(works) == 1 else await asyncio.gather(*works)
 
 
 def finish(coroutine: Coroutine[Any, Any, T]) -> T:

@@ -20,9 +20,9 @@ from certification.rules.gate import State
 from core.accounts.roles import Role
 from core.http.api import Route, operation
 from core.models import Job
-from grants.decisions import Reason
 from grants.models import DecisionCount, Delivery
 from grants.monitoring.neglect import Suspension
+from grants.reasons import Reason
 from grants.status import Status, latest_grants
 
 

@@ -19,6 +19,13 @@ RETRY = {"action": "retry", "reason": "flagged", "flagged": ["a"], "critique": "
 PREVIEW = {"would_pass": True, "outcome": "passed", "dimensions": {"ok": {}}, "differences": [{"digest": "d1"}]}
 
 
+def cell_asking(name, cap=2, **dimension):
+    """A cell with one dimension, and a judge of the same name."""
+    terms = {"requested": True, "max_retries": cap}
+    document = contract(judge=name, dimensions=[OK | {"name": name} | dimension], reflection=terms)
+    return load_cell(document, f"{name}/refunds/policy/reply")
+
+
 class Script:
     """Gives its drafts in turn, raises those that are errors, and keeps the feedback."""
 
@@ -38,6 +45,10 @@ def judge(cell, response):
     words = response.output.split()
     scores = {dimension.name: dimension.name not in words for dimension in cell.dimensions}
     return Judgement(scores, cell.model, f"critique of {response.output}")
+
+
+def ending(result):
+    return result.output, result.reason, result.unresolved, len(result.history)
 
 
 def honest(text):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from judgecert_client import Draft, FakeServer, Grant, Judgement, Request
-from tests.client.support import REQUEST, THREE, Script, honest, judge
+from tests.client.support import REQUEST, THREE, Script, ending, honest, judge
 
 SHORT = {"short": lambda response: "long" not in response.output or "Too long."}
 
@@ -14,17 +14,15 @@ def reflect(client, *drafts, judge=judge, **options):
     return client.reflect(THREE, REQUEST, Script(*drafts), judge, **options)
 
 
-def ending(result):
-    return result.output, result.reason, result.unresolved, len(result.history)
-
-
 def test_a_pass_is_reported_too_with_all_that_is_known_of_it(client, server):
-    request = Request("question", grounding="old", context=["hi"], producer="writer", group="chat-1", tags={"x": 1})
-    draft = Draft("good", absence=False, grounding="retrieved", url="https://desk.example/1")
+    known = {"context": ["hi"], "producer": "writer", "group": "chat-1", "tags": {"x": 1}, "trace_id": "trace-1"}
+    stated = {"absence": False, "grounding": "retrieved", "url": "https://desk.example/1"}
+    request, draft = Request("question", grounding="old", **known), Draft("good", **stated)
     result = client.reflect(THREE, request, Script(draft), judge, checks=SHORT)
     assert ending(result) == ("good", "passed", False, 1)
     [call] = server.calls
-    expected = vars(request) | vars(draft) | {"id": result.best.call_id, "mode": "live", "checks": {"short": True}}
+    expected = known | stated | {"input": "question", "output": "good", "mode": "live", "checks": {"short": True}}
+    assert (call["id"], result.best.draft) == (result.best.call_id, draft)
     assert {name: call[name] for name in expected} == expected
 
 

@@ -1,9 +1,7 @@
 import random
-from itertools import product
 
 import pytest
 
-from grants.decisions import reason_for
 from grants.models import DecisionCount
 from grants.retries import retries_left
 from tests.support.contracts import CELL, NEEDS_DATA, TONE, call, calls, contract, probes
@@ -127,21 +125,6 @@ def test_a_bad_call_is_a_problem_document(granted):
     assert granted.send("bot", "/reflections", call(1, cell="no/such/cell/here")).status_code == 404
     assert granted.send("bot", "/reflections", call(1, output="changed")).status_code == 409
     assert granted.send("bot", "/reflections", [1]).json()["code"] == "invalid_call"
-
-
-def test_a_retry_needs_every_condition_and_the_first_that_is_missing_is_the_reason():
-    conditions = [
-        ("matches", True, False, "identity_mismatch"),
-        ("live", True, False, "not_live"),
-        ("granted", True, False, "not_granted"),
-        ("flagged", True, False, "passed"),
-        ("absence", False, True, "honest_absence"),
-        ("critique", "Wrong.", " ", "no_critique"),
-        ("left", 1, 0, "retries_exhausted"),
-    ]
-    for met in product([True, False], repeat=len(conditions)):
-        facts = {name: good if holds else bad for (name, good, bad, _), holds in zip(conditions, met, strict=True)}
-        assert reason_for(needs_data=True, **facts) == ("flagged" if all(met) else conditions[met.index(False)][3])
 
 
 def test_an_absence_stops_a_retry_only_if_the_dimension_that_needs_data_is_flagged(api):

@@ -20,6 +20,7 @@ def test_neither_key_is_enough_alone(api):
         "reason": "not_granted",
         "max_retries": 0,
         "fingerprint": "",
+        "grant_id": None,
     }
     assert api.sign().json()["state"] == "certified"
     assert (api.grant()["granted"], api.grant()["max_retries"]) == (True, 2)

@@ -204,3 +204,14 @@ def test_old_and_new_producers_see_no_gap_and_no_retry_without_a_grant(api, cert
     assert (cells, {*grants[0], *grants[1]}) == ([CELL], {True})
     for (during, after), was, now in ((olds, "retry", "deliver"), (news, "deliver", "retry")):
         assert ([action for action, _ in itertools.groupby(during + after)], set(after)) == ([was, now], {now})
+
+
+def test_drafts_that_name_their_cells_in_opposite_orders_do_not_deadlock(api, monkeypatch):
+    cells = [CELL, "other/refunds/policy/reply"]
+    api.apply()
+    api.apply(judge="other")
+    linger_in(monkeypatch, ingest, "store_responses")
+    drafts = [[call(number, cell=cell) for cell in order] for number, order in enumerate([cells, cells[::-1]])]
+    replies = together(*(lambda sent=sent: api.ok("bot", "/reflections/draft", {"calls": sent}) for sent in drafts))
+    assert [[one["cell"] for one in reply["decisions"]] for reply in replies] == [cells, cells[::-1]]
+    assert Call.objects.count() == 4

@@ -15,6 +15,7 @@ SOUND = LatestGrant(
     needs_fingerprint=False,
     unchanged=True,
     certified=True,
+    id=1,
     max_retries=2,
     cause="",
     failing=False,

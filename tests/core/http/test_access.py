@@ -15,6 +15,7 @@ TABLE = {
     "api/v1/contracts": {"POST": "ops"},
     "api/v1/calls": {"POST": "bot"},
     "api/v1/reflections": {"POST": "bot"},
+    "api/v1/reflections/draft": {"POST": "bot"},
     "api/v1/cells": {"GET": READERS},
     "api/v1/CELL": {"GET": READERS},
     "api/v1/CELL/soak-approval": {"POST": "lead"},
