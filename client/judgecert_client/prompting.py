@@ -1,22 +1,19 @@
-"""What the grounded judge asks a model, and how it reads the answer.
+"""What the grounded judge asks a model.
 
 The wording around the contract's prompt is outside the fingerprint, so changing it would change
 certified judges without revoking them. A test holds it still.
 """
 
 import json
-import re
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 from judgecert_client.contracts import Cell, ContractError, Dimension
-from judgecert_client.judging import Judgement, Response, Ungrounded, UngroundedScope
+from judgecert_client.judging import Response, Ungrounded, UngroundedScope
 from judgecert_client.scales import plain
 
 SHOWN = ("context", "input", "grounding", "output")
 # These would show the judge more than its scope, hand it tools, or make it another judge.
 REFUSED_PARAMS = {"messages", "model", "stream", "tools", "functions", "web_search_options"}
-KEPT_CHARACTERS = 500
 INSTRUCTIONS = """\
 {prompt}
 
@@ -46,19 +43,6 @@ def chat_request(cell: Cell, response: Response) -> dict[str, Any]:
     return {**cell.params, "model": cell.model, "messages": messages}
 
 
-def read_completion(cell: Cell, completion: Any) -> Judgement:
-    match completion:
-        case {"choices": [{"finish_reason": "error"}, *_]}:
-            return Judgement({}, cell.model, error="The endpoint broke off the answer.", answered=False)
-        case {"model": str(model), "choices": [{"message": {"content": str(text)}}, *_]} if model:
-            return _read_answer(model, text)
-        case {"model": str(model), "choices": [{"message": dict()}, *_]} if model:  # Such as a refusal.
-            return Judgement({}, model, error="The model's answer is empty.", answered=True)
-        case {"model": str(model)} if model:
-            return Judgement({}, model, error="The reply holds no answer.", answered=False)
-    return Judgement({}, cell.model, error="The reply does not say which model served.", answered=False)
-
-
 def _require_runnable(cell: Cell) -> None:
     if not cell.grounding or not {"output", "grounding"} <= set(cell.sees):
         raise UngroundedScope(f"The scope of {cell.name} must name its grounding, and see `output` and `grounding`.")
@@ -75,30 +59,3 @@ def _choices(dimension: Dimension) -> str:
     return (
         "true or false" if scale["type"] == "boolean" else f"one of {json.dumps(scale['labels'], ensure_ascii=False)}"
     )
-
-
-def _read_answer(model: str, text: str) -> Judgement:
-    """Two answers that differ are none: one may be the output's own words, quoted back."""
-    spoken = re.sub(r"\A\s*<think>.*?(</think>|\Z)", "", text, flags=re.DOTALL)
-    answers = [found for found in _objects(spoken) if isinstance(found.get("scores"), dict)]
-    if not answers or any(other["scores"] != answers[0]["scores"] for other in answers[1:]):
-        return Judgement({}, model, error=f"The answer cannot be read: {text[:KEPT_CHARACTERS]}", answered=True)
-    answer = answers[0]
-    critique = answer.get("critique")
-    return Judgement(answer["scores"], model, critique if isinstance(critique, str) else None, _quotes(answer))
-
-
-def _quotes(answer: Mapping[str, Any]) -> list[str] | None:
-    quotes = answer.get("quotes")
-    return [quote for quote in (quotes if isinstance(quotes, list) else [quotes]) if isinstance(quote, str)] or None
-
-
-def _objects(text: str) -> Iterator[dict[str, Any]]:
-    """The outermost JSON objects, whatever prose or fences surround them."""
-    decoder, position = json.JSONDecoder(strict=False), 0
-    while (start := text.find("{", position)) >= 0:
-        try:
-            found, position = decoder.raw_decode(text, start)
-            yield found
-        except (ValueError, RecursionError):
-            position = start + 1

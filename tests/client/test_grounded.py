@@ -3,7 +3,6 @@ import json
 from dataclasses import replace
 from types import SimpleNamespace
 
-import httpx
 import pytest
 
 from judgecert_client import (
@@ -113,10 +112,15 @@ def test_an_unreadable_answer_is_unscored(endpoint, reply):
     assert judgement.error
 
 
-def test_an_error_from_the_endpoint_is_raised_without_its_address(endpoint):
-    endpoint.reply = b"HTTP/1.0 429 Too Many Requests\r\n\r\n"
-    with pytest.raises(httpx.HTTPStatusError, match=r"^The endpoint answered 429 Too Many Requests\.$"):
-        endpoint.judge(ONE, RESPONSE)
+def test_a_refusal_keeps_its_text(endpoint):
+    endpoint.reply = {"model": "model-1", "choices": [{"message": {"content": None, "refusal": "Not this one."}}]}
+    assert endpoint.judge(ONE, RESPONSE).error == "The model refused: Not this one."
+
+
+def test_it_reports_what_it_spent(endpoint):
+    endpoint.reply |= {"usage": {"prompt_tokens": 120, "completion_tokens": 30}}
+    usage = endpoint.judge(ONE, RESPONSE).usage
+    assert (usage.pop("seconds") > 0, usage) == (True, {"input_tokens": 120, "output_tokens": 30})
 
 
 def test_the_environments_key_goes_only_to_the_environments_address(endpoint, monkeypatch):

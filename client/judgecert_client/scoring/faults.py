@@ -43,10 +43,9 @@ def diagnose(error: Exception) -> Fault:
             return Fault(Kind.LASTING, text)
         reply = getattr(link, "response", None)
         if status := _status(link) or _status(reply):
-            said = _vendors_error(reply)
-            if status != httpx.codes.UNAUTHORIZED and (message := str(said.get("message", ""))) not in text:
-                text = f"{text} {message[:KEPT_CHARACTERS]}"  # A 401's message may quote the key.
-            if is_passing(status) and said.get("code") != "insufficient_quota":
+            if (said := complaint_in(reply)) not in str(error):
+                text = f"{text} {said}"
+            if is_passing(status) and not _is_out_of_quota(reply):
                 return Fault(Kind.PASSING, text, retry_after(getattr(link, "headers", getattr(reply, "headers", None))))
             return Fault(Kind.ITS_OWN if status in ABOUT_THE_REQUEST else Kind.LASTING, text)
         if isinstance(link, httpx.TransportError | ConnectionError | TimeoutError):
@@ -69,7 +68,28 @@ def _status(holder: Any) -> int | None:
     return next((status for status in found if isinstance(status, int) and 300 <= status < 600), None)
 
 
-def _vendors_error(reply: Any) -> dict[str, Any]:
+def complaint_in(reply: Any) -> str:
+    """Return what an HTTP reply says is wrong. That of a 401 is left out, since it may quote the key."""
     with suppress(Exception):  # It is any library's reply, or none.
-        return dict(reply.json()["error"])
-    return {}
+        if _status(reply) != httpx.codes.UNAUTHORIZED:
+            is_text = reply.headers.get("Content-Type", "").startswith("text/plain")
+            return complaint(reply.text if is_text else reply.json())
+    return ""
+
+
+def complaint(document: Any) -> str:
+    """Find the message in any of the shapes that servers give their errors."""
+    match document:
+        case str(message):
+            return " ".join(message.split())[:KEPT_CHARACTERS].strip()
+        case {"error": inner} if inner:
+            return complaint(inner)
+        case {"message": inner} | {"detail": inner} | {"msg": inner} | [inner, *_]:
+            return complaint(inner)
+    return ""
+
+
+def _is_out_of_quota(reply: Any) -> bool:
+    with suppress(Exception):
+        return bool(reply.json()["error"]["code"] == "insufficient_quota")
+    return False

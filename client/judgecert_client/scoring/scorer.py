@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any, TypedDict
 
 from judgecert_client.contracts import Cell, ContractError
-from judgecert_client.grounded import AsyncGroundedJudge, GroundedJudge
+from judgecert_client.grounded import AsyncGroundedJudge, Grounded, GroundedJudge
 from judgecert_client.judging import AnyJudge, Judgement, Response, Ungrounded, run_judge
 from judgecert_client.scoring.faults import Kind, NoAnswer, diagnose
 from judgecert_client.scoring.journal import Journal
@@ -35,7 +35,8 @@ class Scorer:
     ) -> None:
         if concurrency < 1 or not patience >= 0:
             raise ValueError("The concurrency must be at least 1, and the patience at least 0.")
-        self.runner, self.cell, self.judge = session.runner, cell, judge
+        self.runner, self.cell = session.runner, cell
+        self.judge: AnyJudge = judge.without_retries() if isinstance(judge, Grounded) else judge  # A run slows as one.
         self.concurrency, self.patience, self.progress = concurrency, patience, Progress(progress)
         self.server = Server(session, operator_token, patience, self.progress)
 
