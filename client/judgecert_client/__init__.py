@@ -7,6 +7,9 @@ from judgecert_client.fake import FakeServer
 from judgecert_client.frames import Preview, Replay
 from judgecert_client.grounded import AsyncGroundedJudge, GroundedJudge
 from judgecert_client.judging import Judgement, Response, Ungrounded, Usage
+from judgecert_client.lessons.fading import Lesson, Slip
+from judgecert_client.lessons.stores import LessonStore, MemoryStore, SQLiteStore
+from judgecert_client.lessons.teaching import Lessons
 from judgecert_client.outbox import Counts
 from judgecert_client.replies import Grant
 from judgecert_client.results import Attempt, Draft, Feedback, Request, Result, Verdict
@@ -29,14 +32,20 @@ __all__ = [
     "Grant",
     "GroundedJudge",
     "Judgement",
+    "Lesson",
+    "LessonStore",
+    "Lessons",
+    "MemoryStore",
     "Outage",
     "Preview",
     "Replay",
     "Request",
     "Response",
     "Result",
+    "SQLiteStore",
     "Scored",
     "ServerError",
+    "Slip",
     "Standing",
     "Trial",
     "Ungrounded",

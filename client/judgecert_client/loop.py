@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 from judgecert_client.contracts import Cell
 from judgecert_client.drafting import Check, Produce, failed_checks, write_draft
 from judgecert_client.judging import AnyJudge, Usage
+from judgecert_client.lessons.teaching import Lessons, Teacher
 from judgecert_client.panel import Panel
 from judgecert_client.results import Attempt, Draft, Feedback, Request, Result
 from judgecert_client.session import Session
@@ -24,6 +25,7 @@ class Options(TypedDict, total=False):
     max_check_retries: int
     when: Callable[[Request], bool]
     on_unresolved: Callable[[Result], Any]
+    lessons: Lessons
 
 
 class Loop:
@@ -40,15 +42,19 @@ class Loop:
         max_check_retries: int = CHECK_RETRIES,
         when: Callable[[Request], bool] | None = None,
         on_unresolved: Callable[[Result], Any] | None = None,
+        lessons: Lessons | None = None,
     ) -> None:
         self.runner, self.panel, self.request, self.produce = session.runner, Panel(session, judges), request, produce
         self.checks, self.max_check_retries, self.on_unresolved = checks or {}, max_check_retries, on_unresolved
         # Settled before any draft exists, so that what is reported cannot depend on how a draft looks.
         self.judging = when is None or when(request)
+        self.teacher = lessons and Teacher(lessons, session, request, self.panel.cells, self.checks)
         self.history: list[Attempt] = []
         self.unreported: list[Usage] = []  # A draft that fails a check is counted with the next that is judged.
 
     async def run(self) -> Result:
+        if self.teacher:
+            await self.teacher.recall(judging=self.judging)
         step = await self._weigh(await self._draft(None))
         while isinstance(step, Feedback):
             try:
@@ -59,13 +65,16 @@ class Loop:
             else:
                 step = await self._weigh(draft)
         result = Result(best_of(self.history), tuple(self.history), step)
+        if self.teacher:
+            await self.teacher.learn(result)
         if result.unresolved and self.on_unresolved:
             await self.runner.call(self.on_unresolved, result)
         return result
 
     async def _draft(self, feedback: Feedback | None) -> Draft:
+        request = self.teacher.briefed(self.history) if self.teacher else self.request
         started = time.perf_counter()
-        draft = await write_draft(self.runner, self.produce, self.request, feedback)
+        draft = await write_draft(self.runner, self.produce, request, feedback)
         self.unreported.append(timed(draft.usage, started))
         return draft
 

@@ -19,6 +19,7 @@ class Request:
     group: str | None = None
     tags: Mapping[str, str | float | bool] | None = None
     trace_id: str | None = None  # By default, that of the current OpenTelemetry span.
+    lessons: tuple[str, ...] = ()  # The loop fills these in for the producer. No judge sees them.
 
 
 @dataclass(frozen=True)

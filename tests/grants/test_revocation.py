@@ -136,3 +136,15 @@ def test_a_grant_is_read_for_what_the_caller_runs_and_no_etag_outlives_it(grante
         assert (other["granted"], other["reason"], other["max_retries"]) == (False, "identity_mismatch", 0)
     granted.ok("ops", f"/cells/{CELL}/revocation", {})
     assert not granted.send("bot", f"/cells/{CELL}/grant?model=model-1", headers=cached).json()["granted"]
+
+
+def test_a_grant_that_follows_a_revocation_has_another_id(api):
+    api.to_grant()
+    first = api.grant()["grant_id"]
+    assert api.ok("bot", "/reflections", call(500))["grant_id"] == first
+    api.report([call(501, model="model-2")])
+    assert api.grant()["grant_id"] is None
+    api.approve()
+    api.label_rows()
+    assert api.sign().status_code == 200
+    assert api.grant()["grant_id"] not in (None, first)
