@@ -12,7 +12,7 @@ from certification.rules.truth import Source
 from core.fields import JSONText
 from core.models import User
 from judges.contracts.schema import Dimension, Terms
-from judges.models import Call, Cell, Identity, Response, Surface
+from judges.models import Call, Cell, Identity, Import, Response, Surface
 
 
 class Route(StrEnum):
@@ -217,8 +217,9 @@ class Label(models.Model):
 
 
 class LabelImport(models.Model):
-    """One file of labels."""
+    """One reviewer's labels in one file."""
 
+    file = models.ForeignKey(Import, models.PROTECT, null=True, related_name="label_imports")
     surface = models.ForeignKey(Surface, models.PROTECT)
     reviewer = models.ForeignKey(User, models.PROTECT, related_name="+")
     entered_by = models.CharField(max_length=150)
@@ -236,12 +237,20 @@ class LabelImport(models.Model):
         return sum(holds[d.question_digest]["labels"] for d in dimensions if d.question_digest in holds)
 
 
+class SetAside(StrEnum):
+    """Why an imported label will never count."""
+
+    OUTVOTED = "outvoted"
+    WITHDRAWN = "withdrawn"
+
+
 class ImportedLabel(models.Model):
-    """Which import a label came in, and whether it is held. It stands apart since a label's row never changes."""
+    """Which import a label came in, and whether it counts. It stands apart since a label's row never changes."""
 
     label = models.OneToOneField(Label, models.PROTECT, primary_key=True, related_name="imported")
     label_import = models.ForeignKey(LabelImport, models.PROTECT, db_index=False)
     held_at_entry = models.BigIntegerField(null=True)
+    set_aside = models.CharField(max_length=10, null=True)  # noqa: DJ001 (null also for a label that was not imported)
 
     class Meta:
         indexes = [models.Index(fields=["label_import", "label"], name="labels_of_import")]

@@ -199,3 +199,25 @@ class Call(models.Model):
     def errored(self) -> bool:
         """Whether the judge failed, and so gave no verdict."""
         return "errored" in self.metadata or "error" in self.judge_text
+
+
+class Import(models.Model):
+    """One file of calls or labels, as it was brought in. It can be withdrawn."""
+
+    class Kind(models.TextChoices):
+        CALLS = "calls"
+        LABELS = "labels"
+
+    kind = models.CharField(max_length=8, choices=Kind)
+    surface = models.ForeignKey(Surface, models.PROTECT, db_index=False)
+    cell = models.ForeignKey(Cell, models.PROTECT, null=True)  # Null for labels that an earlier release imported.
+    entered_by = models.CharField(max_length=150)
+    created_at = models.DateTimeField(default=timezone.now)
+    file_name = models.CharField(max_length=255)
+    settings = JSONText(default=dict)  # How the file was read: its columns, and what the importer said of it.
+    counts = JSONText(default=dict)
+    finished = models.BooleanField(default=False)
+    key = models.CharField(max_length=64, default="")  # A run that is given the same key carries on with this record.
+    # Its calls are the cell's within these ranges of ids. A column on each call would slow every producer's down.
+    call_spans = JSONText(default=list)
+    withdrawal = JSONText(null=True)  # Who withdrew it, when and why, and the cells that this cut.

@@ -8,3 +8,4 @@ terms_changed = Signal()  # cell, actor
 # A receiver returns the judges.calls.receipts.Loss that it caused, if any.
 mismatch_seen = Signal()
 calls_arrived = Signal()  # cell, calls
+calls_withdrawn = Signal()  # cell: an import of its calls was withdrawn, so running counts of them are out of date

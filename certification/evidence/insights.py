@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,10 @@ from certification.evidence.dossier import Dossier
 from certification.evidence.frames import choose_route
 from certification.evidence.report import Critiques, Insights, Provisional
 from certification.evidence.tally import live_tally
-from certification.labels.index import LabelIndex, labelled_responses
+from certification.labels.index import LabelIndex, labelled_responses, outvoted_labels
 from certification.models import CritiqueRating, Route
 from certification.rules.gate import State
-from certification.rules.truth import Answer, Source, failed_by_people, resolve
+from certification.rules.truth import DISPUTED, Answer, Source, failed_by_people, resolve
 from certification.stats.agreement import Agreement, agreement, auc, share
 from certification.stats.discrimination import Outcome
 from certification.stats.forecast import Forecast, forecast
@@ -65,7 +66,8 @@ def _forecast(dossier: Dossier) -> Forecast | None:
 
 def _provisional(dossier: Dossier, dimension: Dimension, scores: Scores, index: LabelIndex) -> Provisional:
     name, scale, tally = dimension.name, dimension.scale, live_tally(dossier.candidacy)
-    found = {response: failed_by_people(resolve(index.on(response, name))) for response in scores}
+    resolved = {response: resolve(index.on(response, name)) for response in scores}
+    found = {response: failed_by_people(label) for response, label in resolved.items()}
     known = [(scores[response].get(name), failed) for response, failed in found.items() if failed is not None]
     pairs = [(score is not None and scale.fails(score), failed) for score, failed in known]
 
@@ -80,22 +82,29 @@ def _provisional(dossier: Dossier, dimension: Dimension, scores: Scores, index: 
 
     return Provisional(
         labels=len(pairs),
+        disputed=list(resolved.values()).count(DISPUTED),
         catch=share(pairs.count((True, True)), sum(failed for _, failed in pairs)),
         false_rejection=share(pairs.count((True, False)), sum(not failed for _, failed in pairs)),
         agreement=agreement(pairs),
         auc=area,
         repeatability=share(tally.repeats_agreed[name], tally.repeats[name]),
-        between_reviewers=_between_reviewers(index, name),
+        between_reviewers=_between_reviewers(index, dimension, dossier.candidacy.cell.surface_id),
         better_mark=advice,
     )
 
 
-def _between_reviewers(index: LabelIndex, name: str) -> Agreement:
-    """Over the first answers of the first two reviewers of each response, where both were sure."""
-    pairs = []
+def _between_reviewers(index: LabelIndex, dimension: Dimension, surface_id: int) -> Agreement:
+    """Compare the first answers of the first two reviewers of each response, where both were sure.
+
+    Outvoted labels are among them, or a majority would leave nothing but agreement.
+    """
+    pairs, outvoted = [], outvoted_labels(surface_id, dimension)
     for response in index.by_response:
         firsts: dict[int, str] = {}
-        for given in index.on(response, name):
+        labels = index.on(response, dimension.name)
+        if response in outvoted:  # Stored apart from the others, so their order would put a minority last.
+            labels = sorted([*labels, *outvoted[response]], key=attrgetter("reviewer", "id"))
+        for given in labels:
             if given.source != Source.SETTLEMENT:
                 firsts.setdefault(given.reviewer, given.value)
         two = list(firsts.values())[:2]

@@ -88,6 +88,7 @@ class Provisional(BaseModel):
     """Over all labels, however they were chosen. These figures never certify."""
 
     labels: int
+    disputed: int = 0  # Left out of these figures until they are settled, although they may be the hard cases.
     catch: Share
     false_rejection: Share
     agreement: Agreement

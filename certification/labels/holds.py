@@ -130,7 +130,7 @@ def _hold(echo: Echo, judge: Identity, dimension: Dimension, *, scored: Collecti
         # A judge that scored a lesser part of an import casts doubt on that part alone.
         reach = Q() if 2 * part.compared >= part.size else Q(one_of("response_id", scored))
         labels = _on(dimension).filter(
-            reach, label_import=part.import_id, label_import__attestation=None, held_at_entry=None
+            reach, label_import=part.import_id, label_import__attestation=None, held_at_entry=None, set_aside=None
         )
         if labels.exists():
             hold(Lock.LEDGER)  # Holds, attestations and signatures take turns under it.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.db.models import Q, QuerySet, Subquery
 
-from certification.models import Candidacy, Certificate, Label
+from certification.models import Candidacy, Certificate, Label, SetAside
 from certification.rules.truth import Answer, Source, failed_by_people, is_unchecked_failure, overturns, resolve
 from core.sql import one_of
 from judges.contracts.schema import Dimension
@@ -23,12 +23,12 @@ class StoredLabel(NamedTuple):
 
 
 def counting_labels(signed: Candidacy | None = None) -> QuerySet[Label]:
-    """Select the labels that are not held. A standing certificate keeps those that it was signed on."""
+    """Select the labels that are neither held nor set aside. A standing certificate keeps the held ones in it."""
     counts = Q(imported__held_at_entry=None)
     if signed and signed.certificate_id:
         signature = Certificate.objects.filter(pk=signed.certificate_id).values("issued_at")
         counts |= Q(imported__held_at_entry__gt=signed.holds_through_entry, created_at__lte=Subquery(signature))
-    return Label.objects.filter(counts)
+    return Label.objects.filter(counts, imported__set_aside=None)
 
 
 class LabelIndex:
@@ -99,3 +99,13 @@ def labelled_responses(surface_id: int, dimensions: Iterable[Dimension]) -> set[
         surface=surface_id, question_digest__in=[dimension.question_digest for dimension in dimensions]
     )
     return set(labels.values_list("response_id", flat=True))
+
+
+def outvoted_labels(surface_id: int, dimension: Dimension) -> dict[int, list[StoredLabel]]:
+    labels = Label.objects.filter(
+        surface=surface_id, question_digest=dimension.question_digest, imported__set_aside=SetAside.OUTVOTED
+    )
+    found = defaultdict(list)
+    for response, *label in labels.values_list("response_id", *StoredLabel._fields):
+        found[response].append(StoredLabel(*label))
+    return found

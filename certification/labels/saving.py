@@ -11,7 +11,7 @@ from certification import signals
 from certification.jobs import request_refresh
 from certification.labels.holds import hold_echoes
 from certification.labels.index import LabelIndex
-from certification.models import Dispute, ImportedLabel, Label, LabelImport, SpotCheck
+from certification.models import Dispute, ImportedLabel, Label, LabelImport, SetAside, SpotCheck
 from certification.rules.truth import DISPUTED, Answer, Source, is_unchecked_failure, resolve
 from core.ledger.writing import record_each
 from core.models import User
@@ -19,6 +19,7 @@ from judges.cells import lock_cells
 from judges.contracts.schema import Dimension
 from judges.models import Call, Cell, Response, Surface
 
+GIVEN = "label.given"
 CHECK = "check"  # The cause of a dispute that only asks an approver for a second look.
 
 
@@ -27,6 +28,12 @@ class NewLabel(NamedTuple):
     dimension: Dimension
     value: Answer
     note: str = ""
+
+
+class SourcedLabel(NamedTuple):
+    source: LabelImport
+    label: NewLabel
+    outvoted: bool  # By the other raters of its file. It is kept, but never counts.
 
 
 def lock_surface(surface_id: int) -> dict[int, Cell]:
@@ -43,19 +50,32 @@ def save_labels(
     return labels
 
 
-def save_imported_labels(file: LabelImport, new_labels: Sequence[NewLabel]) -> None:
-    """Add labels to an import, as `save_labels` does. Those that repeat a judge are held, and dispute nothing."""
-    labels = _append(file.surface, new_labels, reviewer=file.reviewer, source=Source.IMPORT, actor=file.entered_by)
-    ImportedLabel.objects.bulk_create(ImportedLabel(label=label, label_import=file) for label in labels)
-    file.sizes = dict(Counter(file.sizes) + Counter(label.question_digest for label in labels))
-    file.save(update_fields=["sizes"])
-    dimensions = {one.dimension.name: one.dimension for one in new_labels}
-    hold_echoes(file.surface, list(dimensions.values()), {one.response_id for one in new_labels})
-    open_disputes_over(new_labels, file.reviewer)
+def save_imported_labels(sourced: Sequence[SourcedLabel]) -> None:
+    """Add labels to imports, as `save_labels` does. Those that repeat a judge are held, and dispute nothing."""
+    groups: dict[tuple[LabelImport, bool], list[NewLabel]] = defaultdict(list)
+    for one in sourced:
+        groups[one.source, one.outvoted].append(one.label)
+    for (source, outvoted), new_labels in groups.items():
+        _append_imported(source, new_labels, outvoted=outvoted)
+    dimensions = {one.label.dimension.name: one.label.dimension for one in sourced}
+    hold_echoes(sourced[0].source.surface, list(dimensions.values()), {one.label.response_id for one in sourced})
+    for (source, outvoted), new_labels in groups.items():
+        if not outvoted:
+            open_disputes_over(new_labels, source.reviewer)
+
+
+def _append_imported(source: LabelImport, new_labels: Sequence[NewLabel], *, outvoted: bool) -> None:
+    kind, why = ("label.outvoted", SetAside.OUTVOTED) if outvoted else (GIVEN, None)
+    labels = _append(
+        source.surface, new_labels, reviewer=source.reviewer, source=Source.IMPORT, actor=source.entered_by, kind=kind
+    )
+    ImportedLabel.objects.bulk_create(ImportedLabel(label=one, label_import=source, set_aside=why) for one in labels)
+    source.sizes = dict(Counter(source.sizes) + Counter(label.question_digest for label in labels))
+    source.save(update_fields=["sizes"])
 
 
 def _append(
-    surface: Surface, new_labels: Sequence[NewLabel], *, reviewer: User, source: Source, actor: str
+    surface: Surface, new_labels: Sequence[NewLabel], *, reviewer: User, source: Source, actor: str, kind: str = GIVEN
 ) -> list[Label]:
     responses = {one.response_id for one in new_labels}
     labels = Label.objects.bulk_create(
@@ -81,7 +101,7 @@ def _append(
         {"response": digests[response], "reviewer": reviewer.name, "source": source, "labels": given, "note": note}
         for (response, note), given in by_response.items()
     )
-    record_each("label.given", facts, actor=actor, subject=surface.name)
+    record_each(kind, facts, actor=actor, subject=surface.name)
     request_refresh(Call.objects.filter(response_id__in=responses).values_list("cell_id", flat=True))
     return labels
 

@@ -29,6 +29,8 @@ SENTENCES = {
     "frame.drawn": "Rows were drawn for the frame, from position {start}.",
     "frame.previewed": "Previewed {model} on the frame: {outcome}.",
     "label.given": "{reviewer} labelled the response {response:.12}… ({source}).",
+    "label.outvoted": "The label of {reviewer} on the response {response:.12}… was outvoted in its file.",
+    "import.recorded": "Imported {counts[new]} {kind} from {file}, as import {import}.",
     "label.noted": "{reviewer} added a note on the response {response:.12}….",
     "labels.held": "Held labels imported as {reviewer}'s: {agreed} of {compared} repeat the verdicts of {judge}.",
     "labels.attested": "Attested that people made the labels of import {import}, which are {reviewer}'s. {note}",

@@ -58,12 +58,13 @@ def _bridge_lines(status: CellStatus) -> Iterator[str]:
 
 
 def provisional_lines(status: CellStatus) -> Iterator[str]:
-    shown = {name: one for name, one in status.provisional.items() if one.labels or one.repeatability.n}
+    shown = {name: one for name, one in status.provisional.items() if one.labels or one.disputed or one.repeatability.n}
     if shown:
         yield "Provisional, over all labels. These figures do not certify:"
     for name, one in shown.items():
         kappa = one.agreement.undefined or f"{one.agreement.kappa:.2f}"
-        yield f"  {name}: {count(one.labels, 'label')}"
+        disputed = f", and {one.disputed:,} in dispute that these leave out" if one.disputed else ""
+        yield f"  {name}: {count(one.labels, 'label')}{disputed}"
         yield f"    catch {_rate(one.catch, 'failures')}"
         yield f"    false rejection {_rate(one.false_rejection, 'passes')}"
         yield f"    kappa {kappa}" + (f", AUC {one.auc:.2f}" if one.auc is not None else "")

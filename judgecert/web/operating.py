@@ -10,9 +10,9 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
 from certification.analysis.preview import preview_table
-from certification.review.importing import import_labels
+from certification.imports.labels import import_labels
+from certification.imports.options import LabelOptions
 from core.accounts.roles import Role
-from core.accounts.users import find_user
 from core.errors import Refusal
 from core.models import User
 from core.validation import CellName, Name, Sha256, Strict, validated
@@ -70,11 +70,8 @@ def _take(table: Table, join: Table | None, form: Upload, user: User) -> dict[st
         result = preview_table(table, cell, model=model, maps=maps, actor=user.name, viewer=user)
         return {"preview": result, "policy": cell.terms.policy}
     if form.kind == "labels":
-        reviewer = find_user(form.reviewer or user.name)
-        labels = import_labels(
-            table, cell, reviewer=reviewer, maps=maps, actor=user.name, attested=form.attest, dry_run=form.dry_run
-        )
-        return {"result": labels}
+        said = LabelOptions(maps=maps, reviewer=form.reviewer or user.name, attested=form.attest)
+        return {"result": import_labels(table, cell, said, actor=user.name, dry_run=form.dry_run)}
     options = Options(
         form.model, form.mode, form.fingerprint, maps, form.dates, form.decimal, join, form.join_on, form.url
     )

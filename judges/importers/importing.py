@@ -14,13 +14,15 @@ from core.prose import count, listing, shorten
 from judges.calls.ingest import ingest
 from judges.calls.matching import FALLBACK, explain_mismatch
 from judges.calls.receipts import Batch, Loss
+from judges.cells import last_call_id
 from judges.importers.joining import joining
 from judges.importers.mapping import VERBATIM, Mapper, Options
+from judges.importers.recording import Recorder
 from judges.importers.rows import Row
 from judges.importers.scratch import Scratch, scratch
 from judges.importers.spellings import Ambiguous
 from judges.importers.tables import Table
-from judges.models import Cell
+from judges.models import Cell, Import
 from judges.scales import as_text
 
 Numbered = tuple[int, dict[str, Any]]
@@ -37,15 +39,17 @@ class Refused:
 
     total: int = 0
     listed: list[tuple[int, str]] = field(default_factory=list)
+    causes: list[tuple[int, str]] = field(default_factory=list)  # The same, without hints for the command line.
 
-    def add(self, line: int, reason: str) -> None:
+    def add(self, line: int, refusal: Refusal) -> None:
         self.total += 1
         if len(self.listed) < MOST_LISTED:
-            self.listed.append((line, reason.replace("\n", "; ")))
+            self.listed.append((line, refusal.detail.replace("\n", "; ")))
+            self.causes.append((line, refusal.cause.replace("\n", "; ")))
 
-    def lines(self) -> list[str]:
-        rest = self.total - len(self.listed)
-        return [f"line {line}: {why}" for line, why in sorted(self.listed)] + ([f"… and {rest:,} more"] if rest else [])
+    def lines(self, *, hints: bool = True) -> list[str]:
+        rest, listed = self.total - len(self.listed), sorted(self.listed if hints else self.causes)
+        return [f"line {line}: {why}" for line, why in listed] + ([f"… and {rest:,} more"] if rest else [])
 
 
 class WouldRevoke(Conflict):
@@ -59,6 +63,7 @@ class WouldRevoke(Conflict):
 @dataclass
 class Imported:
     dry_run: bool = False
+    import_id: int | None = None  # None if nothing was stored.
     loss: Loss | None = None
     new: int = 0
     duplicates: int = 0
@@ -102,24 +107,33 @@ def import_calls(
     *,
     actor: str = SYSTEM,
     dry_run: bool = False,
+    key: str | None = None,
+    setup: Callable[[], object] = lambda: None,
     agrees: Callable[[WouldRevoke], bool] = lambda question: True,
     progress: Callable[[], None] = lambda: None,
 ) -> Imported:
-    """Import a table's rows as calls. Before any batch costs the cell a grant or an approval, `agrees` is asked."""
+    """Import a table's rows as calls. Before any batch costs the cell a grant or an approval, `agrees` is asked.
+
+    A run with the `key` of an earlier one carries on with its record. `setup` runs first in each batch's transaction,
+    so a dry run can create its cell there.
+    """
     with joining(table, options.join, options.join_on) as join, scratch() as rehearsed:
         mapper = Mapper(table, cell, options, join)
         result = Imported(dry_run=dry_run, remarks=table.remarks)
+        recorder = Recorder(Import.Kind.CALLS, cell, table, _settings(options, mapper), actor=actor, key=key)
         try:
-            for chunk in _batches(table, mapper, result):
-                batch = _store([call for _, call in chunk], cell, actor=actor, dry_run=dry_run, agrees=agrees)
-                result.loss = batch.losses.get(cell.name, result.loss)
-                if dry_run:
-                    _recall_earlier_batches(batch, rehearsed)
-                _add(result, batch, [line for line, _ in chunk], list(mapper.dimensions))
-                progress()
+            with recorder.running(result):
+                for chunk in _batches(table, mapper, result):
+                    calls = [call for _, call in chunk]
+                    batch = _store(calls, cell, recorder, dry_run=dry_run, setup=setup, agrees=agrees)
+                    result.loss = batch.losses.get(cell.name, result.loss)
+                    if dry_run:
+                        _recall_earlier_batches(batch, rehearsed)
+                    _add(result, batch, [line for line, _ in chunk], list(mapper.dimensions))
+                    progress()
         except Refusal as refusal:
             kept = f" The {count(result.new, 'call')} before it are kept; importing again adds nothing twice."
-            if result.new and not dry_run:
+            if result.new and not dry_run and not recorder.record.withdrawal:
                 refusal.detail += f"{kept} {result.loss_warning}".rstrip()
                 refusal.args = (refusal.detail,)
             raise
@@ -128,16 +142,34 @@ def import_calls(
     return result
 
 
+def _settings(options: Options, mapper: Mapper) -> dict[str, Any]:
+    """Say how the file is read, for the import's record. A `url` is left out, since it may hold a secret."""
+    given = {name: getattr(options, name) for name in ("model", "mode", "fingerprint", "dates", "decimal", "join_on")}
+    given["join"] = options.join and options.join.path.name
+    return {name: value for name, value in given.items() if value} | {"maps": mapper.columns}
+
+
 def _store(
-    calls: list[dict[str, Any]], cell: Cell, *, actor: str, dry_run: bool, agrees: Callable[[WouldRevoke], bool]
+    calls: list[dict[str, Any]],
+    cell: Cell,
+    recorder: Recorder,
+    *,
+    dry_run: bool,
+    setup: Callable[[], object],
+    agrees: Callable[[WouldRevoke], bool],
 ) -> Batch:
     """Record one batch. One with a cost is rolled back before asking, so that no lock waits on a person."""
     agreed = None
     while True:
         with transaction.atomic():
-            batch = ingest(calls, actor=actor, from_file=True)
+            setup()
+            before = last_call_id()
+            batch = ingest(calls, actor=recorder.actor, from_file=True)
             loss = batch.losses.get(cell.name)
-            transaction.set_rollback(dry_run or loss not in (None, agreed))
+            if dry_run or loss not in (None, agreed):
+                transaction.set_rollback(True)
+            elif batch.new:
+                recorder.add_calls(after=before, new=len(batch.new))
         if dry_run or loss is None or loss == agreed:
             return batch
         causes = {(call.mismatch, call.model) for call in batch.new.values() if call.mismatch not in ("", FALLBACK)}
@@ -171,7 +203,7 @@ def _mapped(rows: Iterable[Row], mapper: Mapper, result: Imported) -> Iterator[N
         except Ambiguous as doubt:
             raise Ambiguous(f"Line {row.line}: {doubt.detail}") from None
         except Refusal as refusal:
-            result.refused.add(row.line, refusal.detail)
+            result.refused.add(row.line, refusal)
 
 
 def _recall_earlier_batches(batch: Batch, rehearsed: Scratch) -> None:
@@ -194,7 +226,7 @@ def _add(result: Imported, batch: Batch, lines: list[int], dimensions: list[str]
     result.new += len(batch.new)
     result.duplicates += len(batch.duplicates)
     for index, refusal in batch.refusals.items():
-        result.refused.add(lines[index], refusal.detail)
+        result.refused.add(lines[index], refusal)
     for (code, _, detail), calls in batch.notices.items():
         if code != "unscored" and (detail in result.notices or len(result.notices) < MOST_LISTED):
             result.notices[detail] += calls

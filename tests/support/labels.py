@@ -3,7 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from certification.review.importing import import_labels
+from certification.imports.labels import import_labels
+from certification.imports.options import LabelOptions
 from judges.cells import find_cell
 from judges.importers.tables import Table
 from tests.support.contracts import CELL, truth
@@ -17,8 +18,9 @@ def labels_csv(calls, label=truth):
     return "id,ok\n" + "".join(f"{call['id']},{label(call)}\n" for call in calls)
 
 
-def import_file(api, content, *, cell=CELL, reviewer="rev2", **options):
+def import_file(api, content, *, cell=CELL, reviewer="rev2", dry_run=False, progress=lambda: None, **options):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "labels.csv")
         path.write_text(content)
-        return import_labels(Table(path), find_cell(cell), reviewer=api.user(reviewer), maps={}, actor="ops", **options)
+        said = LabelOptions(reviewer=reviewer and api.user(reviewer).name, **options)
+        return import_labels(Table(path), find_cell(cell), said, actor="ops", dry_run=dry_run, progress=progress)

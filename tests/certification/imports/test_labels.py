@@ -1,31 +1,12 @@
 import pytest
 
 from certification.models import Label
-from certification.review.importing import import_labels
 from core import limits
 from core.errors import Refusal
-from judges.cells import find_cell
-from judges.importers.tables import Table
 from tests.judges.importers.support import SAMPLES, bring_in
-from tests.support.contracts import CELL, GRADE, OK, call, calls
+from tests.support.contracts import call
 
 TRUTH = "id,ok\n" + "".join(f"call-{n},{'fail' if n % 2 else 'pass'}\n" for n in range(120))
-
-
-@pytest.fixture
-def label(api, tmp_path):
-    def run(content, *, reviewer="rev", maps=None, **options):
-        (tmp_path / "labels").write_text(content)
-        table, person = Table(tmp_path / "labels"), api.user(reviewer)
-        return import_labels(table, find_cell(CELL), reviewer=person, maps=maps or {}, actor="ops", **options)
-
-    return run
-
-
-@pytest.fixture
-def reported(api):
-    api.apply(dimensions=[OK, GRADE])
-    api.report(calls(6))
 
 
 def labels():

@@ -1,0 +1,1 @@
+"""Importing people's labels, and withdrawing an import of calls or labels."""

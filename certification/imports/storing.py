@@ -1,0 +1,148 @@
+"""Storing a file's labels, a batch at a time, and saying what became of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from certification.imports.duplicates import Vote, VoteKey, unrecorded
+from certification.imports.options import LabelOptions
+from certification.labels.holds import import_warnings, report_imports
+from certification.labels.saving import SourcedLabel, lock_surface, save_imported_labels
+from certification.lifecycle.candidacies import candidacy_of
+from certification.lifecycle.progress import advance_candidacy
+from certification.models import Dispute, LabelImport
+from certification.review.attesting import attest, imports_for, summarise
+from certification.rules.majority import majority
+from core.errors import Refusal
+from core.models import User
+from core.prose import count
+from core.sql import one_of
+from judges.importers.importing import Refused
+from judges.importers.recording import Recorder
+from judges.models import Cell, Import
+
+
+@dataclass
+class ImportedLabels:
+    import_id: int | None = None  # None if nothing was stored.
+    new: int = 0
+    duplicates: int = 0
+    outvoted: int = 0  # Among the new ones.
+    disputed: int = 0  # Questions that the file labels, and that now wait for an approver.
+    refused: Refused = field(default_factory=Refused)
+    reviewers: Counter[str] = field(default_factory=Counter)  # The file's labels, by user.
+    added: list[str] = field(default_factory=list)
+    responses: set[int] = field(default_factory=set)
+    counted: int = 0
+    framed: int | None = None  # None while there is no frame.
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        refused = count(self.refused.total, "row")
+        return f"{count(self.new, 'new label')}, {count(self.duplicates, 'duplicate')}, {refused} refused"
+
+    @property
+    def counting(self) -> str:
+        total = count(len(self.responses), "labelled response")
+        if self.framed is None:
+            return f"0 of the {total} count yet: a label counts only where the frame draws it, after soak approval."
+        return (
+            f"{self.counted:,} of the {total} count now. {self.framed:,} are in the frame, "
+            "where a label counts once every row before it is labelled."
+        )
+
+
+class Store:
+    """Stores one file's labels, a batch to a transaction, in one LabelImport for each reviewer."""
+
+    def __init__(self, cell: Cell, options: LabelOptions, recorder: Recorder, result: ImportedLabels) -> None:
+        self.cell, self.options, self.recorder, self.result = cell, options, recorder, result
+        self.sources: dict[User, LabelImport] = {}
+        self.held_repeats: set[tuple[int, int]] = set()  # Duplicates of held labels: their LabelImport and label.
+        self.outvoted_too_late = 0
+
+    @transaction.atomic
+    def add(self, batch: list[Vote]) -> None:
+        self.cell = lock_surface(self.cell.surface_id)[self.cell.pk]
+        result, losers = self.result, _outvoted(batch) if self.options.majority else set()
+        fresh = unrecorded(batch)
+        self.held_repeats |= fresh.held_repeats
+        self.outvoted_too_late += len(losers & fresh.counting)
+        if fresh.labels:
+            record = self.recorder.add(new=len(fresh.labels), outvoted=sum(one.key in losers for one in fresh.labels))
+            save_imported_labels(
+                [SourcedLabel(self._source(record, one.reviewer), one.label, one.key in losers) for one in fresh.labels]
+            )
+        if self.options.attested:
+            self._attest_repeated()
+        elif losers:
+            self._check_no_judge_voted()
+        result.new += len(fresh.labels)
+        result.duplicates += len(batch) - len(fresh.labels)
+        result.reviewers.update(user.name for user, _ in batch)
+        result.responses.update(label.response_id for _, label in batch)
+        result.disputed += _disputed(batch)
+        dossier = advance_candidacy(candidacy_of(self.cell))
+        if dossier.frozen:
+            result.counted = sum(row.response_id in result.responses for row in dossier.counted)
+            result.framed = sum(row.response_id in result.responses for row in dossier.frame)
+
+    def _source(self, record: Import, reviewer: User) -> LabelImport:
+        if reviewer not in self.sources:
+            origin = {"surface": self.cell.surface, "entered_by": record.entered_by}
+            source, _ = LabelImport.objects.get_or_create(file=record, reviewer=reviewer, defaults=origin)
+            if self.options.attested:
+                attest(self.cell, [source.pk], actor=record.entered_by)
+            self.sources[reviewer] = source
+        return self.sources[reviewer]
+
+    def _attest_repeated(self) -> None:
+        """Attest the earlier imports whose every held label the file repeats, as when it is run again to attest it."""
+        repeated = Counter(source for source, _ in self.held_repeats)
+        earlier = map(summarise, imports_for(self.cell).filter(pk__in=repeated))
+        if whole := [one.id for one in earlier if one.held == repeated[one.id]]:
+            attest(self.cell, whole, actor=self.recorder.actor)
+
+    def _check_no_judge_voted(self) -> None:
+        """Refuse a majority in which a rater repeats a judge, who would then decide wherever people differ."""
+        for stored in self._unattested():
+            for hold in summarise(stored).holds:
+                detail = f"{stored.reviewer.name} repeats the verdicts of {hold.judge}, and so cannot vote."
+                raise Refusal("judge_votes", f"{detail} Leave those labels out, or attest that people made them.")
+
+    def _unattested(self) -> QuerySet[LabelImport]:
+        return imports_for(self.cell).filter(pk__in=[source.pk for source in self.sources.values()], attestation=None)
+
+    def warnings(self) -> Iterator[str]:
+        for stored in self._unattested():
+            whose = f"by {stored.reviewer.name} in" if len(self.sources) > 1 else "of"
+            for hold in summarise(stored).holds:
+                yield (
+                    f"{count(hold.labels, 'label')} {whose} this file on {hold.dimension!r} will not count: "
+                    f"{hold.agreed:,} of {hold.compared:,} compared are the verdict of {hold.judge}. Is the column the "
+                    "judge's own? If people did make them, import the file again and attest it. Give --attest."
+                )
+        if self.outvoted_too_late:
+            yield (
+                f"{count(self.outvoted_too_late, 'label')} of a minority had been imported before, and still count. "
+                "To settle them by majority, withdraw that import and import the file again."
+            )
+        yield from import_warnings(report_imports(self.cell.surface_id, self.cell.identity.dimensions))
+
+
+def _outvoted(batch: Sequence[Vote]) -> set[VoteKey]:
+    ballots = defaultdict(list)
+    for vote in batch:
+        ballots[vote.question].append((vote.reviewer.pk, vote.label.value))
+    winners = {question: majority(given) for question, given in ballots.items()}
+    return {vote.key for vote in batch if winners[vote.question] not in (None, vote.label.value)}
+
+
+def _disputed(batch: list[Vote]) -> int:
+    questions = {vote.question for vote in batch}
+    disputes = Dispute.objects.filter(one_of("response_id", {response for response, _ in questions}), settlement=None)
+    return len(questions.intersection(disputes.values_list("response_id", "question_digest")))
