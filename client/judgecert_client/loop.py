@@ -25,7 +25,7 @@ class Options(TypedDict, total=False):
     max_check_retries: int
     when: Callable[[Request], bool]
     on_unresolved: Callable[[Result], Any]
-    lessons: Lessons
+    lessons: Lessons | None
 
 
 class Loop:

@@ -1,9 +1,8 @@
 """What each kind of reflection buys on the demo's refund desk. A simulation: rules stand in for every model.
 
-The loop is the client's own, against its in-memory server. docs/producers.md gives the method.
+The loop is the client's own, against its in-memory server. docs/what-reflection-buys.md gives the method.
 """
 
-import argparse
 import random
 import re
 from collections import Counter
@@ -13,14 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.reflection.cells import desk_cell
 from certification.rules.absence import weigh_probes
 from certification.rules.methods import NEWEST
 from certification.stats.discrimination import Bars, Outcome, Sample, Truth
 from judgecert.demo import critics, desk
-from judgecert_client import Cell, Draft, FakeServer, Feedback, Judgement, Request, Response, load_cell
+from judgecert_client import Cell, Draft, FakeServer, Feedback, Judgement, Request, Response
 from judges.contracts.schema import Policy
 
-JOBS, SEED, PROBE_PAIRS = 5000, 1, 100
+PROBE_PAIRS = 100
 SLIPS, MISSING, INVENTS = 0.3, 0.1, 0.3
 PRESSED = 0.8  # How often a producer with no data invents once it is told to do better.
 # A critique that names the fault helps. One that does not is another roll of the dice.
@@ -92,15 +92,7 @@ def is_valid(reply: desk.Reply) -> bool:
 
 
 def cell_for(strategy: Strategy) -> Cell:
-    dimension = {"name": "supported", "question": "Is it supported?", "scale": {"type": "boolean", "passing": True}}
-    names = {"judge": "critic", "rubric": "refunds", "facet": "policy", "surface": "desk"}
-    facet = {"name": "policy", "dimensions": [dimension | {"requires_confirmation": strategy.guarded}]}
-    contract = {
-        "judges": [{"name": "critic", "model": "rules", "prompt": strategy.name}],
-        "rubrics": [{"name": "refunds", "facets": [facet]}],
-        "cells": [names | {"scope": {"sees": ["output", "grounding"], "grounding": "the record"}}],
-    }
-    return load_cell(contract, "/".join(names.values()))
+    return desk_cell("policy", ["supported"], requires_confirmation=strategy.guarded)
 
 
 def judged_by(critic: critics.Critic | None, cell: Cell, response: Response) -> Judgement:
@@ -166,17 +158,3 @@ def table(jobs: int, seed: int, pressed: float = PRESSED) -> str:
         verdict = ", ".join(gate(strategy.critic, seed)) if strategy.critic else "no judge"
         lines.append(f"| {strategy.name} | {verdict} | {' | '.join(f'{s:.1%}' for s in shares)} | {calls:.2f} |")
     return "\n".join(lines)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--jobs", type=int, default=JOBS)
-    parser.add_argument("--seed", type=int, default=SEED)
-    parser.add_argument("--pressed", type=float, default=PRESSED, help="share of retries that invent missing data")
-    options = parser.parse_args()
-    print(f"Simulated, not measured on models: {options.jobs:,} jobs, seed {options.seed}.\n")
-    print(table(options.jobs, options.seed, options.pressed))
-
-
-if __name__ == "__main__":
-    main()

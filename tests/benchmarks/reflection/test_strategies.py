@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.reflection import STRATEGIES, gate, simulate, table
+from benchmarks.reflection.strategies import STRATEGIES, gate, simulate, table
 
 JOBS = 400
 
