@@ -8,7 +8,7 @@ class GrantsConfig(AppConfig):
         from certification import signals
         from core import jobs
         from grants import cautions, issuing, revocation, webhooks
-        from grants.monitoring import foresight, outages, rounds
+        from grants.monitoring import foresight, outages, picking, rounds
         from judges.signals import calls_arrived, identity_changed, terms_changed
 
         jobs.handlers[rounds.MONITOR] = rounds.monitor
@@ -22,5 +22,6 @@ class GrantsConfig(AppConfig):
         signals.status_read.connect(cautions.on_status_read)
         signals.checks_foreseen.connect(foresight.on_checks_foreseen)
         calls_arrived.connect(outages.on_calls_arrived)
+        calls_arrived.connect(picking.on_calls_arrived)
         identity_changed.connect(outages.on_contract_changed)
         terms_changed.connect(outages.on_contract_changed)

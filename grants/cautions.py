@@ -20,6 +20,11 @@ def cautions(latest: LatestGrant, now: datetime) -> Iterator[str]:
             "Too many of the judge's recent calls are errors or cannot be read. Check its vendor and its replies. "
             "Nothing is lost, and this ends by itself once about 50 calls are scored."
         )
+    if latest.unsampled:
+        yield (
+            "Producers have long reported only drafts that they picked, which are no evidence and are never "
+            "spot-checked. Have them judge a random share too. Nothing is lost, and this ends with the next such call."
+        )
     if since := latest.silent_since(now):
         yield (
             f"The grant is not being monitored: no live call has been reported since {since:%d %b %Y}. "

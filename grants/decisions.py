@@ -19,7 +19,7 @@ from judges.models import Call
 
 Action = Literal["retry", "deliver"]
 
-SAME_FOR_A_DRAFT = ("id", "retry_of", "mode", "output", "url", "absence")
+SAME_FOR_A_DRAFT = ("id", "retry_of", "mode", "output", "url", "absence", "picked")
 COUNT = """
     INSERT INTO grants_decisioncount (cell_id, on_retry, reason, times) VALUES (%s, %s, %s, 1)
     ON CONFLICT (cell_id, on_retry, reason) DO UPDATE SET times = grants_decisioncount.times + 1

@@ -19,7 +19,7 @@ Status = Literal["none", "active", "suspended", "revoked"]
 LATEST_GRANTS = """
     SELECT cell.name, identity.model, identity.fingerprint, identity.order_digest, cell.needs_fingerprint,
         latest.revision = cell.revision, candidacy.current AND candidacy.certificate_id = certificate.id,
-        latest.id, latest.max_retries, latest.cause, cell.failing_since IS NOT NULL, latest.reported_at,
+        latest.id, latest.max_retries, latest.cause, cell.failing_since IS NOT NULL, cell.unsampled, latest.reported_at,
         (SELECT min(due_from) FROM certification_spot WHERE cell_id = cell.id AND NOT done AND NOT void),
         CASE WHEN latest.cause = '' AND ({first_undrawn}) < %s THEN (
             SELECT made.received_at FROM judges_call made
@@ -63,6 +63,7 @@ class LatestGrant(NamedTuple):
     max_retries: int | None
     cause: str | None
     failing: bool
+    unsampled: bool  # Whether its producers have long reported only picked drafts.
     reported_at: datetime | None
     debt: Debt
 
@@ -81,7 +82,7 @@ class LatestGrant(NamedTuple):
             return "revoked", "identity_changed"
         if not self.certified:
             return "revoked", "certificate_withdrawn"
-        reason = why_suspended(self.debt, failing=self.failing, at=moment)
+        reason = why_suspended(self.debt, failing=self.failing, unsampled=self.unsampled, at=moment)
         return ("suspended", reason.value) if reason else ("active", "granted")
 
     def silent_since(self, moment: datetime) -> datetime | None:

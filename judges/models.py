@@ -52,6 +52,10 @@ class Cell(models.Model):
     cut_at = models.DateTimeField(null=True)
     cut_call_id = models.BigIntegerField(default=0)
     failing_since = models.DateTimeField(null=True)  # While too many of the judge's recent calls are unscored.
+    # The picked drafts since the last scored evidence, when the first came, and whether that has gone on too long.
+    picked_in_a_row = models.IntegerField(default=0)
+    picked_since = models.DateTimeField(null=True)
+    unsampled = models.BooleanField(default=False)
     # Other judges that producers may rightly be running. Their calls earn no retry, and revoke nothing.
     staged_identity = models.ForeignKey("Identity", models.PROTECT, null=True, related_name="+")
     replaced_identity = models.ForeignKey("Identity", models.PROTECT, null=True, related_name="+")
@@ -140,6 +144,7 @@ class Use(models.TextChoices):
     EVIDENCE = "evidence"
     REPEAT = "repeat"
     RETRY = "retry"
+    PICKED = "picked"  # A first draft that was judged for how it looked. It is no fair sample of anything.
     PROBE = "probe"
     REPLAY = "replay"
     TEST = "test"
@@ -150,6 +155,8 @@ class Use(models.TextChoices):
 
 # Live calls that were reported as they were made. Only these say how a judge is doing now.
 TIMELY = models.Q(mode="live", backfill=False)
+# Picked drafts are not like the rest, so they could hide a judge's errors, or pass them off as an outage.
+TIMELY_UNPICKED = TIMELY & ~models.Q(use=Use.PICKED)
 
 
 class Call(models.Model):
@@ -173,7 +180,7 @@ class Call(models.Model):
     scores = JSONText()  # Only those that could be read.
     group = models.CharField(max_length=200)
     retry_of = models.CharField(max_length=200)
-    metadata = JSONText(db_column="facts")  # producer, tags, checks, absence, probe, errored, trace_id, usage
+    metadata = JSONText(db_column="facts")  # producer, tags, checks, absence, picked, probe, errored, trace_id, usage
     judge_text = JSONText(
         db_column="words"
     )  # critique, quotes, error, unread scores: the parts that may quote a response

@@ -11,20 +11,20 @@ from grants.models import Grant
 from grants.monitoring.neglect import SILENCE, Suspension, debt_of, is_silent, why_suspended
 
 # What `Grant.announced` holds for each suspension. The words are stored, so they stay.
-STAGES = {Suspension.OVERDUE: "suspended", Suspension.FAILING: "judge_failing"}
+STAGES = {Suspension.OVERDUE: "suspended", Suspension.FAILING: "judge_failing", Suspension.UNSAMPLED: "unsampled"}
 DUE = "suspension_due"
 
 
 def announce_suspension(grant: Grant) -> datetime | None:
     """Say that a suspension is near, has begun or is over. Returns the deadline of the oldest work that is owed."""
     debt, now = debt_of(grant.cell), timezone.now()
-    reason = why_suspended(debt, failing=grant.cell.failing_since is not None, at=now)
+    reason = why_suspended(debt, failing=grant.cell.failing_since is not None, unsampled=grant.cell.unsampled, at=now)
     stage = STAGES[reason] if reason else DUE if debt.is_urgent(now) else ""
     if stage == grant.announced:
         return debt.deadline
     if not reason and (lifted := next((old for old, told in STAGES.items() if told == grant.announced), None)):
         _tell("grant.resumed", grant, reason=lifted)
-    if reason == Suspension.FAILING:
+    if reason in (Suspension.FAILING, Suspension.UNSAMPLED):
         _tell("grant.suspended", grant, reason=reason, effective=timestamp(now))
     elif stage and debt.deadline:
         effective = timestamp(max(debt.deadline, grant.issued_at))  # A debt can be older than the grant.

@@ -20,6 +20,7 @@ SILENCE = timedelta(days=7)
 class Suspension(StrEnum):
     OVERDUE = "monitoring_overdue"
     FAILING = "judge_failing"
+    UNSAMPLED = "no_random_sample"
 
 
 class Debt(NamedTuple):
@@ -45,9 +46,10 @@ class Debt(NamedTuple):
         return self.is_overdue(at + WARNING)
 
 
-def why_suspended(debt: Debt, *, failing: bool, at: datetime) -> Suspension | None:
+def why_suspended(debt: Debt, *, failing: bool, unsampled: bool, at: datetime) -> Suspension | None:
     """Give the reason, if any, that a live grant is suspended. This is the rule's only copy."""
-    return Suspension.OVERDUE if debt.is_overdue(at) else Suspension.FAILING if failing else None
+    reasons = {Suspension.OVERDUE: debt.is_overdue(at), Suspension.FAILING: failing, Suspension.UNSAMPLED: unsampled}
+    return next((reason for reason, holds in reasons.items() if holds), None)
 
 
 def is_silent(reported_at: datetime, at: datetime) -> bool:

@@ -44,6 +44,8 @@ SENTENCES = {
     "grant.resumed": "The spot checks are done, and the grant is active again.",
     "grant.suspended/judge_failing": "The grant is suspended from {effective}: too many of the judge's calls fail.",
     "grant.resumed/judge_failing": "The judge gives scores again, and the grant is active again.",
+    "grant.suspended/no_random_sample": "The grant is suspended from {effective}: only picked drafts are reported.",
+    "grant.resumed/no_random_sample": "A random draft was reported, and the grant is active again.",
     "grant.unmonitored": "No live call has been reported since {since}, so the grant is not being monitored.",
     "monitoring.drawn": "Drew {items} spot checks for {day}.",
     "monitoring.moved": "Moved the grant's monitoring from method {before} to method {method}. {note}",

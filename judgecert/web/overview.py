@@ -159,6 +159,9 @@ def _producers_in_trouble(grants: list[LatestGrant]) -> Iterator[Task]:
         if grant.failing:
             text = "The judge is failing to give scores." + (" The grant is suspended meanwhile." * grant.is_live)
             yield Task(grant.cell, text, "See why", cell_url(grant.cell), urgent=grant.is_live)
+        if grant.unsampled:
+            text = "Producers report no random share." + (" The grant is suspended meanwhile." * grant.is_live)
+            yield Task(grant.cell, text, "See why", cell_url(grant.cell), urgent=grant.is_live)
         if since := grant.silent_since(now):
             text = f"The grant is not being monitored: no call has been reported since {since:%d %b}."
             yield Task(grant.cell, text, "See why", cell_url(grant.cell))

@@ -68,7 +68,7 @@ class Classifier:
     def _in_outage(self, arrivals: Collection[Arrival]) -> set[tuple[str, str, str]]:
         """Find the keys of the timely arrivals that lie in a long run of errors, which may have begun before them."""
         own = (arrival for arrival in arrivals if not self.causes[arrival.claim] and arrival.call.mode == "live")
-        timely = (arrival for arrival in own if not self._is_backfill(arrival.call))
+        timely = (arrival for arrival in own if not self._is_backfill(arrival.call) and not _is_picked(arrival.call))
         found: set[tuple[str, str, str]] = set()
         for place, (errored, run) in enumerate(groupby(timely, lambda arrival: bool(arrival.call.error))):
             keys = {arrival.key for arrival in run}
@@ -85,6 +85,8 @@ class Classifier:
             return Use.RETRY
         if response in self.before_cut:
             return Use.BEFORE_CUT
+        if _is_picked(call):
+            return Use.REPEAT if response in self.judged else Use.PICKED
         if self.in_outage and arrival.key in self.in_outage:
             return Use.OUTAGE
         if call.mode in ("probe", "replay"):
@@ -95,3 +97,8 @@ class Classifier:
             return Use.TEST
         self.judged.add(response)
         return Use.EVIDENCE
+
+
+def _is_picked(call: ReportedCall) -> bool:
+    """Say whether a call is marked as picked, and is no live retry. Those are all monitored, whatever they follow."""
+    return bool(call.picked) and not (call.retry_of and call.mode == "live")

@@ -76,6 +76,7 @@ class ReportedCall(Strict):
     checks: dict[Name, bool] | None = Field(None, max_length=200)
     absence: bool | None = None
     retry_of: Key | None = None
+    picked: bool | None = None  # Judged for how it looked, and not at random.
     probe: Probe | None = None
     trace_id: Key | None = None
     usage: Usage | None = None
@@ -169,7 +170,8 @@ def _metadata(call: ReportedCall) -> dict[str, Any]:
     tags = {name: as_text(value) for name, value in (call.tags or {}).items() if value is not None}
     # The input's digest is kept with the probe, so that pairs still count after its text is erased.
     probe = call.probe and call.probe.model_dump() | {"input": digest("input", compact(call.input))}
-    return _present(producer=call.producer, tags=tags, checks=call.checks, absence=call.absence, probe=probe)
+    given = _present(producer=call.producer, tags=tags, checks=call.checks, absence=call.absence, probe=probe)
+    return given | {"picked": True} if call.picked else given
 
 
 def _present(**values: Any) -> dict[str, Any]:

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from core import sql
 from core.canonical import quick_json
-from judges.models import TIMELY, Call, Cell, Identity, Surface, Use
+from judges.models import TIMELY_UNPICKED, Call, Cell, Identity, Surface, Use
 
 LOCK = """
     SELECT id, name, judge_id, rubric_id, facet, surface_id, current_identity_id, revision, needs_fingerprint,
-        cut_call_id, cut_at, failing_since, stored_terms,
+        cut_call_id, picked_in_a_row, unsampled, cut_at, failing_since, picked_since, stored_terms,
         (SELECT fingerprint || order_digest FROM judges_identity WHERE id = cell.current_identity_id),
         (SELECT seed FROM judges_surface WHERE id = cell.surface_id)
     FROM judges_cell cell WHERE name {test} ORDER BY id {lock}
@@ -30,6 +30,8 @@ LOCKED = (
     "revision",
     "needs_fingerprint",
     "cut_call_id",
+    "picked_in_a_row",
+    "unsampled",
 )
 
 
@@ -64,11 +66,12 @@ def lock_named(names: Collection[str]) -> list[Cell]:
     """As `judges.cells.lock_cells`, in one query. The fields that ingest does not need are loaded on use."""
     test, values = sql.among(names)
     cells = []
-    for *row, cut_at, failing_since, terms, version, seed in sql.run(
+    for *row, cut_at, failing_since, picked_since, terms, version, seed in sql.run(
         LOCK.format(test=test, lock="FOR NO KEY UPDATE" if sql.on_postgresql() else ""), [values]
     ):
         loaded = dict(zip(LOCKED, row, strict=True), stored_terms=json.loads(terms))
         loaded |= {"cut_at": sql.read_moment(cut_at), "failing_since": sql.read_moment(failing_since)}
+        loaded["picked_since"] = sql.read_moment(picked_since)
         order = [field.attname for field in Cell._meta.fields if field.attname in loaded]
         cell = Cell.from_db("default", order, [loaded[name] for name in order])
         cell.surface = Surface(id=cell.surface_id, name=cell.name.rpartition("/")[2], seed=seed)
@@ -116,8 +119,8 @@ def seen_before_cut(cell: Cell, responses: Collection[int]) -> set[int]:
 
 
 def errors_in_a_row(cell: Cell, most: int) -> int:
-    """Count, up to `most`, the judge's latest timely calls that all carry an error."""
-    latest = Call.objects.filter(TIMELY, identity=cell.current_identity_id).order_by("-id")[:most]
+    """Count, up to `most`, the judge's latest timely calls, picked drafts apart, that all carry an error."""
+    latest = Call.objects.filter(TIMELY_UNPICKED, identity=cell.current_identity_id).order_by("-id")[:most]
     return len(list(takewhile(lambda text: "error" in text, latest.values_list("judge_text", flat=True))))
 
 

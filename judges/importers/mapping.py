@@ -162,6 +162,8 @@ class Mapper:
                 return self.dates.read(value)
             case "absence":
                 return read_boolean(value)
+            case "picked":  # Anything else under this name, such as the winner of a pair, is not our mark.
+                return read_boolean(value) is True
             case "error":  # Some files have a column of true and false here.
                 return None if read_boolean(value) is False else value
             case "mode" | "fingerprint":
@@ -175,7 +177,7 @@ def _row_id(call: dict[str, Any]) -> str:
     """Make an id from a row's content. Stored ids depend on this exact form, in which an assumed zone is plain UTC."""
     if "at" in call and call["at"].tzinfo is ASSUMED_UTC:
         call = call | {"at": call["at"].replace(tzinfo=UTC)}
-    return digest("row", ascii(sorted(item for item in call.items() if item[0] not in ON_REQUEST)))[:24]
+    return digest("row", ascii(sorted(item for item in call.items() if item[0] not in (*ON_REQUEST, "picked"))))[:24]
 
 
 def _as_mapping(name: str, value: Any) -> dict[str, Any]:

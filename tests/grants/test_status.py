@@ -19,6 +19,7 @@ SOUND = LatestGrant(
     max_retries=2,
     cause="",
     failing=False,
+    unsampled=False,
     reported_at=NOW,
     debt=Debt(None, None),
 )
@@ -34,6 +35,7 @@ SOUND = LatestGrant(
         ({"certified": False}, "revoked", "certificate_withdrawn"),
         ({"certified": None}, "revoked", "certificate_withdrawn"),
         ({"failing": True}, "suspended", "judge_failing"),
+        ({"unsampled": True}, "suspended", "no_random_sample"),
         ({"debt": Debt(NOW - 14 * DAY + INSTANT, None)}, "active", "granted"),
         ({"debt": Debt(NOW - 14 * DAY, NOW), "failing": True}, "suspended", "monitoring_overdue"),
         ({"debt": Debt(None, NOW - 14 * DAY)}, "active", "granted"),

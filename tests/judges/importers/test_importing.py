@@ -177,3 +177,10 @@ def test_traces_and_usage_are_read_only_on_request_and_change_no_rows_id(saved):
     assert [one.metadata for one in stored()] == [{"trace_id": "tr-1", "usage": {"judge": {"cost": 0.5}}}]
     assert bring_in(table).duplicates == 1
     assert bring_in(saved("output,ok,usage\nbye,yes,31 tokens\n")).new == 1
+
+
+def test_a_column_marks_picked_drafts_only_with_true_and_changes_no_rows_id(saved):
+    bring_in(saved("output,ok\none,yes\ntwo,yes\n"))
+    result = bring_in(saved("output,ok,picked\none,yes,B\ntwo,yes,no\nthree,yes,TRUE\n"))
+    assert result.summary == "1 new, 2 duplicates, 0 unscored, 0 refused"
+    assert [one.use for one in stored()] == ["evidence", "evidence", "picked"]
