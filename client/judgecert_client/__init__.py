@@ -11,6 +11,8 @@ from judgecert_client.lessons.fading import Lesson, Slip
 from judgecert_client.lessons.stores import LessonStore, MemoryStore, SQLiteStore
 from judgecert_client.lessons.teaching import Lessons
 from judgecert_client.outbox import Counts
+from judgecert_client.policy.choosing import JudgingPolicy
+from judgecert_client.policy.runs import PolicyError, RunLog
 from judgecert_client.replies import Grant
 from judgecert_client.results import Attempt, Draft, Feedback, Request, Result, Verdict
 from judgecert_client.scoring.faults import Outage
@@ -32,16 +34,19 @@ __all__ = [
     "Grant",
     "GroundedJudge",
     "Judgement",
+    "JudgingPolicy",
     "Lesson",
     "LessonStore",
     "Lessons",
     "MemoryStore",
     "Outage",
+    "PolicyError",
     "Preview",
     "Replay",
     "Request",
     "Response",
     "Result",
+    "RunLog",
     "SQLiteStore",
     "Scored",
     "ServerError",

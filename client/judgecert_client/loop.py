@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, TypedDict
 
 from judgecert_client.contracts import Cell
@@ -10,6 +11,7 @@ from judgecert_client.drafting import Check, Produce, failed_checks, write_draft
 from judgecert_client.judging import AnyJudge, Usage
 from judgecert_client.lessons.teaching import Lessons, Teacher
 from judgecert_client.panel import Panel
+from judgecert_client.policy.choosing import JudgingPolicy
 from judgecert_client.results import Attempt, Draft, Feedback, Request, Result
 from judgecert_client.session import Session
 from judgecert_client.steering import best_of, is_repeat, sent_back_by, why_stop
@@ -26,6 +28,7 @@ class Options(TypedDict, total=False):
     when: Callable[[Request], bool]
     on_unresolved: Callable[[Result], Any]
     lessons: Lessons | None
+    policy: JudgingPolicy | None
 
 
 class Loop:
@@ -43,11 +46,13 @@ class Loop:
         when: Callable[[Request], bool] | None = None,
         on_unresolved: Callable[[Result], Any] | None = None,
         lessons: Lessons | None = None,
+        policy: JudgingPolicy | None = None,
     ) -> None:
         self.runner, self.panel, self.request, self.produce = session.runner, Panel(session, judges), request, produce
         self.checks, self.max_check_retries, self.on_unresolved = checks or {}, max_check_retries, on_unresolved
         # Settled before any draft exists, so that what is reported cannot depend on how a draft looks.
         self.judging = when is None or when(request)
+        self.policy = None if policy is None or policy.draws() else policy  # The random share is judged without it.
         self.teacher = lessons and Teacher(lessons, session, request, self.panel.cells, self.checks)
         self.history: list[Attempt] = []
         self.unreported: list[Usage] = []  # A draft that fails a check is counted with the next that is judged.
@@ -86,17 +91,19 @@ class Loop:
             self.history.append(Attempt(draft, faults))
             spent = sum(bool(attempt.failed_checks) for attempt in self.history) > self.max_check_retries
             return "checks_exhausted" if spent else self._send_back(faults, "\n".join(faults.values()))
-        if not self.judging:
+        # A retry against a critique is always judged, or nothing could monitor it.
+        policy = None if any(attempt.verdicts for attempt in self.history) else self.policy
+        if not self.judging or (policy and not policy.picks(self.request, draft, self.history)):
             self.history.append(Attempt(draft))
             return "skipped"
-        return await self._judge(draft)
+        return await self._judge(draft, picked=policy is not None)
 
-    async def _judge(self, draft: Draft) -> Feedback | str:
+    async def _judge(self, draft: Draft, *, picked: bool) -> Feedback | str:
         judged = [attempt for attempt in self.history if attempt.verdicts]
         produced, self.unreported = total(self.unreported), []
         before, checks = judged[-1] if judged else None, dict.fromkeys(self.checks, True) or None
-        attempt = await self.panel.judge(self.request, draft, before, produced, checks=checks)
-        self.history.append(attempt)
+        attempt = await self.panel.judge(self.request, draft, before, produced, checks=checks, picked=picked or None)
+        self.history.append(replace(attempt, picked=picked))
         if (reason := why_stop(attempt, retries=len(judged))) is not None:
             return reason
         verdicts = sent_back_by(attempt)

@@ -5,6 +5,7 @@ from typing import Any
 
 import httpx
 
+# `picked` must never be here: without it, an older server would count the call as evidence.
 NEWER_FIELDS = ("order_digest", "setup_digest", "trace_id", "usage")
 
 

@@ -19,6 +19,7 @@ class Request:
     group: str | None = None
     tags: Mapping[str, str | float | bool] | None = None
     trace_id: str | None = None  # By default, that of the current OpenTelemetry span.
+    irreversible: bool = False  # No policy may skip its judges.
     lessons: tuple[str, ...] = ()  # The loop fills these in for the producer. No judge sees them.
 
 
@@ -29,6 +30,7 @@ class Draft:
     absence: bool | None = None  # Whether it says that the data is missing.
     grounding: Any = None  # Replaces the request's, for a producer that retrieves its own.
     url: str | None = None
+    confidence: float | None = None  # The producer's own, on any steady scale. Only a policy reads it.
     usage: Usage | None = field(default=None, compare=False)  # The loop adds the seconds.
 
     def answering(self, request: Request) -> Response:
@@ -78,6 +80,7 @@ class Attempt:
     unscored: tuple[str, ...] = ()
     call_id: str | None = None  # All its calls share it.
     verdicts: Mapping[str, Verdict] = field(default_factory=dict)  # By the cell's name.
+    picked: bool = False  # Whether it was judged outside a policy's random share, and so is no evidence.
 
     @property
     def failures(self) -> tuple[str, ...]:

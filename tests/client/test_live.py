@@ -12,7 +12,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from judgecert_client import Client, Counts, Judgement, Request, Response, ServerError, load_cell
+from judgecert_client import Client, Counts, Draft, Judgement, Request, Response, ServerError, load_cell
+from tests.client.policy.support import skipping_the_confident
 from tests.client.support import Script, completion, judge, serving
 from tests.support.contracts import calls, contract, truth
 from tests.support.live import LiveSite, eventually, stop
@@ -161,3 +162,12 @@ def test_the_example_runs_and_its_contract_applies(site):
     expected = ["passed 1", "passed 2", "passed 2", "honest_absence 1", "no_decision 1", "not_granted 1"]
     assert ([" ".join(reason) for reason in reasons], done.stderr) == (expected, "")
     assert "policy-critic" in site.run("apply", ROOT / "examples/contract.yaml", "--dry-run").stdout
+
+
+def test_only_a_policys_random_share_is_evidence(site):
+    cell, policy = new_judge(site), skipping_the_confident(0.5, 0.5, 0.05)
+    with Client(site.url, site.token("bot"), time_limit=30) as client:
+        scripts = (Script(Draft("bad ok", confidence=confidence), "good") for confidence in (0.9, 0.1, 0.9))
+        reasons = [client.reflect(cell, new_request(), script, judge, policy=policy).reason for script in scripts]
+    assert reasons == ["skipped", "passed", "passed"]
+    assert [use for _, use in sorted(stored(site, cell, "c.id, use"))[120:]] == ["picked", "retry", "evidence", "retry"]
