@@ -8,5 +8,7 @@ NAME_CHARACTERS = 200
 NOTE_CHARACTERS = 10_000
 NESTING = 32
 USAGE_AMOUNT = 10**15  # So that no sum of tokens, costs or seconds overflows.
+TELEMETRY_REQUEST_BYTES = 128 * 2**20  # Once decoded, with each part taken to fill at least 1 KiB.
+TELEMETRY_HELD_BYTES = 256 * 2**20  # Of a sender's texts, and again of its scores.
 CONTRACT_BYTES = 8 * 2**20
 CONTRACT_VALUES = 500_000

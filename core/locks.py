@@ -1,6 +1,6 @@
 """Locks that last until the transaction ends.
 
-They are always taken in one order: contracts, then cells by id, then the ledger's head.
+They are always taken in one order: contracts or telemetry, then cells by id, then the ledger's head.
 On SQLite every transaction already holds the one write lock.
 """
 
@@ -16,6 +16,7 @@ class Lock(IntEnum):
     MIGRATIONS = 0
     CONTRACTS = 1
     LEDGER = 2
+    TELEMETRY = 3
 
 
 def hold(lock: Lock) -> None:

@@ -64,7 +64,7 @@ def among(values: Collection[str] | Collection[int]) -> tuple[str, Any]:
     return "IN (SELECT value FROM json_each(%s))", _json.encode(list(values))
 
 
-def one_of(column: str, ids: Collection[int]) -> RawSQL:
+def one_of(column: str, ids: Collection[int] | Collection[str]) -> RawSQL:
     """A filter for the ORM. Unlike a subquery, it is planned well even while a table's statistics are stale."""
     test, values = among(ids)
     return RawSQL(f"{column} {test}", [values], output_field=BooleanField())

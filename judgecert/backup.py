@@ -12,7 +12,7 @@ from django.db.models import Model
 
 from core.errors import Conflict, Refusal
 
-APPS = ("core", "judges", "certification", "grants", "uploads")
+APPS = ("core", "judges", "certification", "grants", "telemetry", "uploads")
 
 
 def back_up(target: Path) -> None:

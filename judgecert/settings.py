@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "judges",
     "certification",
     "grants",
+    "telemetry",
     "judgecert.uploads",
 ]
 MIDDLEWARE = [

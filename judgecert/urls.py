@@ -10,6 +10,7 @@ from certification.review import api as review_api
 from core.http import health
 from core.validation import SLUG
 from grants import api as grants_api
+from grants import ofrep
 from judgecert.audit import api as audit_api
 from judgecert.web import accounts, audit, base, contracts, operating, review
 from judgecert.web.bridges import gains_and_losses
@@ -26,6 +27,7 @@ from judgecert.web.surfaces import side_by_side
 from judgecert.web.trials import trial, trials
 from judgecert.web.workload import workload
 from judges import api as judges_api
+from telemetry import api as telemetry_api
 
 
 class Name(StringConverter):
@@ -80,6 +82,9 @@ routes = [
 
 urlpatterns = [
     path("api/v1/", include(routes)),
+    path("otlp/v1/traces", telemetry_api.Export.as_view(), {"signal": "traces"}),
+    path("otlp/v1/logs", telemetry_api.Export.as_view(), {"signal": "logs"}),
+    path("ofrep/v1/evaluate/flags/<path:key>", ofrep.Flag.as_view()),
     path("healthz", health.healthz),
     path("readyz", health.readyz),
     path("metrics", Metrics.as_view()),

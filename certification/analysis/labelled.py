@@ -88,10 +88,8 @@ class Labelled:
     @cached_property
     def traces(self) -> dict[int, str]:
         """The address of each response's trace, from the first of the cell's calls that names one."""
-        cell, calls = (
-            self.identity.cell,
-            self._calls().order_by("-id").values_list("response_id", "cell_id", "metadata"),
-        )
+        cell = self.identity.cell
+        calls = self._calls().order_by("-id").values_list("response_id", "cell_id", "metadata")
         return {
             response: url
             for response, cell_id, metadata in (calls if cell.surface.trace_url else ())

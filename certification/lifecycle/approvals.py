@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from certification import signals
 from certification.evidence.dossier import Dossier
 from certification.evidence.frames import freeze_frame
 from certification.evidence.outliers import pick_outliers
@@ -75,6 +76,7 @@ def _approve(candidacy: Candidacy, shown: Tally) -> None:
     if shortfall := soak_shortfall(soak, candidacy.terms.policy, candidacy.method):
         detail = f"The calls that you were shown are not enough. {shortfall.next_step} Read the soak again."
         raise Conflict("soak_moved", detail)
+    signals.soak_approving.send(Cell, cell=candidacy.cell, tally=shown)
     choices = {"note": approval["note"], "method": candidacy.method.number, "check_failures": candidacy.check_failures}
     record("soak.approved", actor=approval["by"], subject=candidacy.cell.name, **_facts(candidacy, soak), **choices)
     freeze_frame(candidacy)

@@ -1,6 +1,6 @@
 """Erasing response text. Digests, scores and labels stay, so no figure moves and the history still verifies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -24,6 +24,7 @@ from grants.monitoring.sampling import owing_calls
 from judgecert.uploads.models import Upload
 from judgecert.uploads.storage import discard
 from judges.models import Call, Cell, Response, Surface, Use
+from telemetry.erasure import erase_parts_before, erase_parts_of
 
 CHUNK = 500  # Responses to a transaction, so that ingest is never held up for long.
 DECIDED = (State.CERTIFIED, State.REJECTED, State.INCONCLUSIVE, State.RETIRED)
@@ -41,21 +42,26 @@ class Erasure:
     erased: int = 0
     needed: int = 0  # By a review. They were kept, unless the order was forced.
     uploads: int = 0  # Discarded whole, since nothing says which responses a file holds until it is imported.
+    parts: int = 0  # Spans and scores that were held as telemetry.
 
 
 def erase_call(cell: Cell, given_id: str, order: Order) -> Erasure:
     """The call's response, on every surface that was sent the very same text."""
     calls = Call.objects.filter(cell=cell, given_id=given_id) if given_id.isprintable() else Call.objects.none()
-    if not (digests := set(calls.values_list("response__digest", flat=True))):
+    parts = erase_parts_of(given_id, calls.select_related("response"), dry_run=order.dry_run)
+    if not (digests := set(calls.values_list("response__digest", flat=True))) and not parts:
         raise NotFound("unknown_call", f"{cell.name} has no call {shorten(given_id)!r}.")
-    return _erase(Response.objects.filter(digest__in=digests), Upload.objects.all(), order, before=None)
+    erasure = _erase(Response.objects.filter(digest__in=digests), Upload.objects.all(), order, before=None)
+    return replace(erasure, parts=parts)
 
 
 def erase_older(before: datetime, order: Order) -> Erasure:
     """Responses on which no call has been received since `before`."""
     fresh = Call.objects.filter(response=OuterRef("pk"), received_at__gte=before)
     which = Response.objects.filter(first_seen__lt=before).exclude(Exists(fresh))
-    return _erase(which, Upload.objects.filter(created_at__lt=before), order, before=timestamp(before))
+    parts = erase_parts_before(before, dry_run=order.dry_run)
+    erasure = _erase(which, Upload.objects.filter(created_at__lt=before), order, before=timestamp(before))
+    return replace(erasure, parts=parts)
 
 
 def _erase(which: QuerySet[Response], uploads: QuerySet[Upload], order: Order, *, before: str | None) -> Erasure:

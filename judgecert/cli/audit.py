@@ -110,6 +110,9 @@ def erase(
     else:
         done = erase_older(datetime.now(UTC) - timedelta(days=older_than), order)
     say(f"{'Would erase' if dry_run else 'Erased'} the text of {count(done.erased, 'response')}.")
+    if done.parts:
+        parts = count(done.parts, "span or score", "spans and scores")
+        say(f"{'Would erase' if dry_run else 'Erased'} {parts} held as telemetry.")
     if done.uploads:
         say(f"{'Would discard' if dry_run else 'Discarded'} {count(done.uploads, 'upload')} that might hold that text.")
     if done.needed and force:

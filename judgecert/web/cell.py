@@ -29,6 +29,7 @@ from judgecert.web.examples import examples_of
 from judgecert.web.soak import carry_over
 from judgecert.web.successors import successor_panel
 from judges.cells import UNGRANTABLE, cell_at, why_ungrantable
+from telemetry.losses import losses_of
 
 
 @page(*READERS)
@@ -54,6 +55,7 @@ def cell_page(request: HttpRequest, user: User, **path: str) -> HttpResponse:
         "held_imports": [summarise(one) for one in held_imports(cell.surface_id, dossier.dimensions)],
         "two_person": settings.TWO_PERSON,
         "mismatches": panels.mismatches(cell),
+        "telemetry": losses_of(cell, dossier.tally),
         "timeline": panels.timeline(cell),
         "certificates": Certificate.objects.filter(candidacy__cell=cell).order_by("-id").only("issued_at"),
         "benefits": benefits(cell),

@@ -28,6 +28,7 @@ from judgecert.web.bridges import route_of
 from judgecert.web.successors import edit_in
 from judges.cells import cell_at
 from judges.models import Response, Use
+from telemetry.losses import losses_of
 
 EXAMPLES, RECENT = 5, 10_000
 
@@ -65,6 +66,7 @@ def soak_approval(request: HttpRequest, user: User, successor: bool = False, **p
         "status": status,
         "slicings": slicings(tally),
         "concerns": [*concerns(tally), *status.warnings],
+        "telemetry": losses_of(cell, tally),
         "responses": _random_responses(dossier),
         "edit": edit_in(dossier) if successor else None,
         "route": route_of(dossier),

@@ -83,9 +83,7 @@ def left_unstaged(contract: Contract, cells: Mapping[str, Cell], *, staged: Coll
         if (row := catalogue.judges.get(judge.name)) and set(row.spec["fallback_models"]) != set(judge.fallback_models):
             yield f"the fallback models of {judge.name}"
     for surface in contract.surfaces:
-        if (stored_surface := catalogue.surfaces.get(surface.name)) and stored_surface.trace_url != (
-            surface.trace_url or ""
-        ):
+        if (before := catalogue.surfaces.get(surface.name)) and before.trace_url != (surface.trace_url or ""):
             yield f"the trace link of {surface.name}"
     for spec in contract.cells:
         if spec.name in cells and spec.telemetry.document() != cells[spec.name].telemetry:

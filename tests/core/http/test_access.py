@@ -45,6 +45,9 @@ TABLE = {
     "api/v1/disputes": {"GET": "lead aud"},
     "api/v1/disputes/<id:id>": {"POST": "lead"},
     "api/v1/audit/export": {"GET": "aud"},
+    "otlp/v1/traces": {"POST": "bot"},
+    "otlp/v1/logs": {"POST": "bot"},
+    "ofrep/v1/evaluate/flags/<path:key>": {"POST": f"bot {READERS}"},
     "metrics": {"GET": "ops aud"},
     **dict.fromkeys(["api/v1/schema", "healthz", "readyz", "login", "logout", "welcome/<token>"], OPEN),
     "password/<uidb64>/<token>": OPEN,
@@ -82,6 +85,7 @@ FILLERS = {
     "CELL": f"cells/{CELL}",
     "<uuid:id>": f"{'0' * 8}-0000-0000-0000-{'0' * 12}",
     "<id:id>": "1",
+    "<path:key>": CELL,
     "<name:surface>": "reply",
 }
 
@@ -114,7 +118,11 @@ def test_each_role_reaches_what_the_table_says_and_nothing_else(api, user):
         if methods == OPEN:
             continue
         url = "/" + re.sub("|".join(FILLERS), lambda found: FILLERS[found[0]], pattern)
-        right, wrong = (by_token, by_session) if pattern.startswith(("api/", "metrics")) else (by_session, by_token)
+        right, wrong = (
+            (by_token, by_session)
+            if pattern.startswith(("api/", "metrics", "otlp/", "ofrep/"))
+            else (by_session, by_token)
+        )
         for method in ("GET", "POST", "PUT", "PATCH", "DELETE"):
             found = outcome(right.generic(method, url))
             if method not in methods:

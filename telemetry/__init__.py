@@ -1,0 +1,1 @@
+"""Turning OpenTelemetry's evaluations, and the spans that they judge, into calls."""

@@ -1,0 +1,39 @@
+"""OTLP/HTTP. Its own specification describes these routes, so the OpenAPI schema leaves them out."""
+
+import json
+from typing import Any
+
+from django.http import HttpResponse
+from rest_framework.request import Request
+
+from core.accounts.roles import Role
+from core.http.api import Route, operation
+from core.http.bodies import raw_body
+from telemetry.intake import Intake
+
+
+class Export(Route):
+    schema = None
+
+    @operation(Role.PRODUCER, name="export_telemetry", reply=None, checks_token_scope=True)
+    def post(self, request: Request, signal: str) -> HttpResponse:
+        """Take traces or logs. The reply says how many records were rejected, and why."""
+        from telemetry import otlp  # Here, so that commands start without protobuf.
+
+        body = otlp.expand(raw_body(request), request.headers.get("Content-Encoding", "").strip().lower())
+        receipt = Intake(self.user.name, self.token_scope).receive(otlp.READERS[signal](body, self._media_type))
+        reply = otlp.acknowledgement(signal, rejected=len(receipt.rejected), message=receipt.message)
+        return HttpResponse(*otlp.write(reply, self._media_type))
+
+    def handle_exception(self, exc: Exception) -> Any:
+        """Give the usual problem as OTLP's Status. Exporters send again after a 429 or a 503, as they should."""
+        from telemetry import otlp
+
+        response = super().handle_exception(exc)
+        failure = otlp.failure(json.loads(response.content)["detail"])
+        response.content, response["Content-Type"] = otlp.write(failure, self._media_type)
+        return response
+
+    @property
+    def _media_type(self) -> str:
+        return self.request.content_type.partition(";")[0].strip().lower()
