@@ -7,6 +7,7 @@ from typing import IO, Any
 
 from core.errors import Refusal
 from core.validation import load_json, too_deep
+from judges.importers.headers import is_telling
 from judges.importers.rows import Row
 
 CHUNK = 2**20
@@ -19,7 +20,7 @@ def json_rows(text: IO[str]) -> Iterator[Row]:
     while first.isspace():
         line, first = line + (first == "\n"), text.read(1)
     if first == "[":
-        return _array(text, line)
+        return _items_as_rows(_array(text, line))
     opening = first + text.readline()
     following = next((later for later in text if later.strip()), "")
     text.seek(0)
@@ -48,7 +49,24 @@ def _lines(text: IO[str]) -> Iterator[Row]:
                 yield Row(number, {}, refusal.detail.replace("line 1 column", "column"))
 
 
-def _array(text: IO[str], line: int) -> Iterator[Row]:
+def _items_as_rows(items: Iterator[tuple[int, Any]]) -> Iterator[Row]:
+    """In an array of arrays, the first is the header if it reads like one. Otherwise columns are numbered from 0."""
+    names: list[str] | None = None
+    for position, (line, item) in enumerate(items):
+        if position == 0 and isinstance(item, list):
+            is_header = all(isinstance(cell, str) for cell in item) and is_telling(item)
+            names = item if is_header else [str(number) for number in range(len(item))]
+            if is_header:
+                continue
+        if names is None or not isinstance(item, list):
+            yield _row(line, item)
+        elif len(item) == len(names):
+            yield Row(line, dict(zip(names, item, strict=True)))
+        else:
+            yield Row(line, {}, f"It has {len(item)} values, and the first row has {len(names)}.")
+
+
+def _array(text: IO[str], line: int) -> Iterator[tuple[int, Any]]:
     decoder, buffer, at = json.JSONDecoder(), "", 0
     while True:
         chunk = text.read(max(CHUNK, len(buffer) - at))
@@ -69,5 +87,5 @@ def _array(text: IO[str], line: int) -> Iterator[Row]:
                     break  # The item may go on in the next chunk.
                 cause = getattr(error, "msg", error)
                 raise Refusal("invalid_json", f"Not valid JSON in the item on line {line}: {cause}.") from None
-            yield _row(line, value)
+            yield line, value
             line, at = line + buffer.count("\n", at, end), end

@@ -1,17 +1,16 @@
-"""Tables whose rows are lists of cells: delimited text and spreadsheets."""
+"""Tables whose rows are lists of cells, and delimited text, which is the commonest of them."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import date
 from itertools import chain, islice
 from typing import IO, Any
 
 from core.errors import Refusal
-from judges.importers.rows import Row, loosely
+from judges.importers.headers import header_index
+from judges.importers.rows import Row
 
 Line = tuple[int, list[str]]
 
@@ -19,60 +18,40 @@ DELIMITERS = ",;\t|"
 SAMPLE_CHARACTERS = 2**22
 SAMPLE_ROWS = 60
 SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
-TELLING_NAMES = {"id", "input", "output", "url"}
 
 csv.field_size_limit(2**26)
 
 
-def delimited(text: IO[str]) -> Iterator[Row]:
-    sample = text.read(SAMPLE_CHARACTERS) + text.readline()
-    declared = SEP_LINE.match(sample)
-    sample = sample[declared.end() :] if declared else sample
+def delimited(text: IO[str], header: int | None) -> Iterator[Line]:
+    """Split text into cells. What stands above a header whose line is given is not read, so it may be anything."""
+    sample = text.readlines(SAMPLE_CHARACTERS)
+    declared = SEP_LINE.match(sample[0]) if sample else None
+    skipped = max((header or 1) - 1, bool(declared))
+    lines, sample = islice(chain(sample, text), skipped, None), sample[skipped:]
     delimiter = declared[1] if declared else max(DELIMITERS, key=lambda d: _fit(sample, d))
     # Spaces after delimiters are padding only if the header has them too.
-    padded = f"{delimiter} " in next((line for line in io.StringIO(sample) if delimiter in line), "")
-    reader = csv.reader(chain(io.StringIO(sample), text), delimiter=delimiter, strict=True, skipinitialspace=padded)
-    return _under_header(_numbered(reader, first_line=2 if declared else 1))
+    padded = f"{delimiter} " in next((line for line in sample if delimiter in line), "")
+    return _numbered(csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=padded), skipped + 1)
 
 
-def spreadsheet(stream: IO[bytes], sheet: str | None) -> tuple[str | None, Iterator[Row]]:
-    """The name of the sheet that was read, where there were several, and its rows."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_filelike(stream)
-        sheets = {name: found for name in book.sheet_names if (found := book.get_sheet_by_name(name)).height}
-    except (CalamineError, OSError) as error:
-        raise Refusal("unreadable_file", f"The file is not a spreadsheet that can be read: {error}") from None
-    if not sheets:
+def under_header(lines: Iterable[Line], header: int | None) -> tuple[int | None, Iterator[Row]]:
+    """Give the line of the header, which is found if it is not given, and the rows under it."""
+    filled = (line for line in lines if line[0] >= (header or 0) and any(cell.strip() for cell in line[1]))
+    start = list(islice(filled, SAMPLE_ROWS))
+    if header is not None and (not start or start[0][0] != header):
+        detail = f"There is no header on line {header}."
+        raise Refusal("unreadable_file", detail, hint="Give --header the line that an editor shows.", choice="header")
+    if not start:
         return None, iter(())
-    chosen = [name for name in sheets if sheet is None or loosely(name) == loosely(sheet)]
-    if len(chosen) > 1:  # A cover sheet or a summary has none of the names that a table of calls has.
-        chosen = [name for name in chosen if any(map(_is_telling, sheets[name].to_python(nrows=SAMPLE_ROWS)))]
-    if len(chosen) != 1:
-        raise Refusal("ambiguous_file", f"Choose one of the sheets {', '.join(map(repr, sheets))} with --sheet.")
-    lines = ((number, [_as_typed(cell) for cell in row]) for number, row in enumerate(sheets[chosen[0]].iter_rows(), 1))
-    return chosen[0] if len(sheets) > 1 else None, _under_header(lines)
+    at = 0 if header else header_index(start)
+    return start[at][0], _named(start[at][1], chain(start[at + 1 :], filled))
 
 
-def _is_telling(cells: Iterable[Any]) -> bool:
-    return not TELLING_NAMES.isdisjoint(loosely(str(cell)[:40]) for cell in cells)
-
-
-def _as_typed(cell: Any) -> str:
-    """A spreadsheet's cell as the text that a CSV of it would hold."""
-    if isinstance(cell, date):
-        return cell.isoformat()
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return str(cell).replace("\r\n", "\n")
-
-
-def _fit(sample: str, delimiter: str) -> tuple[int, int]:
+def _fit(sample: list[str], delimiter: str) -> tuple[int, int]:
     """How many of the first rows split into the same number of cells, and that number."""
     widths: Counter[int] = Counter()
     with suppress(csv.Error):
-        for cells in islice(csv.reader(io.StringIO(sample), delimiter=delimiter), SAMPLE_ROWS):
+        for cells in islice(csv.reader(sample, delimiter=delimiter), SAMPLE_ROWS):
             widths[len(cells)] += len(cells) > 1
     return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
 
@@ -89,18 +68,13 @@ def _numbered(reader: Any, first_line: int) -> Iterator[Line]:
         ) from None
 
 
-def _under_header(lines: Iterable[Line]) -> Iterator[Row]:
-    filled = (line for line in lines if any(cell.strip() for cell in line[1]))
-    start = list(islice(filled, SAMPLE_ROWS))
-    if not start:
-        return
-    at = _header_index([cells for _, cells in start])
-    names = [cell.strip() for cell in start[at][1]]
+def _named(header: list[str], lines: Iterable[Line]) -> Iterator[Row]:
+    names = [cell.strip() for cell in header]
     repeated = len(set(filter(None, names))) < len(list(filter(None, names)))
-    for number, cells in chain(start[at + 1 :], filled):
+    for number, cells in lines:
         if any(cell.strip() for cell in cells[len(names) :]):
             yield Row(number, {}, f"It has {len(cells)} cells, and the header has {len(names)}.")
-        elif cells != start[at][1]:  # Files joined end to end repeat their header.
+        elif cells != header:  # Files joined end to end repeat their header.
             values = dict.fromkeys(names, "") | dict(zip(names, cells, strict=False))
             values.pop("", None)
             if repeated:
@@ -112,15 +86,4 @@ def _check_copies_agree(names: list[str], cells: list[str], values: dict[str, st
     """A data frame saved with its index has one column twice, which does no harm."""
     for name, cell in zip(names, cells, strict=False):
         if name and cell != values[name]:
-            raise Refusal("ambiguous_file", f"Two columns are named {name!r}. Rename one of them.")
-
-
-def _header_index(rows: list[list[str]]) -> int:
-    """The first row about as full as the table. Titles and notes above it are narrower."""
-    fullness = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
-    typical = sorted(fullness)[len(rows) // 2]
-    for index, cells in enumerate(rows):
-        named = fullness[index] > 1 and _is_telling(cells)
-        if named or fullness[index] >= typical - (typical > 3):
-            return index
-    return 0
+            raise Refusal("ambiguous_file", f"Two columns are named {name!r}. Rename one of them.", choice="header")

@@ -52,8 +52,8 @@ def _keys(table: Table, other: Table, ours: str, theirs: str) -> tuple[str, str]
         return find_column(ours, table.columns), find_column(theirs, other.columns)
     our_key, their_key = named("id", table.columns), next(filter(None, (named(k, other.columns) for k in KEYS)), None)
     if not our_key or not their_key:
-        detail = f"Say which columns match the rows, with --join-on COLUMN=COLUMN. {describe(other.columns)}"
-        raise Refusal("missing_column", detail)
+        detail = f"It is not clear which columns match the rows of {other.path.name}. {describe(other.columns)}"
+        raise Refusal("missing_column", detail, hint="Give --join-on COLUMN=COLUMN.", choice="join_on")
     return our_key, their_key
 
 

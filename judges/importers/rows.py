@@ -1,21 +1,16 @@
 """What every reader yields, and how its columns are named and found."""
 
-import ast
-import json
 import re
-import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from judges.importers.nesting import opened
 from judges.scales import as_text
 
 DEEPEST = 7
 LISTED_ITEMS = 3
 LIST_STEP = re.compile(r"\.([0-9]{1,9}|last|all)(?=\.|$)")
-NESTED_TEXT = re.compile(r"""\s*(\{\s*["']|\[\s*[{"'])""")
-LONGEST_REPR = 2**20  # Python's parser needs a hundred times the text's size.
 SELF_MAPPING = ("tags", "checks")  # Whatever is listed inside these becomes part of the call.
 
 
@@ -32,6 +27,7 @@ class GraderResult(NamedTuple):
     failed: bool = False
     passed: bool | None = None  # Whether the tool itself counted it as a pass.
     threshold: float | None = None  # The tool's pass mark. Only `passed` tells which side of it is good.
+    question: str | None = None  # What the grader was asked, where the tool keeps it.
 
 
 class Rating(NamedTuple):
@@ -82,20 +78,6 @@ def _in_list(items: list[Any], path: str) -> Any:
     if position >= len(items):
         return None
     return lookup(items[position], rest) if rest else items[position]
-
-
-def opened(value: Any) -> Any:
-    """Give the object or list that a cell spells out, as JSON or as Python prints it. Any other value is unchanged."""
-    if not isinstance(value, str) or not NESTED_TEXT.match(value):
-        return value
-    with suppress(ValueError, RecursionError):
-        return json.loads(value)
-    if len(value) <= LONGEST_REPR:
-        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            with warnings.catch_warnings(action="ignore"):  # Of a stray backslash.
-                literal = ast.literal_eval(value.strip())
-            return json.loads(json.dumps(literal))
-    return value
 
 
 def is_blank(value: Any) -> bool:

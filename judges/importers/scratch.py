@@ -1,5 +1,6 @@
 """Room on disk for what an import must remember about every row, so that its memory stays flat."""
 
+import hashlib
 import pickle
 import sqlite3
 from collections.abc import Iterator
@@ -13,13 +14,13 @@ class Scratch:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
-        database.executescript("CREATE TABLE kept (key TEXT, value BLOB); CREATE INDEX by_key ON kept (key)")
+        database.executescript("CREATE TABLE kept (key BLOB, value BLOB); CREATE INDEX by_key ON kept (key)")
 
     def add(self, key: object, value: Any) -> None:
-        self.database.execute("INSERT INTO kept VALUES (?, ?)", (ascii(key), pickle.dumps(value)))
+        self.database.execute("INSERT INTO kept VALUES (?, ?)", (_short(key), pickle.dumps(value)))
 
     def get(self, key: object) -> list[Any]:
-        found = self.database.execute("SELECT value FROM kept WHERE key = ? ORDER BY rowid", (ascii(key),))
+        found = self.database.execute("SELECT value FROM kept WHERE key = ? ORDER BY rowid", (_short(key),))
         return [pickle.loads(value) for (value,) in found]
 
     def lists(self) -> Iterator[list[Any]]:
@@ -29,6 +30,11 @@ class Scratch:
             "JOIN kept USING (key) ORDER BY first, kept.rowid"
         )
         return ([pickle.loads(value) for _, value in same] for _, same in groupby(rows, lambda row: row[0]))
+
+
+def _short(key: object) -> bytes:
+    """A key may be a whole response, which would make the index as large as the file."""
+    return hashlib.blake2b(ascii(key).encode(), digest_size=16).digest()
 
 
 @contextmanager

@@ -33,6 +33,10 @@ TOOLS = (
 )
 
 
+def tool_of(values: Values) -> Tool | None:
+    return next((tool for tool in TOOLS if tool.recognises(values)), None)
+
+
 def recognised(rows: Iterator[Row]) -> tuple[Tool | None, Iterator[Row]]:
     """The tool that wrote the first readable row, if any did, and the rows to import."""
     start: list[Row] = []
@@ -40,7 +44,7 @@ def recognised(rows: Iterator[Row]) -> tuple[Tool | None, Iterator[Row]]:
         start.append(row)
         if not row.fault or len(start) == MOST_FAULTS_FIRST:
             break
-    tool = next((tool for tool in TOOLS if start and tool.recognises(start[-1].values)), None)
+    tool = tool_of(start[-1].values) if start else None
     return tool, _rows(tool, chain(start, rows)) if tool else chain(start, rows)
 
 

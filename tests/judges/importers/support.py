@@ -3,6 +3,9 @@ import io
 from pathlib import Path
 
 import openpyxl
+from arro3.core import Array, DataType
+from arro3.core import Table as ArrowTable
+from arro3.io import write_parquet
 
 from judges.cells import find_cell
 from judges.importers.importing import import_calls
@@ -20,12 +23,25 @@ def delimited(rows, **dialect):
     return text.getvalue()
 
 
-def workbook(**sheets):
+def parquet(columns):
+    """Columns are lists of text or of bytes, or NumPy arrays."""
+    data, kinds = io.BytesIO(), {str: DataType.string(), bytes: DataType.binary()}
+    arrays = {
+        name: Array(cells, kinds[type(cells[0])]) if isinstance(cells, list) else Array.from_numpy(cells)
+        for name, cells in columns.items()
+    }
+    write_parquet(ArrowTable.from_pydict(arrays), data)
+    return data.getvalue()
+
+
+def workbook(stray=None, **sheets):
     book, data = openpyxl.Workbook(), io.BytesIO()
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+        if stray:
+            sheet[stray] = "x"
     book.save(data)
     return data.getvalue()
 

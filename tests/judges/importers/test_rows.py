@@ -9,6 +9,7 @@ ROW = {
     "a.b": {"c": [[1, 2]]},
     "json": '[{"rating": 5}]',
     "repr": "{'ok': True, 'why': ['It\\'s fine.']}",
+    "numpy": """[{'n': array([1, 2]), 'at': datetime.date(2026, 1, 1), 'x': -0.5}\n {'text': ['a b' "c' 'd"]}]""",
     "prose": "['unclosed",
     "brackets": "[[2]]",
 }
@@ -25,6 +26,8 @@ ROW = {
         ("json.0.rating", 5),
         ("json", '[{"rating": 5}]'),
         ("repr.ok", True),
+        ("numpy.0", {"n": [1, 2], "at": "datetime.date(2026, 1, 1)", "x": -0.5}),
+        ("numpy.1.text", ["a b", "c' 'd"]),
         ("repr.why.all", ["It's fine."]),
         *((path, None) for path in ("chat.6", "chat.role", "none.last", "none.all", "prose.0", "brackets.0")),
     ],

@@ -3,17 +3,21 @@ import gzip
 import json
 from datetime import date
 
+import numpy
+import pandas
 import pytest
 
 from core.errors import Refusal
-from judges.importers import documents
+from judges.importers import bounded, documents
 from judges.importers.tables import Table
-from tests.judges.importers.support import SAMPLES, delimited, workbook
+from tests.judges.importers.support import SAMPLES, delimited, parquet, workbook
 
 GRID = [["id", "output", "ok"], ["a", 'Café, "fine";\nreally', "yes"], ["b", "No\tway", "no"]]
 ROWS = [dict(zip(GRID[0], row, strict=True)) for row in GRID[1:]]
 CLEAN = delimited(GRID)
 LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
+FRAME = pandas.DataFrame(ROWS)
+PARQUET = parquet(FRAME.to_dict("list"))
 FORMS = {
     "clean": CLEAN,
     "semicolons": delimited(GRID, delimiter=";"),
@@ -35,6 +39,14 @@ FORMS = {
     "wrapped json": json.dumps({"calls": ROWS}, indent=2),
     "json lines": "\n" + LINES,
     "gzipped utf-16 json lines": gzip.compress(LINES.encode("utf-16")),
+    **{f"pandas' {layout}": FRAME.to_json(orient=layout) for layout in ("columns", "index", "split", "records")},
+    **{f"{layout} by id": FRAME.set_index("id").to_json(orient=layout) for layout in ("columns", "index", "split")},
+    "pandas' table": FRAME.to_json(orient="table", index=False),
+    "a list for each column": json.dumps(FRAME.to_dict("list")),
+    "arrays under a header": json.dumps(GRID),
+    "rows beside a summary": json.dumps({"summary": "Two cases.", "models": [{"name": "a"}], "cases": ROWS}),
+    "parquet": PARQUET,
+    "gzipped parquet": gzip.compress(PARQUET),
     "xlsx": workbook(calls=GRID),
     "gzipped xlsx": gzip.compress(workbook(calls=GRID)),
     "xlsx behind a cover": workbook(cover=[["Made in March"]], calls=[["Results"], [], *GRID]),
@@ -49,9 +61,14 @@ FAULTS = {
     "cut gzip": (gzip.compress(CLEAN.encode())[:-9], "Cannot read calls.csv"),
     "cut json": (json.dumps(ROWS, indent=1)[:-20], "Not valid JSON in the item on line 7"),
     "cut workbook": (workbook(calls=GRID)[:-40], "damaged or cut short"),
-    "two tables": (workbook(march=GRID, april=GRID), "'march', 'april' with --sheet"),
+    "two tables": (workbook(march=GRID, april=GRID), "'march', 'april'. Choose one with --sheet"),
     "fenced json": (f"```json\n{LINES}```\n", "a comment or a code fence"),
-    "arrays for rows": ("[[1, 2]]", "not a JSON object"),
+    "thousands of keys": (json.dumps({f"word {n}": n for n in range(3000)}), "one JSON object with over 1,000 keys"),
+    "thousands of inner keys": (json.dumps({"v": 1, "in": {n: {"a": n} for n in range(3000)}}), "over 1,000 keys"),
+    "a stray cell": (workbook(calls=GRID, stray="BZ1048576"), "reaches as far as BZ1048576"),
+    "cut parquet": (PARQUET[:-9], "Parquet that is cut short"),
+    "damaged parquet": (PARQUET[:5] + bytes(60) + PARQUET[65:], "Parquet that cannot be read"),
+    "parquet with a damaged footer": (PARQUET[:-60] + bytes(52) + PARQUET[-8:], "Parquet that cannot be read"),
 }
 
 
@@ -125,3 +142,49 @@ def test_a_damaged_inspect_log_names_the_member(saved):
     log[at : at + 20] = bytes(20)
     with pytest.raises(Refusal, match=r"samples/2_epoch_1\.json is damaged"):
         list(Table(saved(bytes(log))))
+
+
+def test_pandas_values_layout_has_numbered_columns(saved):
+    rows = list(Table(saved(FRAME.to_json(orient="values")[:-1] + ",[1]]")))
+    assert rows[1].values == {"0": "b", "1": "No\tway", "2": "no"}
+    assert rows[2].fault == "It has 1 values, and the first row has 3."
+
+
+@pytest.mark.parametrize("layout", ["columns", "index"])
+def test_a_numbered_index_is_never_taken_for_ids_or_for_columns(saved, layout):
+    frame = pandas.DataFrame({"Frage": ["a", "b"], "Note": [1, 2], "Text": ["c", "d"]}, index=[7, 9])
+    assert next(iter(Table(saved(frame.to_json(orient=layout))))).values == {
+        "index": "7",
+        "Frage": "a",
+        "Note": 1,
+        "Text": "c",
+    }
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        {"input": {"q": "Why?"}, "response": {"text": "So."}, "scores": {"ok": True}},
+        {"answer": "So.", "sources": [{"id": 1}, {"id": 2}]},
+    ],
+)
+def test_a_file_of_one_call_is_one_row(saved, call):
+    assert [row.values for row in Table(saved(json.dumps(call)))] == [call]
+
+
+def test_parquets_values_are_as_json_would_hold_them(saved):
+    columns = {"grade": numpy.array([0.7], "float32"), "at": numpy.array(["2026-03-04T10:00"], "datetime64[us]")}
+    (row,) = Table(saved(parquet(columns | {"output": [b"Caf\xc3\xa9"]})))
+    assert row.values == {"grade": 0.7, "at": "2026-03-04T10:00:00", "output": "Café"}
+
+
+@pytest.mark.parametrize("start", [b"", b"id,output\na,", b'{"output": "', b'{"id": 1}\n{"id": 2}\n', b"PK\x03\x04"])
+def test_a_small_gzip_of_one_huge_line_is_refused(saved, monkeypatch, start):
+    monkeypatch.setattr(bounded, "LEAST_ROOM", 2**16)
+    with pytest.raises(Refusal, match="unpacks to a line or document of over"):
+        list(Table(saved(gzip.compress(start + b"a" * 2**17))))
+
+
+def test_an_uncompressed_line_may_be_of_any_length(saved, monkeypatch):
+    monkeypatch.setattr(bounded, "LEAST_ROOM", 2**10)
+    assert len(Table(saved(json.dumps({"output": "a" * 2**12}))).sample) == 1
