@@ -5,7 +5,8 @@ import unicodedata
 from typing import Any
 
 from core.validation import nested_values
-from judges.importers.rows import is_blank, opened
+from judges.importers.nesting import opened
+from judges.importers.rows import is_blank
 from judges.importers.spellings import plain_number
 from judges.scales import as_text
 
