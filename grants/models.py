@@ -7,7 +7,7 @@ from certification.models import Certificate
 from certification.rules.methods import METHODS
 from certification.rules.pace import Monitoring
 from core.fields import JSONText
-from judges.models import Cell, Identity
+from judges.models import Call, Cell, Identity, Response
 
 
 class Grant(models.Model):
@@ -76,3 +76,44 @@ class Delivery(models.Model):
     url = models.TextField()
     body = models.TextField()
     attempts = models.IntegerField(default=0)
+
+
+class CellOutcomes(models.Model):
+    """A cell's outcome figures, as a job last worked them out. Like the two tables below, it can be counted afresh."""
+
+    cell = models.OneToOneField(Cell, models.PROTECT, primary_key=True, related_name="outcomes")
+    counted_through = models.BigIntegerField(default=0)  # The id of the last call.
+    reported_at = models.DateTimeField(null=True)
+    drafts = models.BigIntegerField(default=0)
+    # Apart from the weeks, so that the cell's page and a scrape read little.
+    headline = JSONText(null=True)
+    periods = JSONText(null=True)
+
+
+class OutcomeCount(models.Model):
+    """Counts over one judge's first drafts and their retries, by the week that they are dated and the day they came."""
+
+    identity = models.ForeignKey(Identity, models.PROTECT, db_index=False)
+    week = models.DateField()
+    arrived = models.DateField()
+    fair = models.BooleanField()  # Whether they are evidence, which is all that random draws reach.
+    counts = JSONText(default=dict)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["identity", "arrived", "week", "fair"], name="one_outcome_count_a_day")
+        ]
+
+
+class Reflection(models.Model):
+    """What became of a first draft that was retried, or was flagged under a grant."""
+
+    first_call = models.OneToOneField(Call, models.PROTECT, primary_key=True, related_name="+")
+    cell = models.ForeignKey(Cell, models.PROTECT, related_name="+")
+    response = models.ForeignKey(Response, models.PROTECT, related_name="+")
+    counts = JSONText()  # What it has added to its OutcomeCount, which a later retry takes back.
+    delivered_call = models.ForeignKey(Call, models.PROTECT, null=True, db_index=False, related_name="+")
+    unresolved = models.BooleanField()
+
+    class Meta:
+        indexes = [models.Index(fields=["cell", "first_call"], condition=models.Q(unresolved=True), name="unresolved")]

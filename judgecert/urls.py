@@ -11,6 +11,7 @@ from core.http import health
 from core.validation import SLUG
 from grants import api as grants_api
 from grants import ofrep
+from grants.outcomes import api as outcomes_api
 from judgecert.audit import api as audit_api
 from judgecert.web import accounts, audit, base, contracts, operating, review
 from judgecert.web.bridges import gains_and_losses
@@ -20,6 +21,7 @@ from judgecert.web.disputes import settle_disputes
 from judgecert.web.examples import examples
 from judgecert.web.metrics import Metrics
 from judgecert.web.mistakes import mistakes
+from judgecert.web.outcomes import cell_outcomes, surface_outcomes, unresolved
 from judgecert.web.overview import overview
 from judgecert.web.soak import soak_approval
 from judgecert.web.successors import withdraw
@@ -54,6 +56,8 @@ routes = [
     path(f"{CELL}/restart", grants_api.Restart.as_view()),
     path(f"{CELL}/grant", grants_api.GrantOfCell.as_view()),
     path(f"{CELL}/monitoring", grants_api.MonitoringOfCell.as_view()),
+    path(f"{CELL}/outcomes", outcomes_api.CellOutcomesRoute.as_view()),
+    path(f"{CELL}/unresolved", outcomes_api.UnresolvedOfCell.as_view()),
     path(f"{CELL}/certificates", certification_api.Certificates.as_view()),
     path(f"{CELL}/frame", analysis_api.Frame.as_view()),
     path(f"{CELL}/preview", analysis_api.FramePreview.as_view()),
@@ -69,6 +73,8 @@ routes = [
     path(f"{CELL}/successor/wanted", certification_api.WantedOfSuccessor.as_view()),
     path(f"{CELL}/successor/soak-approval", certification_api.SuccessorSoakApproval.as_view()),
     path(f"{CELL}/successor/confirmation", grants_api.SuccessorConfirmation.as_view()),
+    path("surfaces/<name:surface>/outcomes", outcomes_api.SurfaceOutcomesRoute.as_view()),
+    path("surfaces/<name:surface>/unresolved", outcomes_api.UnresolvedOfSurface.as_view()),
     path("reflections", grants_api.Reflections.as_view()),
     path("reflections/draft", grants_api.DraftReflections.as_view()),
     path("reviews/next", review_api.NextReview.as_view()),
@@ -96,7 +102,11 @@ urlpatterns = [
     path("tokens", accounts.manage_tokens, name="tokens"),
     path("", overview, name="overview"),
     path("surfaces/<name:surface>", side_by_side, name="surface"),
+    path("surfaces/<name:surface>/outcomes", surface_outcomes, name="surface-outcomes"),
+    path("surfaces/<name:surface>/unresolved", unresolved, name="surface-unresolved"),
     path(CELL, cell_page, name="cell"),
+    path(f"{CELL}/outcomes", cell_outcomes, name="outcomes"),
+    path(f"{CELL}/unresolved", unresolved, name="unresolved"),
     path(f"{CELL}/examples", examples, name="examples"),
     path(f"{CELL}/mistakes", mistakes, name="mistakes"),
     path(f"{CELL}/trials", trials, name="trials"),

@@ -18,9 +18,9 @@ from core.models import User
 from core.validation import validated
 from grants import revocation
 from grants.api import Reason
-from grants.benefits import benefits
 from grants.models import latest_grant
 from grants.monitoring.moving import move_grant
+from grants.outcomes.reports import headline_of
 from grants.status import grant_status
 from judgecert.web import panels
 from judgecert.web.base import ACTION, filled, page
@@ -58,7 +58,7 @@ def cell_page(request: HttpRequest, user: User, **path: str) -> HttpResponse:
         "telemetry": losses_of(cell, dossier.tally),
         "timeline": panels.timeline(cell),
         "certificates": Certificate.objects.filter(candidacy__cell=cell).order_by("-id").only("issued_at"),
-        "benefits": benefits(cell),
+        "outcomes": headline_of(cell),
         "monitoring": panels.monitoring(dossier),
     }
     if last and last.examples:

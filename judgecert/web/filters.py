@@ -2,6 +2,7 @@
 
 import json
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -18,6 +19,20 @@ register.filter(words)
 @register.filter
 def percent(share: float | None, places: int = 0) -> str:
     return "undefined" if share is None else f"{share:.{places}%}"
+
+
+@register.filter
+def rounded(number: float | None) -> str:
+    """Write an estimate or an amount to three digits, with no exponent."""
+    if number is None:
+        return "–"
+    return f"{Decimal(f'{number:.3g}'):,f}".replace("-", "−")
+
+
+@register.filter
+def whole(number: float) -> str:
+    """Write an estimated count, which is no more exact than three digits."""
+    return rounded(round(number))
 
 
 @register.filter

@@ -12,6 +12,7 @@ from drf_spectacular.types import OpenApiTypes
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
+from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
 from certification.lifecycle.candidacies import current_candidacies
@@ -24,6 +25,7 @@ from grants.models import DecisionCount, Delivery
 from grants.monitoring.neglect import Suspension
 from grants.reasons import Reason
 from grants.status import Status, latest_grants
+from judgecert.web.cell_metrics import BusiestCells
 
 
 class Site(Collector):
@@ -72,10 +74,17 @@ def _age(since: datetime | None) -> float:
     return max(0.0, (timezone.now() - since).total_seconds()) if since else 0.0
 
 
+class Scrape(BaseModel):
+    cells: int = Field(200, ge=0, le=100_000)
+
+
 class Metrics(Route):
-    @operation(Role.AUDITOR, Role.OPERATOR, name="read_metrics", reply={(200, "text/plain"): OpenApiTypes.STR})
-    def get(self, request: Request) -> HttpResponse:
-        """Metrics in Prometheus's text format."""
+    @operation(
+        Role.AUDITOR, Role.OPERATOR, name="read_metrics", query=Scrape, reply={(200, "text/plain"): OpenApiTypes.STR}
+    )
+    def get(self, request: Request, query: Scrape) -> HttpResponse:
+        """Metrics in Prometheus's text format, with the outcomes of the busiest `cells`."""
         registry = CollectorRegistry()
         registry.register(Site())
+        registry.register(BusiestCells(query.cells))
         return HttpResponse(generate_latest(registry), content_type="text/plain; version=0.0.4; charset=utf-8")

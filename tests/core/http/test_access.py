@@ -24,6 +24,12 @@ TABLE = {
     "api/v1/CELL/restart": {"POST": STOPPERS},
     "api/v1/CELL/grant": {"GET": f"bot {READERS}"},
     "api/v1/CELL/monitoring": {"GET": READERS, "POST": "lead"},
+    **{
+        f"{prefix}{place}/{what}": {"GET": READERS}
+        for prefix in ("api/v1/", "")
+        for place in ("CELL", "surfaces/<name:surface>")
+        for what in ("outcomes", "unresolved")
+    },
     "api/v1/CELL/certificates": {"GET": READERS},
     "api/v1/CELL/wanted": {"GET": "ops aud"},
     "api/v1/CELL/successor": {"GET": "ops lead aud", "DELETE": "ops lead"},

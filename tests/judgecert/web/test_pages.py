@@ -153,19 +153,6 @@ def test_judges_are_compared_on_the_labels_that_they_share(api):
     assert (critic.catch.share, other.catch.share, critic.alone_right) == (1, 0, critic.catch.n)
 
 
-def test_the_cell_page_shows_what_reflection_buys(api, clock):
-    api.to_grant(policy={"monitor_per_day": 100})  # So that every retry is checked.
-    for number, bad_retry in ((500, False), (502, False), (504, True), (506, False)):
-        api.ok("bot", "/reflections", call(number, bad=number != 506, flagged=True))
-        retry = call(number + 1, bad=bad_retry or number == 506, flagged=bad_retry, retry_of=f"call-{number}")
-        api.ok("bot", "/reflections", retry)
-    clock.shift(86_400)
-    api.wait()
-    api.review()
-    found = api.browser("ops").get(PAGE).context["benefits"]
-    assert (found.retries, found.fixed, found.unresolved, found.compared, found.spoiled) == (5, 0.75, 0.25, 3, 1)
-
-
 def test_a_bad_upload_is_explained_on_the_form(api):
     api.apply()
     page = api.browser("ops").post(
