@@ -19,10 +19,10 @@ class Unpacked(NamedTuple):
     remark: str = ""
 
 
-def unpacked(document: Values) -> Unpacked:
-    """Find the rows that a lone object stands for. Where there are none, it is one row itself."""
-    found = _split(document) or _wrapped(document) or _by_key(document) or _by_position(document)
-    if not found and "output" not in document and any(islice(flattened(document), MOST_KEYS, None)):
+def unpacked(document: Values, *, known: bool) -> Unpacked:
+    """Find the rows that a lone object stands for. One that is `known` as a tool's is not searched for a list."""
+    found = _split(document) or _by_key(document) or (not known and _wrapped(document)) or _by_position(document)
+    if not found and not known and "output" not in document and any(islice(flattened(document), MOST_KEYS, None)):
         detail = f"The file is one JSON object with over {MOST_KEYS:,} keys, and no table of rows is in it."
         raise Refusal("unreadable_file", detail)
     return found or Unpacked([document])
@@ -44,7 +44,8 @@ def _wrapped(document: Values) -> Unpacked | None:
     if usual := [key for key in WRAPPERS if key in lists]:
         return Unpacked(next(filter(None, (lists[key] for key in usual)), []))
     tables = [key for key, rows in lists.items() if rows and any(map(is_familiar, rows[0]))]
-    if len(tables) != 1 or _by_position(document):
+    lengths = [len(one) if isinstance(one, list) else 0 for one in document.values()]
+    if len(tables) != 1 or (len(lengths) > 1 and len(set(lengths)) == 1):  # Or it is one column among others.
         return None
     if _has_response(document) and not _has_response(lists[tables[0]][0]):
         return None  # One response, with a list of its own, such as its sources.
@@ -74,8 +75,11 @@ def _as_columns(keys: Collection[str]) -> tuple[bool, int, int]:
 
 def _by_position(document: Values) -> Unpacked | None:
     columns = list(document.values())
-    if len(columns) < 2 or not _all(list, columns) or len(set(map(len, columns))) > 1:
+    if len(columns) < 2 or not _all(list, columns) or all(_all(dict, cells) for cells in columns):
         return None
+    if len(set(map(len, columns))) > 1:
+        detail = "The file has a list for each column, but they differ in length, so its rows cannot be lined up."
+        raise Refusal("unreadable_file", detail)
     return Unpacked(dict(zip(document, cells, strict=True)) for cells in zip(*columns, strict=True))
 
 

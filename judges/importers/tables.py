@@ -23,7 +23,8 @@ from judges.importers.grids import Line, delimited, under_header
 from judges.importers.layouts import unpacked
 from judges.importers.pivoting import Pivot, find_pivot, pivoted
 from judges.importers.rows import DEEPEST, Row, flattened
-from judges.importers.tools.recognition import Tool, recognised, tool_of
+from judges.importers.tools.exports import Export
+from judges.importers.tools.recognition import Tool, recognised, writer_of
 from judges.importers.workbooks import spreadsheet
 
 GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -45,7 +46,7 @@ class Table:
     pivot: str | None = None  # METRIC=SCORE, the columns of a file with a row for each metric; or "none".
     bytes_read: int = 0
     # The rest is learnt by reading.
-    tool: Tool | None = field(default=None, init=False)
+    writer: Tool | Export | None = field(default=None, init=False)
     sheets: list[str] = field(default_factory=list, init=False)
     header_line: int | None = field(default=None, init=False)
     _layout_remark: str = field(default="", init=False)
@@ -57,6 +58,11 @@ class Table:
                 if len(self._warnings) < MOST_WARNINGS:
                     self._warnings.setdefault(warning, row.line)
             yield row
+
+    @property
+    def tool(self) -> Tool | None:
+        """The tool whose results were rewritten as rows. There is none for an export that keeps its own columns."""
+        return self.writer if isinstance(self.writer, Tool) else None
 
     @cached_property
     def pivoted(self) -> Pivot | None:
@@ -84,23 +90,24 @@ class Table:
     @cached_property
     def columns(self) -> list[str]:
         """Without a header every row is read for them, since a key such as `error` may first appear on the last."""
-        complete = len(self.sample) < SAMPLE_ROWS or (self.header_line and not self.sparse)
+        complete = len(self.sample) < SAMPLE_ROWS or (self.header_line and not self.writer and not self.pivoted)
         found: dict[str, None] = {}
         for row in self.sample if complete else self:
             nested = flattened(row.values, depth=DEEPEST if len(found) < MOST_COLUMNS else 0)
             found |= dict.fromkeys(chain((column for column, _ in islice(nested, MOST_COLUMNS)), row.values))
-        return list(found)
+        return list(found | dict.fromkeys(filter(None, self.suggested.values())))
 
     @cached_property
     def suggested(self) -> dict[str, str]:
         """Which column holds each field, where the file is a known export that keeps its own columns."""
-        return {}
+        sample = self.sample
+        return self.writer.suggested(sample) if isinstance(self.writer, Export) and not self.pivoted else {}
 
     @property
     def remarks(self) -> list[str]:
         """How the file was read, where that is not obvious, and what is doubtful in the rows read so far."""
         found = [
-            self.tool and f"Read as results from {self.tool.name}.",
+            self.writer and f"Read as results from {self.writer.name}.",
             self.sheet and f"Read the sheet {self.sheet!r}.",
             self.encoding == WINDOWS and "Read as Windows-1252.",
             self._layout_remark,
@@ -113,7 +120,7 @@ class Table:
         try:
             with ExitStack() as stack:
                 file = stack.enter_context(self.path.open("rb"))
-                self.tool, rows = recognised(self._rows(file, stack))
+                self.writer, rows = recognised(self._rows(file, stack))
                 for row in rows:
                     self.bytes_read = file.tell()
                     yield row
@@ -157,9 +164,9 @@ class Table:
     def _unpacked(self, rows: Iterator[Row]) -> Iterator[Row]:
         """A lone object such as `{"calls": [...]}` stands for the rows in it, which are then numbered from 1."""
         first = list(islice(rows, 2))
-        if len(first) != 1 or first[0].fault or tool_of(first[0].values):
+        if len(first) != 1 or first[0].fault:
             return chain(first, rows)
-        inner, self._layout_remark = unpacked(first[0].values)
+        inner, self._layout_remark = unpacked(first[0].values, known=bool(writer_of(first[0].values)))
         return (Row(number, values) for number, values in enumerate(inner, 1))
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from judges.importers.rows import GraderResult, is_blank, loosely
+from judges.importers.rows import GraderResult, Rating, is_blank, loosely
 from judges.importers.tools.results import Judged
 from judges.scales import BOOLEANS, folded
 
@@ -29,7 +29,8 @@ def read(values: dict[str, Any]) -> Judged:
             GraderResult(score["name"], _value(score), score.get("comment"), at=score.get("timestamp"))
         )
     else:
-        judged.human[score["name"]] = _value(score)
+        rater = score.get("authorusername") or score.get("authoruserid")
+        judged.ratings.append(Rating(score["name"], _value(score), rater, score.get("comment")))
     return judged
 
 

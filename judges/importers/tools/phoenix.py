@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from judges.importers.rows import GraderResult, is_blank, lookup, text_at
+from judges.importers.rows import GraderResult, Rating, is_blank, lookup, text_at
 from judges.importers.tools.results import Judged, failure
 
 SUBJECTS = ("span_id", "context.span_id", "trace_id")
@@ -23,7 +23,7 @@ def read(values: dict[str, Any]) -> Judged:
     judged = Judged(str(subject), {"span_id": subject})
     model = found[1] if (found := MODEL.search(text_at(values, "metadata"))) else None
     if kind not in ("LLM", "CODE"):
-        judged.human[name] = value
+        judged.ratings.append(Rating(name, value, text_at(values, "user_id") or None, why))
     elif value is None:
         judged.verdicts.append(failure(name, "no label or score", model=model, at=at))
     else:

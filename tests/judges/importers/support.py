@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 from pathlib import Path
 
 import openpyxl
@@ -15,6 +16,11 @@ from judges.models import Call
 from tests.support.contracts import CELL, MODEL
 
 SAMPLES = Path(__file__).parent / "samples"
+
+
+def sample(name):
+    text = (SAMPLES / name).read_text()
+    return [json.loads(line) for line in text.splitlines()] if name.endswith(".jsonl") else json.loads(text)
 
 
 def delimited(rows, **dialect):

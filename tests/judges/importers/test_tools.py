@@ -6,7 +6,7 @@ import pytest
 
 from core.errors import Refusal
 from judges.importers.tables import Table
-from tests.judges.importers.support import SAMPLES, bring_in, delimited, stored
+from tests.judges.importers.support import SAMPLES, bring_in, delimited, sample, stored
 from tests.support.contracts import GRADE, OK
 
 REPLIES = ["Yes, you are within the 30 days.", "Yes, lamps can be returned forever.", "Rugs are a puzzle to me."]
@@ -23,11 +23,6 @@ RUNS = [
     ("mlflow.csv", "MLflow", "supported", "grader"),
     ("phoenix-frame.csv", "Phoenix", "supported", "grader"),
 ]
-
-
-def sample(name):
-    text = (SAMPLES / name).read_text()
-    return [json.loads(line) for line in text.splitlines()] if name.endswith(".jsonl") else json.loads(text)
 
 
 @pytest.fixture
