@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from judges.importers.rows import Row, flattened, is_blank
 from judges.importers.scratch import scratch
 from judges.importers.tools import argilla, braintrust, label_studio, langsmith, opik, ragas
-from judges.importers.tools.results import attempt
+from judges.importers.tools.results import attempt, check_types
 from judges.importers.tools.suggesting import Seen
 
 
@@ -41,8 +41,13 @@ class Export(NamedTuple):
         return {field: column for field, column in self.suggest(seen).items() if column or field in columns}
 
     def _read(self, rows: list[Row]) -> list[Row]:
-        found = attempt(self.name, lambda: list(self.read(*rows)))
+        found = attempt(self.name, lambda: [_checked(row) for row in self.read(*rows)])
         return [Row(rows[0].line, {}, found)] if isinstance(found, str) else found
+
+
+def _checked(row: Row) -> Row:
+    check_types(row.verdicts.values(), (rating for given in row.ratings.values() for rating in given))
+    return row
 
 
 EXPORTS = (

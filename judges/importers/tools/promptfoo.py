@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from core.canonical import digest
-from judges.importers.rows import GraderResult, Rating, lookup
+from judges.importers.rows import GraderResult, Rating, lookup, text_at
+from judges.importers.spellings import plain_number
 from judges.importers.tools.results import Items, Judged, failure
 from judges.scales import as_text
 
@@ -103,7 +104,8 @@ def _verdict(name: str, part: dict[str, Any], result: dict[str, Any]) -> GraderR
         return failure(name, part.get("reason"), model=model, at=result.get("at"))
     score = {"number": part.get("score"), "label": "pass" if part["pass"] else "fail"}
     verdict = GraderResult(name, part["pass"], part.get("reason"), model, result.get("at"), score, by_code)
-    return verdict._replace(passed=part["pass"], threshold=part["assertion"].get("threshold"))
+    threshold = plain_number(text_at(part["assertion"], "threshold"))  # From a CSV of tests, it may be text.
+    return verdict._replace(passed=part["pass"], threshold=threshold)
 
 
 def _is_an_outage(part: dict[str, Any]) -> bool:

@@ -9,7 +9,7 @@ from judges.importers.rows import Row
 from judges.importers.scratch import scratch
 from judges.importers.tools import deepeval, inspect_ai, langfuse, mlflow, phoenix, promptfoo
 from judges.importers.tools.exports import EXPORTS, Export
-from judges.importers.tools.results import Items, Judged, as_rows, attempt, merged
+from judges.importers.tools.results import Items, Judged, as_rows, attempt, check_types, merged
 
 Values = dict[str, Any]
 MOST_FAULTS_FIRST = 1000
@@ -50,7 +50,13 @@ class Tool(NamedTuple):
                 yield row.line, items
             else:
                 for number, item in enumerate(items, 1):
-                    yield number if len(items) > 1 else row.line, attempt(self.name, partial(self.read, item))
+                    yield number if len(items) > 1 else row.line, attempt(self.name, partial(self._checked, item))
+
+    def _checked(self, item: Any) -> Judged:
+        judged = self.read(item)
+        for one in (judged, *judged.parts):
+            check_types(one.verdicts, one.ratings)
+        return judged
 
 
 TOOLS = (

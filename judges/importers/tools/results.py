@@ -42,6 +42,17 @@ def attempt(tool: str, step: Callable[[], T]) -> T | str:
         return f"It is not as {tool} writes it: {cause}."
 
 
+def check_types(verdicts: Iterable[GraderResult], ratings: Iterable[Rating]) -> None:
+    """Raise TypeError for a name or a number of another type, while the fault can still be laid on one row."""
+    typed: list[tuple[Any, Any]] = []
+    for verdict in verdicts:
+        typed += [(verdict.name, str), (verdict.model, str | None), (verdict.threshold, int | float | None)]
+    for rating in ratings:
+        typed += [(rating.name, str), (rating.rater, str | None)]
+    if not all(isinstance(value, kind) for value, kind in typed):
+        raise TypeError
+
+
 def failure(name: str, cause: Any, *, model: str | None = None, at: Any = None) -> GraderResult:
     """A grader that broke. Its value lies on no scale, so it is unscored, and shows why."""
     return GraderResult(name, f"failed: {shorten(as_text(cause), 500)}", model=model, at=at, failed=True)
