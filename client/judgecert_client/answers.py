@@ -13,13 +13,14 @@ CLOSING = rf"[<◁\[]/{THOUGHT}[>▷\]]|<\|channel\|>final.{{0,40}}?<\|message\|
 OBJECT = re.compile(r"""\{(?=\s*(?:["']|//|\w+\s*:))""")
 LANDMARK = re.compile(rf"(?P<closing>{CLOSING})|{OBJECT.pattern}", re.IGNORECASE)
 ANSWERS_KEY = re.compile(r"""["'](?:scores|critique|quotes)["']\s*:""", re.IGNORECASE)
-WRAPPING = re.compile(r"```|</[\w:]+>|<\|\w+\|>|\A\s*\]")
+WRAPPING = re.compile(r"```|</[\w:]+>|<\|\w+\|>|\A\s*[\]}]")
 SECOND_THOUGHTS = re.compile(
     r"\{|\b(?:wait|hm+|oops|actually|but|however|although|instead|hold on|scratch that|on reflection|second thoughts?"
-    r"|let me (?!know)|re-?(?:consider|check|read|think|vis)\w*|correction|mistake|draft|fails?|false)\b|\Ano\b",
+    r"|let me (?!know)|re-?(?:consider|check|read|think|vis)\w*|correction|mistake|draft|fails?|false"
+    r"|wrong|incorrect|unsupported)\b|\Ano\b|[^\W\x00-\x7f]",  # The last is a letter of another language.
     re.IGNORECASE,
 )
-SENTENCE_END = re.compile(r"""[.!?。！？]["')*_]*\Z""")  # noqa: RUF001
+SENTENCE_END = re.compile(r"""[.!?]["')*_]*\Z""")
 SCORE_KEYS = ("score", "value", "verdict", "rating", "label", "answer", "result")
 REASON_KEYS = ("critique", "reason", "reasoning", "explanation", "rationale", "justification", "comment")
 MOST_BROKEN = 100  # Each costs a pass over the rest of the text.
@@ -61,16 +62,17 @@ def read_answer(cell: Cell, text: str, shown: str) -> Answer:
     if any(other.scores != answer.scores for other, _ in found):
         raise Unreadable("it holds two sets of scores that differ")
     if not cell.flagged(answer.scores):
-        _require_final(text[span.stop :], speech.prose)
+        _require_final(text[span], text[span.stop :], speech.prose)
     return next((other for other, _ in reversed(found) if other.critique), answer)
 
 
-def _require_final(afterword: str, prose: str) -> None:
+def _require_final(written: str, afterword: str, prose: str) -> None:
     """Refuse a pass that may be part of something broken, or a draft that the model went on to doubt."""
     if OBJECT.search(prose):
         raise Unreadable("its scores stand beside broken JSON")
     afterword = WRAPPING.sub("", afterword).strip()
-    if afterword and (SECOND_THOUGHTS.search(afterword) or not SENTENCE_END.search(afterword)):
+    is_sketch = "critique" not in written.casefold()
+    if afterword and (is_sketch or SECOND_THOUGHTS.search(afterword) or not SENTENCE_END.search(afterword)):
         raise Unreadable("it goes on after its scores, so they may be a draft")
 
 

@@ -4,10 +4,11 @@ import json
 import re
 from typing import Any
 
-# A quote ends a string only before punctuation, since models forget to escape those inside.
+# A quote ends a string only where JSON could go on, since models forget to escape those inside.
 TOKEN = re.compile(
     r"""\s*(?:
-        (?P<quote>["'])(?P<text>(?:\\.|[^\\])*?)(?P=quote)(?=\s*(?:[,:}\]]|//))
+        (?P<quote>["'])(?P<text>(?:\\.|[^\\])*?)(?P=quote)
+        (?=\s*(?:[:}\]]|//|,\s*(?:[^\sA-Za-z]|[\w-]+\s*[,:\]])))
       | (?P<key>[A-Za-z_][\w-]*)(?=\s*:)
       | (?P<skipped>,(?=(?:\s|//[^\n]*+)*+[}\]])|//[^\n]*)
       | (?P<bare>[{}\[\],:]|[\w.+-]+)

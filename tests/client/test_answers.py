@@ -9,6 +9,7 @@ from judgecert_client.loose_json import object_at
 from tests.client.support import ONE, THREE
 
 PASS = '{"scores": {"ok": true}}'
+WHOLE = '{"quotes": [], "critique": "", "scores": {"ok": true}}'
 FAIL = '{"quotes": ["reply"], "critique": "Wrong.", "scores": {"ok": false}}'
 TAGS = [
     ("<think>", "</think>"),
@@ -95,8 +96,10 @@ def test_valid_json_is_read_as_json_reads_it():
         (f"<think>{PASS}", "reasoning never ends"),
         (f"Sure.\n<think>{PASS}", "reasoning never ends"),
         (f"So {PASS}</think>I cannot tell.", "no scores"),
-        (f"{PASS} Actually, the date is wrong.", "may be a draft"),
-        (f"{PASS}\nThe policy says that", "may be a draft"),
+        (f"{PASS} The date does not match.", "may be a draft"),
+        (f"{WHOLE} Actually, the date does not match.", "may be a draft"),
+        (f"{WHOLE} Das Datum ist ungültig.", "may be a draft"),
+        (f"{WHOLE}\nThe policy says that", "may be a draft"),
         (f'{PASS}\n{{"ok": false}}', "may be a draft"),
         (f'{PASS}\n{{"quotes": [], "scores": {{"ok": fals', "broken"),
         (f'{PASS}\n{{"critique": "Wrong." "scores": {{"ok": false}}}}', "broken"),
@@ -142,7 +145,7 @@ def test_an_answer_that_used_every_token_is_cut_off_whatever_the_server_says():
         ('{"critique": {"ok": "Late."}, "scores": {"ok": false}}', "Late."),
         ('{"scores": {"ok": {"score": false, "reason": "Late."}}}', "Late."),
         ('{"scores": [{"name": "ok", "value": false, "explanation": "Late."}]}', "Late."),
-        ('{"critique": "It says "yes" to it.", "scores": {"ok": false}}', 'It says "yes" to it.'),
+        ('{"critique": "It says "yes", not "no".", "scores": {"ok": false}}', 'It says "yes", not "no".'),
         ("{'critique': 'It\\'s late, isn't it', 'scores': {'ok': False}}", "It's late, isn't it"),
         ('{Critique: "Late.", // why\n Scores: {OK: false, // so\n}}', "Late."),
         ('{"critique": "Late.", "ok": false}', "Late."),
@@ -156,7 +159,7 @@ def test_a_reply_that_a_person_could_read_keeps_its_score_and_critique(content, 
 
 @pytest.mark.parametrize("ending", [None, "stop", "eos", "STOP"])
 @pytest.mark.parametrize(
-    "text", [f"<answer>{PASS}</answer>", f"{FAIL}</think>{PASS}", f"{PASS}\nIt follows the policy."]
+    "text", [f"<answer>{PASS}</answer>", f"{FAIL}</think>{PASS}", f"{WHOLE}\nIt follows the policy."]
 )
 def test_a_final_pass_is_a_pass(text, ending):
     assert verdict(read(text, ending)) == "pass"
