@@ -1,4 +1,4 @@
-"""A real model as the judge, behind a real server. docs/producers.md says how to run this, and what it found."""
+"""A real model as the judge, behind a real server. docs/judges.md says how to run this, and what it found."""
 
 import os
 import random
