@@ -18,4 +18,5 @@ class CertificationConfig(AppConfig):
         signals.terms_changed.connect(changes.on_terms_changed)
         signals.mismatch_seen.connect(changes.on_mismatch_seen)
         signals.calls_arrived.connect(changes.on_calls_arrived)
+        signals.calls_withdrawn.connect(changes.on_calls_withdrawn)
         user_deactivated.connect(on_user_deactivated)

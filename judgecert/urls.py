@@ -6,6 +6,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from certification import api as certification_api
 from certification.analysis import api as analysis_api
+from certification.imports import api as imports_api
 from certification.review import api as review_api
 from core.http import health
 from core.validation import SLUG
@@ -19,6 +20,7 @@ from judgecert.web.cell import attest_labels, cell_page, move_monitoring, stop
 from judgecert.web.confirmation import confirmation
 from judgecert.web.disputes import settle_disputes
 from judgecert.web.examples import examples
+from judgecert.web.imports import import_list, one_import
 from judgecert.web.metrics import Metrics
 from judgecert.web.mistakes import mistakes
 from judgecert.web.outcomes import cell_outcomes, surface_outcomes, unresolved
@@ -82,6 +84,8 @@ routes = [
     path("reviews/<uuid:id>/critique", review_api.Critique.as_view()),
     path("disputes", review_api.Disputes.as_view()),
     path("disputes/<id:id>", review_api.OneDispute.as_view()),
+    path("imports", imports_api.Imports.as_view()),
+    path("imports/<id:id>/withdrawal", imports_api.ImportWithdrawal.as_view()),
     path("audit/export", audit_api.Export.as_view()),
     path("schema", SpectacularJSONAPIView.as_view(authentication_classes=[])),
 ]
@@ -127,6 +131,8 @@ urlpatterns = [
     path("disputes", settle_disputes, name="disputes"),
     path("contract", contracts.contract, name="contract"),
     path("upload", operating.upload, name="upload"),
+    path("imports", import_list, name="imports"),
+    path("imports/<id:id>", one_import, name="import"),
     path("history", audit.history, name="history"),
     path("history/download", audit.download, name="download"),
     path("history/as-of", audit.as_of, name="as-of"),

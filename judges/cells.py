@@ -63,7 +63,7 @@ def lock_cell(cell_id: int) -> Cell:
 
 def last_call_id() -> int:
     """For a locked cell, every call so far has this id or a lower one, and every later call a higher one."""
-    return Call.objects.aggregate(last=Max("id"))["last"] or 0
+    return Call.with_withdrawn.aggregate(last=Max("id"))["last"] or 0
 
 
 def cut(cell: Cell) -> None:

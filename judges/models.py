@@ -139,7 +139,7 @@ def of_response(field: str) -> models.Subquery:
 
 
 class Use(models.TextChoices):
-    """What a call counts as. It is settled on arrival and never changes."""
+    """What a call counts as. It is settled on arrival, and changes only when an import is withdrawn."""
 
     EVIDENCE = "evidence"
     REPEAT = "repeat"
@@ -151,12 +151,21 @@ class Use(models.TextChoices):
     BEFORE_CUT = "before_cut"
     OUTAGE = "outage"
     MISMATCH = "mismatch"
+    WITHDRAWN = "withdrawn"
+
+
+WITHDRAWN = Use.WITHDRAWN.value  # Also the `mismatch` of a withdrawn call that has no identity, and so keeps its use.
 
 
 # Live calls that were reported as they were made. Only these say how a judge is doing now.
 TIMELY = models.Q(mode="live", backfill=False)
 # Picked drafts are not like the rest, so they could hide a judge's errors, or pass them off as an outage.
 TIMELY_UNPICKED = TIMELY & ~models.Q(use=Use.PICKED)
+
+
+class StandingCalls(models.Manager["Call"]):
+    def get_queryset(self) -> models.QuerySet["Call"]:
+        return super().get_queryset().exclude(use=WITHDRAWN).exclude(mismatch=WITHDRAWN)
 
 
 class Call(models.Model):
@@ -184,6 +193,9 @@ class Call(models.Model):
     judge_text = JSONText(
         db_column="words"
     )  # critique, quotes, error, unread scores: the parts that may quote a response
+
+    objects = StandingCalls()  # So that a query counts a withdrawn call only on purpose.
+    with_withdrawn = models.Manager["Call"]()
 
     class Meta:
         constraints = [

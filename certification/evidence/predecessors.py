@@ -60,7 +60,7 @@ class Predecessors:
         return [
             row
             for one in framed.select_related("identity").defer("tally", "insights").order_by("frozen_at")
-            for row in one.framerow_set.filter(position__lt=_length_counted(one)).order_by("position")
+            for row in one.framerow_set.filter(position__lt=length_counted(one)).order_by("position")
         ]
 
     def rows(self) -> dict[Identity, list[EarlierRow]]:
@@ -122,7 +122,7 @@ class Predecessors:
         return EarlierLabels(self.candidacy).left_out
 
 
-def _length_counted(candidacy: Candidacy) -> int:
+def length_counted(candidacy: Candidacy) -> int:
     if candidacy.decided_prefix:
         return len(candidacy.decided_prefix["rows"])
     return int((candidacy.report or {}).get("labels_counted", 0))

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from certification.evidence.bridge import find_disagreements
 from certification.evidence.dossier import Dossier
 from certification.evidence.soaking import soak_warnings
+from certification.evidence.withdrawn import withdrawal_warnings
 from certification.labels.holds import ImportsReport, import_warnings, report_imports
 from certification.labels.index import LabelIndex
 from certification.models import Route
@@ -165,6 +166,7 @@ def report_on(dossier: Dossier) -> Report:
             *contract_warnings(candidacy),
             *soak_warnings(dossier.tally, candidacy.identity, policy, dossier.method),
             *_tuning_warning(dossier),
+            *(() if dossier.frozen else withdrawal_warnings(candidacy.cell)),
         ],
     )
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import takewhile
 
-from django.db.models import Min
+from django.db.models import Min, Q
 
 from certification.evidence.calls import counting_calls, first_calls
 from certification.models import BridgePick, Candidacy, FrameRow, Label, Outlier, SpotCheck
@@ -85,8 +85,10 @@ class EarlierLabels:
     def verdicts_then(self, responses: Collection[int]) -> dict[int, dict[str, bool]]:
         """For those of the responses that were hand-picked, say what the judge of that time flagged."""
         picked = self.hand_picked.intersection(responses)
-        calls = Call.objects.filter(one_of("response_id", picked)).exclude(use__in=[Use.MISMATCH, Use.REPEAT])
-        rows = list(calls.order_by("id").values_list("response_id", "identity_id", "scores")) if picked else []
+        # A withdrawn call stands where none has replaced it, or withdrawing would hide what the judge got wrong.
+        calls = Call.with_withdrawn.filter(one_of("response_id", picked)).exclude(use__in=[Use.MISMATCH, Use.REPEAT])
+        calls = calls.alias(withdrawn=Q(use=Use.WITHDRAWN)).order_by("withdrawn", "id")
+        rows = list(calls.values_list("response_id", "identity_id", "scores")) if picked else []
         identities = Identity.objects.in_bulk({identity for _, identity, _ in rows})
         judges: dict[int, dict[Identity, dict[str, bool]]] = defaultdict(dict)
         for response, identity_id, scores in rows:

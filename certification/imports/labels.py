@@ -45,7 +45,7 @@ def import_labels(
                 store.add(batch)
                 progress()
         result.outvoted = recorder.counts["outvoted"]
-        result.warnings = list(store.warnings())
+        result.held, result.warnings = store.held(), list(store.warnings())
         if dry_run:
             transaction.set_rollback(True)
             result.import_id = None

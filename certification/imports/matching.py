@@ -10,7 +10,7 @@ from certification.imports.scales import INVALID
 from certification.imports.texts import same_text
 from core.errors import Refusal
 from core.prose import shorten
-from core.sql import one_of
+from judges.calls.outputs import responses_by_output
 from judges.calls.schema import identify_response
 from judges.importers.rows import Row, flattened, is_blank, lookup, text_at
 from judges.importers.spellings import id_spellings
@@ -107,17 +107,7 @@ class Matcher:
         return found
 
     def _with_outputs(self, outputs: Iterable[Any]) -> dict[str, list[Response]]:
-        """Find the cell's responses that have these outputs. Only their lengths can be looked for in the database."""
-        wanted, found = {as_text(output) for output in outputs if output is not None}, defaultdict(list)
-        if wanted:
-            calls = self.calls.filter(identity__in=list(self.cell.identities.all()))
-            responses = Response.objects.filter(
-                one_of("length", set(map(len, wanted))), pk__in=calls.values("response")
-            )
-            for response in responses.iterator():
-                if (output := as_text(response.parts["output"] or "")) in wanted:
-                    found[output].append(response)
-        return found
+        return responses_by_output(self.calls.filter(identity__in=self.cell.identities.all()), outputs)
 
 
 def _spellings(given: str) -> list[str]:

@@ -32,6 +32,7 @@ class ImportedLabels:
     duplicates: int = 0
     outvoted: int = 0  # Among the new ones.
     disputed: int = 0  # Questions that the file labels, and that now wait for an approver.
+    held: int = 0  # Among the new ones, for repeating a judge.
     refused: Refused = field(default_factory=Refused)
     reviewers: Counter[str] = field(default_factory=Counter)  # The file's labels, by user.
     added: list[str] = field(default_factory=list)
@@ -117,6 +118,9 @@ class Store:
     def _unattested(self) -> QuerySet[LabelImport]:
         return imports_for(self.cell).filter(pk__in=[source.pk for source in self.sources.values()], attestation=None)
 
+    def held(self) -> int:
+        return sum(summarise(stored).held for stored in self._unattested())
+
     def warnings(self) -> Iterator[str]:
         for stored in self._unattested():
             whose = f"by {stored.reviewer.name} in" if len(self.sources) > 1 else "of"
@@ -124,7 +128,7 @@ class Store:
                 yield (
                     f"{count(hold.labels, 'label')} {whose} this file on {hold.dimension!r} will not count: "
                     f"{hold.agreed:,} of {hold.compared:,} compared are the verdict of {hold.judge}. Is the column the "
-                    "judge's own? If people did make them, import the file again and attest it. Give --attest."
+                    "judge's own? If people did make them, import the file again and attest it."
                 )
         if self.outvoted_too_late:
             yield (

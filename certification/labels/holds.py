@@ -108,12 +108,14 @@ def _suspects(surface: Surface, dimension: Dimension, responses: Collection[int]
 
 
 def _verdicts(responses: Collection[int], name: str) -> dict[Identity, dict[int, bool]]:
-    """Say which responses each judge flagged. Dimensions match by name, so rewording a question hides nothing."""
-    calls = Call.objects.filter(one_of("response_id", responses)).exclude(use__in=[Use.MISMATCH, Use.REPEAT])
+    """Say which responses each judge flagged. Neither rewording a question nor withdrawing its calls hides any."""
+    calls = Call.with_withdrawn.filter(one_of("response_id", responses)).exclude(use__in=[Use.MISMATCH, Use.REPEAT])
     rows = list(calls.order_by("id").values_list("use", "identity_id", "response_id", "scores")) if responses else []
     judges = Identity.objects.select_related("cell").in_bulk({identity for _, identity, _, _ in rows})
     flags: dict[Identity, dict[int, bool]] = defaultdict(dict)
-    for _, identity, response, scores in sorted(rows, key=lambda row: row[0] != Use.EVIDENCE):
+    for _, identity, response, scores in sorted(
+        rows, key=lambda row: (row[0] != Use.EVIDENCE, row[0] == Use.WITHDRAWN)
+    ):
         if name in scores:
             flags[judges[identity]].setdefault(response, name in judges[identity].flagged(scores))
     return flags

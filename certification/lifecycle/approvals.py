@@ -11,6 +11,7 @@ from certification.evidence.dossier import Dossier
 from certification.evidence.frames import freeze_frame
 from certification.evidence.outliers import pick_outliers
 from certification.evidence.tally import Tally, count_new_calls, tally_through
+from certification.evidence.withdrawn import fates_of_mistakes
 from certification.jobs import request_refresh
 from certification.lifecycle.candidacies import find_candidacy
 from certification.lifecycle.progress import advance_candidacy
@@ -57,6 +58,8 @@ def answer_soak(
 
     if approved:
         require_approver(candidacy, approver)
+        if fate := next((one for one in fates_of_mistakes(cell) if one.missing), None):
+            raise Conflict("withdrawn_mistakes", fate.why_flattered)
         if required_n and required_n > soak.effective_n:
             raise Refusal("invalid_n", f"The sample amounts to {soak.effective_n:,.0f}. To ask for more, refuse it.")
         candidacy.soak_approval, candidacy.check_failures = signature(approver, note), check_failures

@@ -13,6 +13,7 @@ from certification.lifecycle.candidacies import (
 )
 from certification.lifecycle.successors import JUDGE_CHANGED, promote_successor
 from certification.lifecycle.terms import SOAK_OUTGROWN, judge_under_new_terms
+from certification.models import GroupTally
 from certification.rules.gate import State
 from judges.calls.matching import explain_mismatch
 from judges.calls.receipts import Loss
@@ -50,4 +51,11 @@ def on_mismatch_seen(*, cell: Cell, call: NewCall, made_by: datetime, actor: str
 
 
 def on_calls_arrived(*, cell: Cell, **_: object) -> None:
+    request_refresh([cell.pk])
+
+
+def on_calls_withdrawn(*, cell: Cell, **_: object) -> None:
+    """Have the cell's calls counted from the start. A running count cannot forget some of them."""
+    cell.candidacies.filter(current=True).update(tally=None)
+    GroupTally.objects.filter(candidacy__cell=cell).delete()
     request_refresh([cell.pk])

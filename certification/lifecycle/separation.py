@@ -3,7 +3,7 @@
 from django.conf import settings
 
 from certification.labels.holds import report_imports
-from certification.models import Candidacy, Label
+from certification.models import Candidacy, Label, SetAside
 from certification.rules.truth import Source
 from core.accounts.access import require
 from core.accounts.roles import Role
@@ -22,7 +22,7 @@ def require_approver(candidacy: Candidacy, approver: User) -> None:
         entered_by=approver.name,
         surface=candidacy.cell.surface_id,
         question_digest__in=[dimension.question_digest for dimension in candidacy.identity.dimensions],
-    )
+    ).exclude(imported__set_aside=SetAside.WITHDRAWN)
     if approver.name in (candidacy.staged_by, None if candidacy.staged else candidacy.cell.changed_by):
         raise Forbidden("two_person", "You last changed this cell's contract, so another approver must approve it.")
     if approver.name in report_imports(candidacy.cell.surface_id, candidacy.identity.dimensions).attested_by:

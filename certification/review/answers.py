@@ -122,7 +122,7 @@ def reveal(lease: Lease, judges: list[JudgeReveal]) -> Reveal:
 
 
 def _reveal_judge(lease: Lease, asking: Asking) -> JudgeReveal:
-    candidacy, call = asking.candidacy, Call.objects.get(pk=asking.call_id)
+    candidacy, call = asking.candidacy, Call.with_withdrawn.get(pk=asking.call_id)
     flagged = candidacy.identity.flagged(call.scores)
     picked = {"candidacy": candidacy, "response": lease.response_id}
     outlier = Outlier.objects.filter(**picked).first() or SpotCheck.objects.filter(**picked).exclude(detail="").first()

@@ -32,6 +32,7 @@ class Hold(BaseModel):
 
 class ImportSummary(BaseModel):
     id: int
+    import_id: int | None  # Of its file, which can be withdrawn.
     reviewer: str
     entered_by: str
     created_at: datetime
@@ -43,13 +44,14 @@ class ImportSummary(BaseModel):
 
 def imports_for(cell: Cell) -> QuerySet[LabelImport]:
     """List the imports that a cell may count: those of its surface, since labels are shared."""
-    return LabelImport.objects.filter(surface=cell.surface_id).select_related("reviewer")
+    return LabelImport.objects.filter(surface=cell.surface_id, file__withdrawal=None).select_related("reviewer")
 
 
 def summarise(source: LabelImport) -> ImportSummary:
     holds = [Hold(**one) for one in source.held.values()]
     return ImportSummary(
         id=source.pk,
+        import_id=source.file_id,
         reviewer=source.reviewer.name,
         entered_by=source.entered_by,
         created_at=source.created_at,

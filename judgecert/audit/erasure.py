@@ -47,7 +47,7 @@ class Erasure:
 
 def erase_call(cell: Cell, given_id: str, order: Order) -> Erasure:
     """The call's response, on every surface that was sent the very same text."""
-    calls = Call.objects.filter(cell=cell, given_id=given_id) if given_id.isprintable() else Call.objects.none()
+    calls = Call.with_withdrawn.filter(cell=cell, given_id=given_id) if given_id.isprintable() else Call.objects.none()
     parts = erase_parts_of(given_id, calls.select_related("response"), dry_run=order.dry_run)
     if not (digests := set(calls.values_list("response__digest", flat=True))) and not parts:
         raise NotFound("unknown_call", f"{cell.name} has no call {shorten(given_id)!r}.")
@@ -57,7 +57,7 @@ def erase_call(cell: Cell, given_id: str, order: Order) -> Erasure:
 
 def erase_older(before: datetime, order: Order) -> Erasure:
     """Responses on which no call has been received since `before`."""
-    fresh = Call.objects.filter(response=OuterRef("pk"), received_at__gte=before)
+    fresh = Call.with_withdrawn.filter(response=OuterRef("pk"), received_at__gte=before)
     which = Response.objects.filter(first_seen__lt=before).exclude(Exists(fresh))
     parts = erase_parts_before(before, dry_run=order.dry_run)
     erasure = _erase(which, Upload.objects.filter(created_at__lt=before), order, before=timestamp(before))
@@ -66,7 +66,7 @@ def erase_older(before: datetime, order: Order) -> Erasure:
 
 def _erase(which: QuerySet[Response], uploads: QuerySet[Upload], order: Order, *, before: str | None) -> Erasure:
     # An erased response stays erased if it is reported again, but the new call brings a critique that may quote it.
-    quoting = Call.objects.filter(response=OuterRef("pk")).exclude(judge_text={})
+    quoting = Call.with_withdrawn.filter(response=OuterRef("pk")).exclude(judge_text={})
     which = which.filter(~Q(body="") | Exists(quoting)).order_by("id")
     result = Erasure(uploads=uploads.count() if order.dry_run else discard(uploads))
     for surface in Surface.objects.order_by("id"):
@@ -80,7 +80,7 @@ def _erase(which: QuerySet[Response], uploads: QuerySet[Upload], order: Order, *
                 doomed = {id: digest for id, digest in found.items() if order.force or id not in needed}
                 if doomed and not order.dry_run:
                     Response.objects.filter(id__in=doomed).update(body="")
-                    Call.objects.filter(response_id__in=doomed).update(judge_text={})
+                    Call.with_withdrawn.filter(response_id__in=doomed).update(judge_text={})
                     TrialScore.objects.filter(response_id__in=doomed).update(critique=None)
                     facts = {"responses": list(doomed.values()), "needed_for_review": len(needed & set(doomed))}
                     facts |= {"before": before, "note": order.note}

@@ -92,7 +92,13 @@ def import_calls(
     say(*result.remarks, f"{'Dry run: ' * dry_run}{result.summary}", *(f"warning: {w}" for w in result.warnings))
     if result.loss == Loss.GRANT and not dry_run:
         say(f"The grant of {cell} is revoked.")
+    say_how_to_undo(result.import_id)
     exit_if_any(result.refused)
+
+
+def say_how_to_undo(import_id: int | None) -> None:
+    if import_id:
+        say(f"To take it back: judgecert withdraw {import_id}")
 
 
 def _confirmed(warning: str) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from judgecert.cli.files import PANEL, Encoding, File, Maps, ProgressBar, SheetName, exit_if_any
+from judgecert.cli.files import PANEL, Encoding, File, Maps, ProgressBar, SheetName, exit_if_any, say_how_to_undo
 from judgecert.cli.site import ActingUser, CellOption, DryRun, acting, say
 
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ def import_labels(
     with ProgressBar(table) as bar:
         result = labels.import_labels(table, target, options, actor=actor, dry_run=dry_run, progress=bar.show)
     say(*table.remarks, f"{'Dry run: ' * dry_run}{result.summary}", *_details(result), result.counting)
+    say_how_to_undo(result.import_id)
     if dry_run:
         say(*(f"warning: {warning}" for warning in result.warnings))
     else:
@@ -88,5 +89,7 @@ def _details(result: "ImportedLabels") -> Iterator[str]:
         yield f"Labels of {count(len(result.reviewers), 'reviewer')}: {named}{more}"
     if result.outvoted:
         yield f"{count(result.outvoted, 'label is', 'labels are')} outvoted, and will not count."
+    if result.held:
+        yield f"{count(result.held, 'label is', 'labels are')} held. If people made them, add --attest."
     if result.disputed:
         yield f"{count(result.disputed, 'label is', 'labels are')} in dispute, for an approver to settle."

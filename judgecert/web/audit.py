@@ -30,7 +30,9 @@ def history(request: HttpRequest, user: User) -> HttpResponse:
     query = validated(Browsing, filled(request.GET, "cell", "since", "until", "kind", "before"))
     entries = query.selection.entries().filter(seq__lt=query.before).order_by("-seq")
     # Labels outnumber everything else, so they are shown only when asked for.
-    entries = entries.filter(kind=query.kind) if query.kind else entries.exclude(kind="label.given")
+    entries = (
+        entries.filter(kind=query.kind) if query.kind else entries.exclude(kind__in=["label.given", "label.outvoted"])
+    )
     rows = [in_words(entry) for entry in entries[:PAGE]]
     older = rows[-1]["entry"].seq if len(rows) == PAGE else None
     return render(request, "audit/history.html", {"rows": rows, "older": older, "kinds": sorted(SENTENCES)})

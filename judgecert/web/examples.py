@@ -46,7 +46,7 @@ class Examples:
 def examples_of(call_ids: Iterable[int], hidden: set[int]) -> Examples:
     """Set each call beside its labels, under the questions of the judge that made it."""
     wanted = list(call_ids)
-    found = Call.objects.select_related("response__surface").in_bulk(wanted)
+    found = Call.with_withdrawn.select_related("response__surface").in_bulk(wanted)
     calls = [found[pk] for pk in wanted if found[pk].response_id not in hidden]
     judges, responses = Identity.objects.in_bulk({c.identity_id for c in calls}), [c.response_id for c in calls]
     indexes = {pk: LabelIndex(judge.dimensions, responses) for pk, judge in judges.items()}

@@ -1,7 +1,7 @@
 """The labels that an export records, and whether a certificate's rows are true to them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,6 +50,12 @@ class Claim(NamedTuple):
         )
 
 
+def _imported(given: list[RecordedLabel], value: str, reviewer: str) -> RecordedLabel | None:
+    """Find the last such imported label that is not held."""
+    wanted = (value, Source.IMPORT, reviewer, False)
+    return next((one for one in reversed(given) if (one.value, one.source, one.reviewer, one.held) == wanted), None)
+
+
 class Labels:
     def __init__(self) -> None:
         self._recorded: dict[tuple[str, str], dict[str, list[RecordedLabel]]] = defaultdict(dict)
@@ -68,17 +74,33 @@ class Labels:
         """Set imported labels aside. `excused` says that they may be older than the export."""
         recorded = self._recorded[entry.subject, entry.data["wording"]]
         for label in entry.data["labels"]:
-            wanted = (label["value"], Source.IMPORT, entry.data["reviewer"], False)
-            given = recorded.get(label["response"], [])
-            found = [one for one in given if (one.value, one.source, one.reviewer, one.held) == wanted][-1:]
+            found = _imported(recorded.get(label["response"], []), label["value"], entry.data["reviewer"])
             expect(found or excused, f"It holds a label on {label['response']} that nobody had imported.")
-            for one in found:
-                one.held = True
-                self._held[entry.data["import"]].append(one)
+            if found:
+                found.held = True
+                self._held[entry.data["import"]].append(found)
 
     def attest(self, entry: Entry) -> None:
         for label in self._held.pop(entry.data["import"], []):
             label.seq, label.held = entry.seq, False
+
+    def withdraw(self, entry: Entry, standing: Iterable[Entry], *, excused: bool) -> None:
+        """Take imported labels away. None of the `standing` certificates may have counted one."""
+        surface, question = entry.subject, entry.data["wording"]
+        for label in entry.data["labels"]:
+            given = self._recorded[surface, question].get(label["response"], [])
+            found = _imported(given, label["value"], entry.data["reviewer"])
+            expect(found or excused, f"It withdraws a label on {label['response']} that nobody had imported.")
+            given[:] = [one for one in given if one is not found]
+        responses = {label["response"] for label in entry.data["labels"]}
+        for issued in standing:
+            identity = issued.data["identity"]
+            asked = {one.name for one in dimensions_of(identity) if one.question_digest == question}
+            rests = any(
+                row["response"] in responses and asked & row["labels"].keys() for row in counted_in(issued.data)
+            )
+            fault = f"Certificate {issued.data['id']} counts a label that it withdraws, and the cell was not cut."
+            expect(not rests or identity["cell"]["surface"] != surface, fault)
 
     def erase(self, entry: Entry) -> None:
         self._erased.update((entry.subject, response) for response in entry.data["responses"])

@@ -60,6 +60,9 @@ class Replay:
             self._labels.hold(entry, excused=self.partial)
         elif entry.kind == "labels.attested":
             self._labels.attest(entry)
+        elif entry.kind == "labels.withdrawn":
+            standing = [issued for cell in self._cells.values() for issued in cell.standing]
+            self._labels.withdraw(entry, standing, excused=self.partial)
         elif entry.kind == "text.erased":
             self._labels.erase(entry)
         elif step := self._steps.get(entry.kind):

@@ -49,6 +49,11 @@ class Cell:
     certified: dict[int, dict[str, list[str]]] = field(default_factory=dict)
     from_before: bool = False  # Whether it may still rest on a candidacy that opened before the export starts.
 
+    @property
+    def standing(self) -> list[Entry]:
+        """Its certificate and its successors', where they stand."""
+        return list(filter(None, [self.certificate, *(one.certificate for one in self.successors.values())]))
+
     def certify(self, issued: Entry) -> None:
         self.certificate = issued
         self.certified[issued.data["candidacy"]] = {row["response"]: row["flagged"] for row in issued.data["rows"]}

@@ -18,10 +18,10 @@ from certification.review.offers import offers
 from core.ledger.writing import tip
 from core.models import LedgerEntry
 from judges.cells import find_cell
-from judges.models import Response, Surface
+from judges.models import Import, Response, Surface
 from tests.grants.machines.judges import Judge, truthful
 from tests.support.api import Api
-from tests.support.labels import import_file, labels_csv, verdict
+from tests.support.labels import import_file, import_rows, labels_csv, verdict
 from tests.support.successors import number_of, wanted
 
 WHO = st.sampled_from(["good", "blind"])
@@ -202,6 +202,21 @@ class Team(RuleBasedStateMachine):
     def attest_the_honest_imports(self):
         if self.honest_imports:
             self.api.ok("ops", f"/cells/{self.judges['good'].cell}/attestation", {"imports": self.honest_imports})
+
+    @action(kind=st.sampled_from(["calls", "labels"]))
+    def withdraw_an_import(self, kind):
+        """Take back the newest labels, or a new file of the blind judge's calls once people have labelled it."""
+        if kind == "calls":
+            blind = self.judges["blind"]
+            calls = [blind.call(number) for number in self.fresh(40)]
+            import_rows(calls, cell=blind.cell)
+            import_file(self.api, labels_csv(calls, truthful), cell=blind.cell, reviewer="both")
+        if newest := Import.objects.filter(kind=kind, withdrawal=None).order_by("id").last():
+            before, path = tip()[0], f"/imports/{newest.pk}/withdrawal"
+            self.api.ok("ops", path, {"confirmation": self.api.ok("ops", path)["confirmation"]})
+            self.stops.update(range(before + 1, tip()[0] + 1))
+            gone = set(newest.label_imports.values_list("id", flat=True))
+            self.honest_imports = [pk for pk in self.honest_imports if pk not in gone]
 
     @action(who=WHO, way=st.sampled_from(["revocation", "restart"]))
     def stop(self, who, way):

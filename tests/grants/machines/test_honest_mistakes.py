@@ -31,6 +31,7 @@ INTERESTING = {
     "import: mistakes",
     "labels.held",
     "labels.attested",
+    "labels.withdrawn",
     "route: carry_over",
     "certificate: bridged",
     "staged: blind",
@@ -100,6 +101,8 @@ TOUR = [
     ("withdraw_the_successor",),
     ("stage", "memorised", True),
     ("report_a_stray_call", "good", {"model": "stranger"}),
+    ("withdraw_an_import", "labels"),
+    ("withdraw_an_import", "calls"),
     ("stop", "good", "restart"),
 ]
 

@@ -322,3 +322,22 @@ def test_junk_in_any_field_is_a_fault_or_harmless_and_never_a_crash(forgery, tmp
             except Fault:
                 faults += 1
     assert faults > 150
+
+
+def withdrawing_a_counted_label(forgery, *, before):
+    counted = forgery.certificate["rows"][0]["response"]
+    [given] = [one for one in forgery.entries if one["kind"] == "label.given" and one["data"]["response"] == counted]
+    given["data"]["source"], [label] = "import", given["data"]["labels"]
+    facts = {"reviewer": given["data"]["reviewer"], "wording": label["wording"], "import": 1}
+    labels = [{"response": counted, "value": label["value"]}]
+    return forgery.add("labels.withdrawn", before=before, subject=given["subject"], labels=labels, **facts)
+
+
+def test_a_certificate_that_counts_a_withdrawn_label(forgery, fault):
+    withdrawing_a_counted_label(forgery, before=forgery.first("certificate.issued"))
+    assert "where the recorded labels say nothing" in fault()
+
+
+def test_a_counted_label_that_is_withdrawn_without_a_cut(forgery, fault):
+    entry = withdrawing_a_counted_label(forgery, before=forgery.entries[forgery.seq(forgery.first("grant.issued"))])
+    assert "the cell was not cut" in fault(entry)

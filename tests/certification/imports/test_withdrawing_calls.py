@@ -1,0 +1,178 @@
+import pytest
+
+from core import limits
+from core.errors import Conflict
+from judgecert.audit.erasure import Order, erase_call
+from judgecert.web.panels import mismatches
+from judges.calls.withdrawing import calls_of
+from judges.cells import find_cell
+from judges.models import Call, Import, Response
+from tests.support import successors
+from tests.support.contracts import CELL, NEEDS_DATA, call, calls, probes
+from tests.support.labels import import_rows, labels_csv
+
+MISSES = calls(10, start=1000, bad=True, flagged=False)
+
+
+def test_its_calls_stop_counting_and_their_ids_are_free(api, withdraw):
+    api.apply()
+    api.report(calls(5, start=500, group="g"))
+    before = api.status()
+    wrong = import_rows([*calls(30, flagged=True, group="g"), call(99, model="other")])
+    assert withdraw(wrong) == []
+    assert api.status() == before
+    assert mismatches(find_cell(CELL)) == []
+    assert import_rows([*calls(30), call(99, model="other")]).summary.startswith("31 new, 0 duplicates")
+    assert api.status()["dimensions"]["ok"]["flagged"] == 17
+
+
+def test_calls_that_came_between_its_batches_stay(api, withdraw, monkeypatch):
+    api.apply()
+    monkeypatch.setattr(limits, "BATCH_CALLS", 2)
+    live = iter(calls(3, start=500))
+    withdraw(import_rows(calls(6), progress=lambda: api.report([next(live)])))
+    assert sorted(Call.objects.values_list("given_id", flat=True)) == ["call-500", "call-501", "call-502"]
+    scattered = Import(cell=find_cell(CELL), call_spans=[[pk, pk] for pk in range(1, 1200)])
+    assert calls_of(scattered).count() == Call.objects.filter(id__lt=1200).count()
+
+
+def test_a_later_call_on_the_same_response_takes_its_place(api, withdraw):
+    api.apply()
+    first = import_rows(calls(2))
+    api.report(
+        [call(0, id="test", mode="test"), call(0, id="odd", picked=True), call(0, id="again"), call(0, id="thrice")]
+    )
+    withdraw(first)
+    assert dict(Call.objects.values_list("given_id", "use")) == {
+        "test": "test",
+        "odd": "picked",
+        "again": "evidence",
+        "thrice": "repeat",
+    }
+    assert api.status()["soak"]["n"] == 1
+
+
+def test_a_run_that_carries_on_is_one_import(api):
+    api.apply()
+    first, second = import_rows(calls(2), key="k"), import_rows(calls(5), key="k")
+    assert (second.import_id, second.new, second.duplicates) == (first.import_id, 5, 0)
+    assert import_rows(calls(5)).import_id is None
+
+
+def test_an_import_stops_when_it_is_withdrawn(api, monkeypatch):
+    api.apply()
+    monkeypatch.setattr(limits, "BATCH_CALLS", 2)
+    with pytest.raises(Conflict, match="withdrawn while it ran"):
+        import_rows(calls(6), progress=lambda: api.ok("ops", f"/imports/{Import.objects.get().pk}/withdrawal", {}))
+    assert not Call.objects.exists()
+
+
+def test_erasure_still_reaches_them(api, withdraw):
+    api.apply()
+    withdraw(import_rows(calls(1)))
+    erase_call(find_cell(CELL), "call-0", Order(actor="ops"))
+    assert (Response.objects.get().body, Call.with_withdrawn.get().judge_text) == ("", {})
+
+
+def test_a_frame_cannot_be_drawn_again_by_withdrawing_its_calls(api, withdraw, verifies):
+    api.apply()
+    imported = import_rows(calls())
+    api.approve()
+    item = api.next_item()
+    api.label_rows(10)
+    [cut] = withdraw(imported)
+    assert (cut["because"], cut["labels"] >= 10) == ("a frame was drawn from these calls", True)
+    assert api.send("rev", f"/reviews/{item['id']}", {"labels": {"ok": "pass"}}).status_code < 500
+    import_rows(calls())
+    assert (api.status()["soak"]["n"], verifies()) == (0, True)
+
+
+def test_calls_that_nothing_has_counted_cost_no_grant(api, withdraw):
+    api.to_grant()
+    assert withdraw(import_rows(calls(10, start=1000))) == []
+    assert (api.status()["state"], api.grant()["granted"]) == ("certified", True)
+
+
+def test_known_mistakes_cannot_leave_a_granted_cell(api, label, withdraw):
+    api.to_grant()
+    imported = import_rows(MISSES)
+    assert withdraw(label(labels_csv(MISSES))) == []
+    assert [(cut["certified"], "was wrong" in cut["because"]) for cut in withdraw(imported)] == [(True, True)]
+    assert api.grant()["reason"] == "restarted"
+
+
+def test_spot_checks_that_were_drawn_from_them_cut_the_cell(api, clock, withdraw):
+    api.to_grant()
+    imported = import_rows(MISSES)
+    clock.shift(86_400)
+    api.wait()
+    assert withdraw(imported)[0]["because"] == "spot checks were drawn from these calls"
+
+
+def test_a_revocation_by_a_stray_call_stands(api, withdraw):
+    api.to_grant()
+    assert withdraw(import_rows([call(999, model="other")])) == []
+    assert api.grant()["granted"] is False
+
+
+@pytest.mark.parametrize(
+    "back",
+    [
+        MISSES,
+        [one | {"output": "mapped afresh"} for one in MISSES],
+        [one | {"id": f"new-{one['id']}", "context": "mapped now"} for one in MISSES],
+    ],
+)
+def test_no_soak_is_approved_without_the_mistakes_that_labels_had_shown(api, label, withdraw, back):
+    api.apply()
+    api.report(calls(100))
+    imported = import_rows(MISSES)
+    withdraw(label(labels_csv(MISSES)))
+    assert withdraw(imported) == []
+    refused = api.send("lead", f"/cells/{CELL}/soak-approval", {"approved": True}).json()
+    assert (refused["code"], refused["detail"] in api.status()["warnings"]) == ("withdrawn_mistakes", True)
+    import_rows(back)
+    assert api.approve()["state"] == "reviewing"
+
+
+def test_the_approver_is_told_of_mistakes_that_came_back_corrected(api, label, withdraw):
+    api.apply()
+    imported = import_rows([*calls(100), *MISSES])
+    label(labels_csv(MISSES))
+    withdraw(imported)
+    import_rows([*calls(100), *calls(10, start=1000, bad=True)])
+    api.wait()
+    assert "came back with other scores" in api.browser("lead").get(f"/cells/{CELL}/soak-approval").text
+
+
+def test_rows_that_a_prompt_was_tuned_on_still_answer_for_the_withdrawn_judge(api, label, withdraw):
+    api.apply()
+    imported = import_rows(traffic := calls(flagged=False))
+    withdraw(label(labels_csv(traffic)))
+    withdraw(imported)
+    api.apply(prompt="Tuned.")
+    import_rows(calls())
+    assert api.status()["soak"]["hand_picked"] == 120
+    api.approve()
+    assert api.label_rows(120)["state"] == "rejected"
+
+
+@pytest.mark.parametrize(
+    ("reported", "cuts"), [(probes(3), 0), (probes(3, fabricated=True), 1), (probes(1, fabricated=True)[1:], 1)]
+)
+def test_a_probe_that_failed_or_may_fail_cannot_be_dropped(api, withdraw, reported, cuts):
+    api.apply(dimensions=[NEEDS_DATA])
+    assert len(withdraw(import_rows(reported))) == cuts
+    assert api.status()["dimensions"]["ok"]["probes"]["caught"]["n"] == 0
+
+
+def test_a_successors_scores_can_be_withdrawn_only_until_its_soak_is_approved(api, withdraw):
+    successors.to_grant(api)
+    fingerprint = successors.stage(api)["staged"][0]["fingerprint"]
+    wanted = successors.wanted(api)
+    scores = [successors.replay(one, one["output"].startswith("bad"), fingerprint) for one in wanted]
+    assert withdraw(import_rows(scores)) == []
+    assert api.status(successors.SUCCESSOR)["wanted"] == len(wanted)
+    imported = import_rows(scores)
+    api.approve(successors.SUCCESSOR)
+    assert len(withdraw(imported)) == 1
