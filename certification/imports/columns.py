@@ -1,15 +1,16 @@
 """Which columns of a file hold the labels, whose they are, and what they are about."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from core.errors import Refusal
 from judges.contracts.schema import Dimension
 from judges.importers.columns import assign_columns, describe
-from judges.importers.rows import loosely
+from judges.importers.rows import in_a_list, loosely
 from judges.importers.tables import Table
-from judges.importers.tools.results import SCORES
+from judges.importers.tools.results import HUMAN, SCORES
 from judges.models import RESPONSE_PARTS
 
 LABELS = "labels."
@@ -38,6 +39,8 @@ def find_layout(table: Table, dimensions: Sequence[Dimension], maps: Mapping[str
     by_field = {f"{LABELS}{dimension.name}": dimension for dimension in dimensions}
     taken = {dimension.name for dimension in dimensions}
     names = {name: [name] for name in ("id", "note", *RESPONSE_PARTS, "rater") if name in maps or name not in taken}
+    if "id" in names:
+        names["id"] = ["call_id", "id"]  # Beside the first, the second is a labelling tool's own.
     if "rater" in names:
         names["rater"] = [name for name in RATERS if name not in taken]
     names |= {field: [field, dimension.name] for field, dimension in by_field.items()}
@@ -46,9 +49,10 @@ def find_layout(table: Table, dimensions: Sequence[Dimension], maps: Mapping[str
     maps = _suggested(table, list(names)) | {field.partition("@")[0]: "" for field in by_rater} | dict(maps)
 
     fields = assign_columns(table.columns, names, maps)
+    shown = [column for column in table.columns if not in_a_list(column)]
     if not {"id", "output", "url"} & fields.keys():
         hint = "Give --map id=COLUMN, or --map output=COLUMN to match rows by their text."
-        raise Refusal("missing_column", f"No column holds the call's id. {describe(table.columns)}", hint=hint)
+        raise Refusal("missing_column", f"No column holds the call's id. {describe(shown)}", hint=hint)
     labels = []
     for field, column in fields.items():
         if field.startswith(LABELS):
@@ -57,13 +61,13 @@ def find_layout(table: Table, dimensions: Sequence[Dimension], maps: Mapping[str
             labels.append(LabelColumn(column, by_field[name], rater))
     if not labels:
         hint = f"Give {_example(table.columns, next(iter(by_field)))}."
-        raise Refusal("missing_column", f"No column holds a label. {describe(table.columns)}", hint=hint)
+        raise Refusal("missing_column", f"No column holds a label. {describe(shown)}", hint=hint)
     return Layout(fields, labels)
 
 
 def _suggested(table: Table, fields: Sequence[str]) -> dict[str, str]:
     """Give the columns that a labelling tool's own export is known to use."""
-    if not any(row.ratings for row in table.sample):
+    if not any(field.startswith(LABELS) for field in table.suggested):
         return {}
     ours = {loosely(field): field for field in fields}
     return {ours[loosely(field)]: column for field, column in table.suggested.items() if loosely(field) in ours}
@@ -71,7 +75,8 @@ def _suggested(table: Table, fields: Sequence[str]) -> dict[str, str]:
 
 def _example(columns: Sequence[str], field: str) -> str:
     raters = [column for column in columns if ONE_RATERS_COLUMN.fullmatch(loosely(column)) and " " not in column]
-    return " ".join(f"--map {field}@{column}={column}" for column in raters) or f"--map {field}=COLUMN"
+    likely = next((shlex.quote(column) for column in columns if column.startswith(HUMAN)), "COLUMN")
+    return " ".join(f"--map {field}@{column}={column}" for column in raters) or f"--map {field}={likely}"
 
 
 def _check_not_the_judges(table: Table, field: str, column: str, *, mapped: bool) -> None:

@@ -41,6 +41,7 @@ class Matcher:
                 INVALID,
                 f"The row's {part} is {_quoted(shown)}, but the call {shorten(ids[at])!r} has {_quoted(ours)}. "
                 "The file's ids may be a labelling tool's own.",
+                hint="To match rows by their text, give --map id=",
             )
         return found
 

@@ -76,7 +76,8 @@ class ColumnReader:
             f"{trouble} the judge's scale for {name!r} ({_in_words(self.scale)}). People seem to have used another, "
             "so nothing was imported."
         )
-        hint = f"State theirs, and the part of it that passes, as in: --scale {name}=1..4 --pass {name}=3..4"
+        whole, part = ("LOW..HIGH", "FROM..TO") if plain_number(values[-1]) is not None else ("WORD,WORD,…", "WORD,…")
+        hint = f"State theirs, and the part of it that passes: --scale {name}={whole} --pass {name}={part}"
         return Refusal("other_scale", detail, hint=hint, dimension=name, values=values)
 
 

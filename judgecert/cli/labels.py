@@ -82,7 +82,7 @@ def import_labels(
 def _details(result: "ImportedLabels") -> Iterator[str]:
     from core.prose import count
 
-    if len(result.reviewers) > 1 or result.added:
+    if len(result.reviewers) > 1 or (result.reviewers and result.added):
         most = result.reviewers.most_common(MOST_NAMED)
         named = ", ".join(f"{name} {labels:,}{' (new user)' * (name in result.added)}" for name, labels in most)
         more = ", …" * (len(result.reviewers) > MOST_NAMED)

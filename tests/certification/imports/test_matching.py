@@ -56,3 +56,7 @@ def test_ids_are_read_as_a_spreadsheet_left_them(numbered, label):
 )
 def test_a_text_survives_what_tools_do_to_it(shown, stored, same):
     assert same_text(shown, stored) is same
+
+
+def test_a_call_id_beside_a_tools_own_is_the_one_that_is_read(numbered, label):
+    assert label("id,call_id,ok\n900,1,fail\n").new == 1

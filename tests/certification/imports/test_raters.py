@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from certification.models import Dispute, Label
@@ -95,3 +97,15 @@ def test_a_copy_of_the_judge_has_no_vote(api, label):
 )
 def test_a_majority_is_more_than_half_of_three_or_more(votes, winner):
     assert majority([tuple(vote.split(":")) for vote in votes.split()]) == winner
+
+
+def test_each_annotation_in_a_label_studio_export_is_its_raters(reported, label):
+    def annotation(rater, choice):
+        return {
+            "completed_by": rater,
+            "result": [{"from_name": "OK", "type": "choices", "value": {"choices": [choice]}}],
+        }
+
+    task = {"id": 900, "data": {"call_id": "call-0"}, "annotations": [annotation(1, "pass"), annotation(2, "fail")]}
+    label(json.dumps([task]), add_reviewers=True)
+    assert given() == [("rater-1", "pass"), ("rater-2", "fail")]
