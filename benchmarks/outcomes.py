@@ -65,6 +65,7 @@ REGIMES = {
     ),
     "Catch decays from 0.92 to 0.4": replace(COMMON, catch=np.linspace(0.92, 0.4, WEEKS)),
     "Catch falls to 0.4 at once": replace(COMMON, catch=step(0.92, 0.4)),
+    "False rejections jump from 0.03 to 0.12": Regime(false_rejection=step(0.03, 0.12)),
     "Bad passed retries jump from 0.1 to 0.5": replace(COMMON, still_bad=step(0.1, 0.5)),
     "The producer starts to game the judge": replace(COMMON, still_bad=step(0.1, 1)),
 }

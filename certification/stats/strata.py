@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 TAIL = 0.025
 LEAN = 0.5  # Standard errors. It is low, since it only ever widens an interval.
+LABELS_TO_LEAN = 5  # Fewer would give no limit worth the name.
 
 
 class Interval(NamedTuple):
@@ -111,7 +112,7 @@ def _limits(labels: Labels, *, luck: float = 0) -> tuple[float, float]:
 
 def _lean(one: Labels, other: Labels) -> float:
     """Give the standard errors by which the first labels' failure rate exceeds the others'."""
-    if not (one.known and other.known) or one.rate == other.rate:
+    if one.effective < LABELS_TO_LEAN or not other.known or one.rate == other.rate:
         return 0.0
     n, m = one.effective, other.effective
     both = (one.rate * n + other.rate * m) / (n + m)

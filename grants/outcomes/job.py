@@ -26,12 +26,12 @@ def update_outcomes(cell_id: int) -> datetime | None:
         more, changed = count_new_calls(cell)
         jobs.schedule(OUTCOMES, changed - {cell_id})
         if not more:
-            _store_figures(cell)
+            store_figures(cell)
             return None
     return timezone.now()
 
 
-def _store_figures(cell: Cell) -> None:
+def store_figures(cell: Cell) -> None:
     now, periods = timezone.now(), estimate_periods(cell)
     CellOutcomes.objects.filter(cell=cell).update(
         reported_at=now,

@@ -52,6 +52,7 @@ def demo(
     password = open_demo(home / "password")
     say(f"Log in at {address} as {GUIDE}, with the password {password}")
     say("Then open Review. A few labels finish one judge, and bring the successor of another to its cut-over.")
+    say("Outcomes, on the overview, shows what five weeks of reflection have bought.")
     server.run(host, port, workers=1)
 
 

@@ -35,6 +35,7 @@ cells:
     surface: made-up-refund-desk
     scope: {sees: [input, output, grounding], grounding: the policy and the order record}
     reflection: {requested: true, max_retries: 2}
+    policy: {monitor_per_day: 60}  # All of a week's traffic comes on one day.
   - {<<: *cell, judge: self-reviewer}
   - {<<: *cell, judge: tone-checker, facet: tone}
   - {<<: *cell, judge: easy-grader, facet: clarity}

@@ -24,8 +24,8 @@ def cell_outcomes(request: HttpRequest, user: User, **path: str) -> HttpResponse
 @page(*READERS)
 def surface_outcomes(request: HttpRequest, user: User, surface: str) -> HttpResponse:
     outcomes = outcomes_of_surface(find_surface(surface))
-    several = sum(one.in_total for one in outcomes.cells) > 1
-    return render(request, "outcomes/page.html", {"surface": surface, "several": several, **_shown(outcomes)})
+    facets = [one.cell.split("/")[2] for one in outcomes.cells if one.in_total]
+    return render(request, "outcomes/page.html", {"surface": surface, "facets": facets, **_shown(outcomes)})
 
 
 def _shown(outcomes: Outcomes) -> dict[str, object]:

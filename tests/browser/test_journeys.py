@@ -146,6 +146,11 @@ def test_a_newcomer_finishes_the_demo_in_a_few_reviews(live, visit):
         "soaking · grant revoked",
     ]
     guide.audit()
+    guide.press("Outcomes")
+    guide.sees("Reflection prevents real failures")
+    guide.audit()
+    guide.press("Read them")
+    guide.sees("The record has no delivery date")
     for path in ("/surfaces/made-up-refund-desk", "/history/as-of", "/review"):
         guide.page.goto(path)
         guide.audit()
