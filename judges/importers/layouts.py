@@ -1,6 +1,6 @@
 """The rows inside one JSON object: pandas' layouts, a list under a key, or a list for each column."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -15,17 +15,21 @@ MOST_KEYS = 1000
 
 
 class Unpacked(NamedTuple):
-    rows: Iterable[Values]
+    rows: list[Values]
     remark: str = ""
 
 
 def unpacked(document: Values, *, known: bool) -> Unpacked:
     """Find the rows that a lone object stands for. One that is `known` as a tool's is not searched for a list."""
     found = _split(document) or _by_key(document) or (not known and _wrapped(document)) or _by_position(document)
-    if not found and not known and "output" not in document and any(islice(flattened(document), MOST_KEYS, None)):
+    rows, remark = found or Unpacked([document])
+    first = rows[0] if rows else {}
+    # What is nested in a row may be as large as it likes, if there is any sign that this is a row.
+    keys = first if found or known or "output" in document else flattened(first)
+    if any(True for _ in islice(keys, MOST_KEYS, None)):
         detail = f"The file is one JSON object with over {MOST_KEYS:,} keys, and no table of rows is in it."
         raise Refusal("unreadable_file", detail)
-    return found or Unpacked([document])
+    return Unpacked(rows, remark)
 
 
 def _split(document: Values) -> Unpacked | None:
@@ -80,17 +84,17 @@ def _by_position(document: Values) -> Unpacked | None:
     if len(set(map(len, columns))) > 1:
         detail = "The file has a list for each column, but they differ in length, so its rows cannot be lined up."
         raise Refusal("unreadable_file", detail)
-    return Unpacked(dict(zip(document, cells, strict=True)) for cells in zip(*columns, strict=True))
+    return Unpacked([dict(zip(document, cells, strict=True)) for cells in zip(*columns, strict=True)])
 
 
-def _indexed(labels: list[Any], rows: list[Values]) -> Iterable[Values]:
+def _indexed(labels: list[Any], rows: list[Values]) -> list[Values]:
     """Keep a data frame's index as a column. Numbers may be mere positions, so only names become the `id`."""
     texts = [str(label) for label in labels]
     if texts == [str(position) for position in range(len(rows))]:
         return rows
     are_ids = len(set(texts)) == len(texts) and not all(text.isdecimal() for text in texts)
     name = "id" if are_ids and not any(loosely(key) == "id" for key in rows[0]) else "index"
-    return ({name: text} | row for text, row in zip(texts, rows, strict=True))
+    return [{name: text} | row for text, row in zip(texts, rows, strict=True)]
 
 
 def _all(kind: type, items: Any) -> bool:

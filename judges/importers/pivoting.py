@@ -160,6 +160,4 @@ def _verdict(name: str, row: dict[str, Any], pivot: Pivot) -> GraderResult:
     if is_blank(score) or read_boolean(said.get("failed", False)) is not False:
         return failure(name, said.get("failed", "no score"), model=model, at=at)
     verdict = GraderResult(name, score, said.get("critique"), model, at)
-    verdict = verdict._replace(threshold=plain_number(said.get("threshold", "")))
-    passed = read_boolean(said.get("passed"))
-    return verdict._replace(passed=passed, by_scale={"boolean": passed}) if isinstance(passed, bool) else verdict
+    return verdict.with_mark(read_boolean(said.get("passed")), plain_number(said.get("threshold", "")))

@@ -29,6 +29,13 @@ class GraderResult(NamedTuple):
     threshold: float | None = None  # The tool's pass mark. Only `passed` tells which side of it is good.
     question: str | None = None  # What the grader was asked, where the tool keeps it.
 
+    def with_mark(self, passed: Any, threshold: Any) -> "GraderResult":
+        """Add what the file says of passing, as far as it is a boolean and a number."""
+        marked = self._replace(threshold=threshold if type(threshold) in (int, float) else None)
+        if not isinstance(passed, bool):
+            return marked
+        return marked._replace(passed=passed, by_scale={**self.by_scale, "boolean": passed})
+
 
 class Rating(NamedTuple):
     """What one person said of one response, in another tool."""

@@ -8,6 +8,7 @@ from datetime import date
 from typing import IO, Any, NamedTuple
 
 from core.errors import Refusal
+from judges.importers.bounded import room_for
 from judges.importers.grids import SAMPLE_ROWS, Line
 from judges.importers.headers import is_telling
 from judges.importers.rows import loosely
@@ -15,6 +16,7 @@ from judges.importers.rows import loosely
 CHUNK = 2**22
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,7})"[^<>]*(?<!/)>\s*<(?!/)')
 MOST_EMPTY_CELLS = 2**23
+MARKUP = 8  # How much larger than its text a sheet's XML may be.
 
 
 class Sheet(NamedTuple):
@@ -28,7 +30,7 @@ def spreadsheet(stream: IO[bytes], sheet: str | None) -> Sheet:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        _refuse_stray_cells(stream)
+        _check_it_fits(stream)
         stream.seek(0)
         book = CalamineWorkbook.from_filelike(stream)
         sheets = {name: found for name in book.sheet_names if (found := book.get_sheet_by_name(name)).height}
@@ -47,11 +49,14 @@ def spreadsheet(stream: IO[bytes], sheet: str | None) -> Sheet:
     return Sheet(chosen[0] if len(sheets) > 1 else None, list(sheets), lines)
 
 
-def _refuse_stray_cells(stream: IO[bytes]) -> None:
+def _check_it_fits(stream: IO[bytes]) -> None:
     """Calamine sets memory aside for every cell up to the furthest, and aborts the process if it cannot."""
     if not zipfile.is_zipfile(stream):
         return
     with zipfile.ZipFile(stream) as archive:
+        members = archive.infolist()
+        if sum(one.file_size for one in members) > MARKUP * room_for(sum(one.compress_size for one in members)):
+            raise Refusal("unreadable_file", "The workbook unpacks to far more than its size. Save the sheet as CSV.")
         for name in (name for name in archive.namelist() if "worksheets/" in name):
             filled, lowest, widest = 0, (0, b""), (0, b"")
             for letters, digits in _filled_cells(archive.open(name)):

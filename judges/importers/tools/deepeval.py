@@ -66,6 +66,5 @@ def _verdict(metric: dict[str, Any]) -> GraderResult:
     model = MODEL_HOST.sub("", metric.get("evaluationModel") or "") or None
     if metric.get("error") or value is None:  # `success` is false here too.
         return failure(name, metric.get("error") or "no score", model=model)
-    passed, threshold = metric.get("success"), metric.get("threshold")
-    verdict = GraderResult(name, value, metric.get("reason"), model, by_code=model is None, threshold=threshold)
-    return verdict if passed is None else verdict._replace(by_scale={"boolean": passed}, passed=passed)
+    verdict = GraderResult(name, value, metric.get("reason"), model, by_code=model is None)
+    return verdict.with_mark(metric.get("success"), metric.get("threshold"))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from judges.importers.rows import Row, flattened, is_blank
 from judges.importers.scratch import scratch
-from judges.importers.tools import argilla, braintrust, label_studio, langsmith, opik, ragas
+from judges.importers.tools import argilla, braintrust, label_studio, langsmith, listed, opik, ragas
 from judges.importers.tools.results import attempt, check_types
 from judges.importers.tools.suggesting import Seen
 
@@ -57,4 +57,5 @@ EXPORTS = (
     Export("Opik", opik.recognises, opik.suggest, opik.read),
     Export("Braintrust", braintrust.recognises, braintrust.suggest, braintrust.read, braintrust.trace_of),
     Export("Ragas", ragas.recognises, ragas.suggest),
+    Export("a tool that lists each row's metrics", listed.recognises, listed.suggest, listed.read),
 )

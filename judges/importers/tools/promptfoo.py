@@ -105,7 +105,7 @@ def _verdict(name: str, part: dict[str, Any], result: dict[str, Any]) -> GraderR
     score = {"number": part.get("score"), "label": "pass" if part["pass"] else "fail"}
     verdict = GraderResult(name, part["pass"], part.get("reason"), model, result.get("at"), score, by_code)
     threshold = plain_number(text_at(part["assertion"], "threshold"))  # From a CSV of tests, it may be text.
-    return verdict._replace(passed=part["pass"], threshold=threshold)
+    return verdict.with_mark(part["pass"], threshold)
 
 
 def _is_an_outage(part: dict[str, Any]) -> bool:

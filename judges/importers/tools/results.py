@@ -43,13 +43,9 @@ def attempt(tool: str, step: Callable[[], T]) -> T | str:
 
 
 def check_types(verdicts: Iterable[GraderResult], ratings: Iterable[Rating]) -> None:
-    """Raise TypeError for a name or a number of another type, while the fault can still be laid on one row."""
-    typed: list[tuple[Any, Any]] = []
-    for verdict in verdicts:
-        typed += [(verdict.name, str), (verdict.model, str | None), (verdict.threshold, int | float | None)]
-    for rating in ratings:
-        typed += [(rating.name, str), (rating.rater, str | None)]
-    if not all(isinstance(value, kind) for value, kind in typed):
+    """Raise TypeError for a name that is not text, while the fault can still be laid on one row."""
+    named = [*((one.name, one.model) for one in verdicts), *((one.name, one.rater) for one in ratings)]
+    if not all(isinstance(name, str) and isinstance(who, str | None) for name, who in named):
         raise TypeError
 
 

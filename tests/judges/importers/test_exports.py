@@ -177,3 +177,25 @@ def test_columns_that_skip_unanswered_records_are_not_lined_up_by_guess(saved):
 def test_a_record_of_another_shape_spoils_only_itself(table):
     faults = [row.fault for row in table(OPIK_TRACE, OPIK_TRACE | {"feedback_scores": [{"value": 1}]})]
     assert faults == ["", "It is not as Opik writes it: it has no 'name'."]
+
+
+def test_a_rows_list_of_metrics_is_read_by_name_whatever_its_order(table):
+    metrics = [
+        {"name": "ok", "score": 0.2, "passed": False, "threshold": 0.5, "reason": "Wrong."},
+        {"name": "tone", "score": None, "error": "429"},
+        {"name": "ok", "value": 1, "source": "ANNOTATION", "authorUserId": "r1"},
+    ]
+    read = table({"output": A, "scores": metrics}, {"output": A, "scores": metrics[::-1]})
+    for row in read:
+        assert (row.values["scores.ok"], row.values["scores.tone"]) == (0.2, "failed: 429")
+        assert (row.verdicts["scores.ok"].passed, row.ratings) == (False, {"human.ok": [Rating("ok", 1, "r1")]})
+    assert read.suggested == {
+        "scores.ok": "scores.ok",
+        "scores.tone": "scores.tone",
+        "labels.ok": "human.ok",
+        "scores": "",
+    }
+
+
+def test_retrieved_documents_with_scores_are_no_metrics(table):
+    assert table({"output": A, "sources": [{"name": "policy.pdf", "score": 0.8}]}).suggested == {}

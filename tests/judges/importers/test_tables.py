@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+import zipfile
 from datetime import date
 
 import numpy
@@ -65,6 +66,7 @@ FAULTS = {
     "fenced json": (f"```json\n{LINES}```\n", "a comment or a code fence"),
     "thousands of keys": (json.dumps({f"word {n}": n for n in range(3000)}), "one JSON object with over 1,000 keys"),
     "thousands of inner keys": (json.dumps({"v": 1, "in": {n: {"a": n} for n in range(3000)}}), "over 1,000 keys"),
+    "thousands of columns": (json.dumps({f"word {n}": [n, n] for n in range(3000)}), "over 1,000 keys"),
     "a stray cell": (workbook(calls=GRID, stray="BZ1048576"), "reaches as far as BZ1048576"),
     "cut parquet": (PARQUET[:-9], "Parquet that is cut short"),
     "damaged parquet": (PARQUET[:5] + bytes(60) + PARQUET[65:], "Parquet that cannot be read"),
@@ -183,6 +185,15 @@ def test_a_small_gzip_of_one_huge_line_is_refused(saved, monkeypatch, start):
     monkeypatch.setattr(bounded, "LEAST_ROOM", 2**16)
     with pytest.raises(Refusal, match="unpacks to a line or document of over"):
         list(Table(saved(gzip.compress(start + b"a" * 2**17))))
+
+
+def test_a_small_workbook_that_unpacks_hugely_is_refused(saved, monkeypatch):
+    monkeypatch.setattr(bounded, "LEAST_ROOM", 2**10)
+    path = saved(workbook(calls=GRID))
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/padding.xml", " " * 2**22)
+    with pytest.raises(Refusal, match="unpacks to far more than its size"):
+        list(Table(path))
 
 
 def test_an_uncompressed_line_may_be_of_any_length(saved, monkeypatch):
