@@ -4,10 +4,12 @@ import json
 import pytest
 from django.db import OperationalError
 from google.rpc.status_pb2 import Status
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from core import limits
 from telemetry.otlp import JSON, PROTOBUF
-from tests.telemetry.support import call_id, outputs, pairs, request, score, span, stored
+from tests.support.servers import serving
+from tests.telemetry.support import MARKS, call_id, outputs, pairs, request, said, score, span, stored
 
 GZIP = {"Content-Encoding": "gzip"}
 
@@ -71,3 +73,34 @@ def test_a_busy_database_or_token_asks_for_the_request_again_and_loses_nothing(e
     settings.REQUESTS_PER_MINUTE = 0
     reply = export.post("logs", body)
     assert (reply.status_code, 0 < int(reply["Retry-After"]) <= 60) == (429, True)
+
+
+def test_the_python_sdks_protobuf_is_read(export, monkeypatch):
+    from opentelemetry import trace
+    from opentelemetry.exporter.otlp.proto.http import Compression
+    from opentelemetry.exporter.otlp.proto.http.log_exporter import OTLPLogExporter
+    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+    from opentelemetry.sdk import logs, resources
+    from opentelemetry.sdk.logs.export import SimpleLogRecordProcessor
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    sent, resource = [], resources.Resource(MARKS)
+    with serving(lambda asked: sent.append(asked) or (200, {}, b"")) as url:
+        tracing = TracerProvider(resource=resource, shutdown_on_exit=False)
+        tracing.add_span_processor(SimpleSpanProcessor(OTLPSpanExporter(f"{url}/traces", compression=Compression.Gzip)))
+        logging = logs.LoggerProvider(resource=resource, shutdown_on_exit=False)
+        logging.add_log_record_processor(SimpleLogRecordProcessor(OTLPLogExporter(f"{url}/logs")))
+        with tracing.get_tracer("desk").start_span("chat", attributes=said(1)) as chat:
+            for name in ("ok", "okk"):
+                result = {"gen_ai.evaluation.name": name, "gen_ai.evaluation.score.value": 0.0}
+                parent = trace.set_span_in_context(chat)
+                logging.get_logger("judge").emit(
+                    event_name="gen_ai.evaluation.result", attributes=result, context=parent
+                )
+    for asked in sent:  # From this thread, which holds the test's database.
+        encoding = {"Content-Encoding": asked.headers.get("Content-Encoding", "")}
+        reply = export.post(asked.path[1:], asked.body, asked.headers["Content-Type"], **encoding)
+    assert (outputs(), stored()[0].scores) == (["reply 1"], {"ok": False})
+    assert "It was named 'okk'" in ExportTraceServiceResponse.FromString(reply.content).partial_success.error_message
