@@ -52,7 +52,10 @@ def _gen_ai(attributes: Attributes) -> Attributes:
 
 
 def _open_inference(attributes: Attributes) -> Attributes:
-    return {side: attributes.get(f"{side}.value") for side in ("input", "output")}
+    """Read a span's input and output. A model's whole reply has an id, which would make each repeat look new."""
+    text = _flattened_messages(attributes)["output"]
+    fields = {side: attributes.get(f"{side}.value") for side in ("input", "output")}
+    return fields | {"output": text} if fields["output"] and isinstance(text, str) else fields
 
 
 def _pydantic_ai(attributes: Attributes) -> Attributes:

@@ -23,6 +23,7 @@ RULES = [{"type": "text", "content": "Be kind."}]
         ({"gen_ai.output.messages": "[1e999]"}, {"output": "[1e999]"}),
         ({"gen_ai.input.messages": TURNS, "gen_ai.output.messages": "[]"}, {}),
         ({"input.value": "Q", "output.value": "A", "metadata": "a verdict"}, {"input": "Q", "output": "A"}),
+        ({"output.value": '{"id": "r1"}', "llm.output_messages.0.message.content": "A"}, {"output": "A"}),
         ({"output.value": "__REDACTED__", "llm.output_messages.0.message.content": "__REDACTED__"}, {}),
         (
             {
