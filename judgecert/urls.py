@@ -60,6 +60,7 @@ routes = [
     path(f"{CELL}/monitoring", grants_api.MonitoringOfCell.as_view()),
     path(f"{CELL}/outcomes", outcomes_api.CellOutcomesRoute.as_view()),
     path(f"{CELL}/unresolved", outcomes_api.UnresolvedOfCell.as_view()),
+    path(f"{CELL}/telemetry", telemetry_api.TelemetryOfCell.as_view()),
     path(f"{CELL}/certificates", certification_api.Certificates.as_view()),
     path(f"{CELL}/frame", analysis_api.Frame.as_view()),
     path(f"{CELL}/preview", analysis_api.FramePreview.as_view()),

@@ -1,18 +1,30 @@
-"""OTLP/HTTP. Its own specification describes these routes, so the OpenAPI schema leaves them out."""
-
 import json
 from typing import Any
 
 from django.http import HttpResponse
 from rest_framework.request import Request
 
-from core.accounts.roles import Role
+from certification.evidence.dossier import Dossier
+from certification.lifecycle.candidacies import candidacy_of
+from core.accounts.roles import READERS, Role
 from core.http.api import Route, operation
 from core.http.bodies import raw_body
+from judges.cells import cell_at
 from telemetry.intake import Intake
+from telemetry.losses import Losses, losses_of
+
+
+class TelemetryOfCell(Route):
+    @operation(*READERS, name="read_telemetry", reply=Losses)
+    def get(self, request: Request, **path: str) -> Losses:
+        """What became of the scores that were sent for the cell as OpenTelemetry."""
+        cell = cell_at(**path)
+        return losses_of(cell, Dossier(candidacy_of(cell)).tally)
 
 
 class Export(Route):
+    """OTLP/HTTP. Its own specification describes it, so the OpenAPI schema leaves it out."""
+
     schema = None
 
     @operation(Role.PRODUCER, name="export_telemetry", reply=None, checks_token_scope=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from core.canonical import compact
 from judges.cells import cells
-from judges.contracts.routing import evaluation_names, mapped_cells, service_routes
+from judges.contracts.routing import dimensions_by_name, mapped_cells, service_routes
 from judges.models import Cell
 from judges.scales import NumberScale, Scale, as_text, folded
 from telemetry.models import Score, Text
@@ -98,8 +98,7 @@ class Pairing:
 
     @cached_property
     def dimension(self) -> str | None:
-        own = {name: name for name in self.scales}
-        return (own | evaluation_names(self.cell)).get(self.name) if self.cell else None
+        return dimensions_by_name(self.cell).get(self.name) if self.cell else None
 
     @cached_property
     def scales(self) -> dict[str, Scale]:

@@ -23,7 +23,7 @@ def favouring_failures(number):
 def test_a_soak_that_lost_its_passes_cannot_be_approved(api, export, expired):
     soak(export, keeps=favouring_failures)
     export.wait(timedelta(minutes=30 * expired))
-    assert api.state() == "awaiting_soak_approval"
+    assert "lost 80% of the passes" in api.status()["warnings"][0]
     page = api.browser("lead").get(APPROVAL).text
     assert "lost 80% of the passes" in page
     assert "Tail sampling" in page
@@ -39,6 +39,8 @@ def test_an_even_loss_is_explained_and_stops_nothing(api, export):
     assert "50 of 200 scores" in warning
     page = api.browser("aud").get(f"/cells/{CELL}").text
     assert ("The judged span was not found" in page, page.count("(25 of 100)")) == (True, 2)
+    [cause] = api.ok("aud", f"/cells/{CELL}/telemetry")["causes"]
+    assert (cause["code"], cause["flags"], cause["passes"]) == ("no_span", 25, 25)
     assert api.approve()["state"] == "reviewing"
 
 

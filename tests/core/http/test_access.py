@@ -30,6 +30,7 @@ TABLE = {
         for place in ("CELL", "surfaces/<name:surface>")
         for what in ("outcomes", "unresolved")
     },
+    "api/v1/CELL/telemetry": {"GET": READERS},
     "api/v1/CELL/certificates": {"GET": READERS},
     "api/v1/CELL/wanted": {"GET": "ops aud"},
     "api/v1/CELL/successor": {"GET": "ops lead aud", "DELETE": "ops lead"},

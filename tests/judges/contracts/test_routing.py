@@ -2,7 +2,7 @@ import json
 
 from judges.cells import find_cell
 from judges.contracts.drafts import contract_of
-from judges.contracts.routing import evaluation_names
+from judges.contracts.routing import dimensions_by_name
 from tests.support.contracts import CELL, GRADE, OK, contract
 
 MAPPED = {"services": ["desk"], "evaluations": {"Correctness": "ok"}}
@@ -21,7 +21,7 @@ def test_it_outlasts_a_partial_contract_and_a_drafted_one(api):
     api.apply(dimensions=[OK, GRADE], telemetry=MAPPED)
     api.apply({"judges": contract(model="model-2")["judges"]})
     cell = find_cell(CELL)
-    assert evaluation_names(cell) == {"correctness": "ok", "grade": "grade"}
+    assert dimensions_by_name(cell) == {"ok": "ok", "correctness": "ok", "grade": "grade"}
     assert json.loads(contract_of(cell, [cell]))["cells"][0]["telemetry"] == MAPPED
 
 
