@@ -114,7 +114,8 @@ def _parse(body: bytes, media_type: str, request: Message) -> None:
             request.ParseFromString(body)
         elif media_type != JSON:
             raise Unsupported("unsupported_type", f"Send {PROTOBUF} or {JSON}, not {shorten(media_type)!r}.")
-        elif isinstance(document := load_json(body or "{}", object_hook=_as_protobuf_json), dict):
+        # A bare NaN is read as the string that protobuf expects, so that one score cannot fail its batch.
+        elif isinstance(document := load_json(body or "{}", object_hook=_as_protobuf_json, parse_constant=str), dict):
             json_format.ParseDict(document, request, ignore_unknown_fields=True)
         else:
             raise Refusal(INVALID, "The body must be a JSON object.")

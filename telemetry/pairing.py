@@ -149,7 +149,7 @@ class Pairing:
     @property
     def call_key(self) -> str:
         """What the scores of one call have in common."""
-        claim = [self.fields.get(name) for name in ("id", "model", "fingerprint")]
+        claim = [self.fields.get(name) for name in ("id", "output", "model", "fingerprint")]
         return compact([self.cell and self.cell.name, self.subject, claim])
 
 

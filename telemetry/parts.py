@@ -11,6 +11,7 @@ from telemetry.records import Attributes, Event, Span, SpanId, decoded, indexed,
 from telemetry.responses import producer_fields, response_fields
 
 ROOT = "root"
+RESPONSE_ID = "gen_ai.response.id"
 GEN_AI_KEYS = {
     "name": "gen_ai.evaluation.name",
     "score": "gen_ai.evaluation.score.value",
@@ -60,7 +61,7 @@ def _gen_ai_score(event: Event, judged: SpanId | None, carried: Attributes) -> S
     # The event has no field for who wrote it, but a gateway keeps OpenInference's under some prefix.
     kinds = (kind for key, kind in event.attributes.items() if key.endswith("annotator_kind"))
     result["annotator_kind"] = next(kinds, None)
-    return _score(result, event, judged, carried | our_fields(event.attributes), _response_key(event.attributes))
+    return _score(result, event, judged, carried | our_fields(event.attributes), event.attributes.get(RESPONSE_ID))
 
 
 def _open_inference_scores(span: Span, judged: SpanId | None, carried: Attributes) -> Iterator[Score]:
@@ -72,10 +73,10 @@ def _open_inference_scores(span: Span, judged: SpanId | None, carried: Attribute
                 metadata = decoded(result.get("metadata"))
                 if "name" in result:
                     fields = carried | our_fields(metadata if isinstance(metadata, dict) else {})
-                    yield _score(result, span, target, fields, "")
+                    yield _score(result, span, target, fields, None)
 
 
-def _score(result: Attributes, record: Event, judged: SpanId | None, fields: Attributes, response_key: str) -> Score:
+def _score(result: Attributes, record: Event, judged: SpanId | None, fields: Attributes, response_id: Any) -> Score:
     body = _body(record, fields) | {
         "name": as_text(result["name"])[: limits.NAME_CHARACTERS],
         "by_judge": folded(result.get("annotator_kind") or "LLM") == "llm",
@@ -83,7 +84,8 @@ def _score(result: Attributes, record: Event, judged: SpanId | None, fields: Att
     }
     if body["by_judge"]:
         body |= {part: result.get(part) for part in ("score", "label", "explanation", "error")}
-    return Score(span_key=_span_key(judged), response_key=response_key, body=body)
+    response_id = response_id or (None if judged else fields.get("id"))  # Enough, if the event holds its own text.
+    return Score(span_key=_span_key(judged), response_key=_response_key(response_id), body=body)
 
 
 def _text(record: Event, response: Attributes) -> Text:
@@ -94,7 +96,7 @@ def _text(record: Event, response: Attributes) -> Text:
     fields |= ours
     return Text(
         span_key=_span_key(record.id),
-        response_key=_response_key(record.attributes),
+        response_key=_response_key(record.attributes.get(RESPONSE_ID)),
         root_key=_span_key(record.id and record.id._replace(span=ROOT)) if is_root else "",
         is_span=isinstance(record, Span),
         output_digest=digest_of_output(fields.get("output")),
@@ -111,6 +113,5 @@ def _span_key(id: SpanId | None) -> str:
     return "-".join(id or ())
 
 
-def _response_key(attributes: Attributes) -> str:
-    given = attributes.get("gen_ai.response.id")
+def _response_key(given: Any) -> str:
     return f"response-{digest('response_id', as_text(given))[:32]}" if given else ""

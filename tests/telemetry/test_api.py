@@ -20,7 +20,7 @@ def test_json_may_have_capital_ids_unknown_fields_and_half_a_surrogate_pair(expo
     body = gzip.compress(json.dumps(request("traces", [odd])).encode())
     reply = export.post("traces", body, "application/json; charset=utf-8", **GZIP)
     assert (reply.status_code, reply["Content-Type"], reply.json()) == (200, JSON, {})
-    not_a_number = {"key": "gen_ai.evaluation.score.value", "value": {"doubleValue": "NaN"}}
+    not_a_number = {"key": "gen_ai.evaluation.score.value", "value": {"doubleValue": float("nan")}}
     export.logs(score(171) | {"attributes": [*pairs({"gen_ai.evaluation.name": "ok"}), not_a_number]})
     assert (outputs(), stored()[0].given_id, stored()[0].scores) == (["cut ?"], call_id(171), {})
 

@@ -162,7 +162,13 @@ def test_content_sent_as_an_event_waits_for_its_spans_attributes(export):
 
 def test_an_event_that_holds_the_response_needs_no_span(export):
     export.logs(score(None, 1, {RESPONSE: "r", "judgecert.output": "Yes."}))
-    assert outputs() == ["Yes."]
+    export.logs(score(None, 1, {"judgecert.id": "ticket-7", "judgecert.output": "No."}))
+    assert outputs() == ["Yes.", "No."]
+
+
+def test_two_responses_under_one_span_are_not_taken_for_one(export):
+    reply = export.logs(*(score(1, 1, {"judgecert.output": text}) for text in ("Yes.", "No.")))
+    assert (reply["rejectedLogRecords"], counts()) == ("1", {"recorded": 1, "refused": 1})
 
 
 def annotation(prefix="annotations.0.annotation", **fields):
