@@ -19,6 +19,14 @@ File = Annotated[Path, typer.Argument(exists=True, dir_okay=False, show_default=
 Maps = Annotated[list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Which column holds a field.")]
 Encoding = Annotated[str | None, typer.Option(help="The file's encoding, if it cannot be told.")]
 SheetName = Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")]
+HeaderLine = Annotated[int | None, typer.Option(min=1, metavar="LINE", help="Which line names the columns.")]
+Pivot = Annotated[
+    str | None, typer.Option(metavar="METRIC=SCORE|none", help="The columns of a file with a row for each metric.")
+]
+Mode = Annotated[Literal["live", "test", "probe", "replay"] | None, typer.Option(help="If no column holds it.")]
+Model = Annotated[str | None, typer.Option(help="The judge's model, if no column holds it.")]
+DateOrder = Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="How to read 03/04/2026.")]
+DecimalSign = Annotated[Literal["comma", "point"] | None, typer.Option(help="How to read 1,234.")]
 JoinFile = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A file that holds the responses.")]
 JoinOn = Annotated[str | None, typer.Option(metavar="COLUMN[=COLUMN]", help="What matches rows to the joined file's.")]
 UrlTemplate = Annotated[
@@ -50,19 +58,22 @@ def apply(
 def import_calls(
     file: File,
     cell: CellOption,
-    model: Annotated[str | None, typer.Option(help="The judge's model, if no column holds it.")] = None,
-    mode: Annotated[
-        Literal["live", "test", "probe", "replay"] | None, typer.Option(help="If no column holds it.")
-    ] = None,
+    model: Model = None,
+    mode: Mode = None,
+    this_judge_only: Annotated[
+        bool, typer.Option("--this-judge-only", help="In a file of several judges, leave out the other models' rows.")
+    ] = False,
     fingerprint: Annotated[str | None, typer.Option(help="The identity that made these calls.")] = None,
     maps: Maps = None,
-    dates: Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="How to read 03/04/2026.")] = None,
-    decimal: Annotated[Literal["comma", "point"] | None, typer.Option(help="How to read 1,234.")] = None,
+    dates: DateOrder = None,
+    decimal: DecimalSign = None,
     join: JoinFile = None,
     join_on: JoinOn = None,
     url: UrlTemplate = None,
     encoding: Encoding = None,
     sheet: SheetName = None,
+    header: HeaderLine = None,
+    pivot: Pivot = None,
     dry_run: DryRun = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before calls that revoke a grant.")] = False,
     as_user: ActingUser = None,
@@ -76,9 +87,18 @@ def import_calls(
     from judges.importers.mapping import Options
     from judges.importers.tables import Table
 
-    table, target = Table(file, encoding, sheet), find_cell(cell)
+    table, target = Table(file, encoding, sheet, header, pivot), find_cell(cell)
     options = Options(
-        model, mode, fingerprint, parse_maps(maps or ()), dates, decimal, Table(join) if join else None, join_on, url
+        model,
+        mode,
+        fingerprint,
+        parse_maps(maps or ()),
+        dates,
+        decimal,
+        Table(join) if join else None,
+        join_on,
+        url,
+        this_judge_only,
     )
     with ProgressBar(table) as bar:
 
@@ -101,9 +121,13 @@ def say_how_to_undo(import_id: int | None) -> None:
         say(f"To take it back: judgecert withdraw {import_id}")
 
 
+def has_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+
 def _confirmed(warning: str) -> bool:
     """Ask the person at the terminal whether to go on. A script has nobody to ask, and goes on."""
-    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+    if not has_terminal():
         return True
     aside(warning)
     if typer.confirm("Import it anyway?", err=True):

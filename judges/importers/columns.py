@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from core.errors import Refusal
 from core.prose import listing, near, shorten
-from judges.importers.rows import loosely
+from judges.importers.rows import loosely, reaches
 
 SAY_WHICH = "Say which with --map."
 
@@ -43,6 +43,8 @@ def assign_columns(
 def find_column(name: str, columns: Sequence[str]) -> str:
     if column := named(name, columns):
         return column
+    if reaches(name, columns):
+        return name
     raise Refusal("unknown_column", f"There is no column {name!r}.{near(name, columns) or ' ' + describe(columns)}")
 
 

@@ -15,6 +15,7 @@ from judges.calls.ingest import ingest
 from judges.calls.matching import FALLBACK, explain_mismatch
 from judges.calls.receipts import Batch, Loss
 from judges.cells import last_call_id
+from judges.importers.ids import Lookalikes, adopt_stored_ids
 from judges.importers.joining import joining
 from judges.importers.mapping import VERBATIM, Mapper, Options
 from judges.importers.recording import Recorder
@@ -117,14 +118,15 @@ def import_calls(
     A run with the `key` of an earlier one carries on with its record. `setup` runs first in each batch's transaction,
     so a dry run can create its cell there.
     """
-    with joining(table, options.join, options.join_on) as join, scratch() as rehearsed:
-        mapper = Mapper(table, cell, options, join)
+    with joining(table, options.join, options.join_on) as join, scratch() as rehearsed, scratch() as seen:
+        mapper, lookalikes = Mapper(table, cell, options, join), Lookalikes(seen)
         result = Imported(dry_run=dry_run, remarks=table.remarks)
         recorder = Recorder(Import.Kind.CALLS, cell, table, _settings(options, mapper), actor=actor, key=key)
         try:
             with recorder.running(result):
-                for chunk in _batches(table, mapper, result):
+                for chunk in _batches(_mapped(table, mapper, lookalikes, result)):
                     calls = [call for _, call in chunk]
+                    adopt_stored_ids(calls, cell)
                     batch = _store(calls, cell, recorder, dry_run=dry_run, setup=setup, agrees=agrees)
                     result.loss = batch.losses.get(cell.name, result.loss)
                     if dry_run:
@@ -137,6 +139,7 @@ def import_calls(
                 refusal.detail += f"{kept} {result.loss_warning}".rstrip()
                 refusal.args = (refusal.detail,)
             raise
+    result.remarks += lookalikes.remarks
     if result.unjudged:
         result.remarks.append(f"Left out {count(result.unjudged, 'response')} that this judge did not score.")
     return result
@@ -179,11 +182,11 @@ def _store(
         agreed = loss
 
 
-def _batches(table: Table, mapper: Mapper, result: Imported) -> Iterator[list[Numbered]]:
+def _batches(calls: Iterable[Numbered]) -> Iterator[list[Numbered]]:
     """Cut by length as well as by number, so that long responses take no more memory than short ones."""
     chunk: list[Numbered] = []
     length = 0
-    for line, call in _mapped(table, mapper, result):
+    for line, call in calls:
         chunk.append((line, call))
         length += sum(len(str(call[name])) for name in VERBATIM if name in call)
         if len(chunk) == limits.BATCH_CALLS or length > BATCH_CHARACTERS:
@@ -193,10 +196,12 @@ def _batches(table: Table, mapper: Mapper, result: Imported) -> Iterator[list[Nu
         yield chunk
 
 
-def _mapped(rows: Iterable[Row], mapper: Mapper, result: Imported) -> Iterator[Numbered]:
+def _mapped(rows: Iterable[Row], mapper: Mapper, lookalikes: Lookalikes, result: Imported) -> Iterator[Numbered]:
     for row in rows:
         try:
             if call := mapper.call(row):
+                if "id" not in mapper.columns:
+                    call["id"] = lookalikes.own_id(call["id"], row.values)
                 yield row.line, call
             else:
                 result.unjudged += 1

@@ -1,44 +1,27 @@
 """Turning a table's rows into calls."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from datetime import UTC
 from typing import Any
 
-from core.canonical import digest
 from core.errors import Refusal
 from core.prose import listing
-from core.validation import ASSUMED_UTC, load_json
+from core.validation import load_json
 from judges.calls.schema import INVALID, ReportedCall
 from judges.importers.columns import assign_columns, describe
+from judges.importers.ids import content_id
 from judges.importers.joining import JOINED, Join, Link
-from judges.importers.rows import GraderResult, Row, is_blank, lookup
-from judges.importers.spellings import Dates, Decimal, Order, is_nothing, read_boolean, read_score
+from judges.importers.options import DIGESTS, ON_REQUEST
+from judges.importers.options import Options as Options
+from judges.importers.rows import GraderResult, Row, flattened, is_blank, lookup, loosely
+from judges.importers.spellings import Dates, id_spellings, is_nothing, read_boolean, read_score, read_wrapped_score
 from judges.importers.tables import Table
 from judges.importers.tools.results import SCORES
 from judges.models import RESPONSE_PARTS, Cell
 from judges.scales import as_text, folded
 
 NESTED = ("scores", "tags", "checks", "probe", "usage")
-# Many files have columns of these names that mean something else, so only --map reads them. No row's id covers them.
-ON_REQUEST = ("trace_id", "usage")
 VERBATIM = (*RESPONSE_PARTS[:-1], "critique")
 # Fields in which a word such as NULL or N/A is how the file's writer spelt an empty cell.
-DIGESTS = ("fingerprint", "prompt_sha256", "order_digest")
 NEVER_A_WORD = ("at", "error", "group", "retry_of", "absence", "url", *DIGESTS, *ON_REQUEST)
-
-
-@dataclass(frozen=True)
-class Options:
-    model: str | None = None
-    mode: str | None = None
-    fingerprint: str | None = None
-    maps: Mapping[str, str] = field(default_factory=dict)
-    dates: Order | None = None
-    decimal: Decimal | None = None
-    join: Table | None = None
-    join_on: str | None = None
-    url: str | None = None
 
 
 class Mapper:
@@ -53,40 +36,68 @@ class Mapper:
         }
         available = table.columns + (join.columns if join else [])
         # Sorted, so that `scores.NAME` is read after `scores`, and wins.
-        self.columns = dict(sorted(assign_columns(available, self._names(), options.maps).items()))
+        self.columns = dict(sorted(self._assigned(available).items()))
         self.scored = {name: column for name, column in self.columns.items() if name.startswith("scores")}
         self.link = Link(options.url, available) if options.url else None
         self.dates = Dates(lambda: (lookup(row.values, self.columns.get("at", "at")) for row in table), options.dates)
         self._check_enough(available)
 
     def call(self, row: Row) -> dict[str, Any] | None:
-        """None for a row of a tool's results that this judge never saw."""
+        """Make a row's call. None is for a row that this judge never saw."""
         if row.fault:
             raise Refusal("unreadable_row", row.fault)
         verdicts = {name: row.verdicts[column] for name, column in self.scored.items() if column in row.verdicts}
-        if self.table.tool and not verdicts:
+        if self.table.sparse and not verdicts:
             return None
         values = self.join.onto(row) if self.join else row.values
         call = self._fields(values)
         if verdicts:
             self._add_verdicts(call, {name.removeprefix(SCORES): verdict for name, verdict in verdicts.items()})
+        if self.options.this_judge_only and self._is_anothers(call):
+            return None
         if self.link:
             call["url"] = self.link.to(values)
-        for name in self.dimensions.keys() & call["scores"].keys():
+        if not call.keys() & {"output", "url"} and self._has_empty_response(values):
+            call["output"] = ""  # The producer said nothing, and was judged for it.
+        scored = self.dimensions.keys() & call["scores"].keys()
+        for name in scored:
             call["scores"][name] = read_score(call["scores"][name], self.dimensions[name].scale, self.options.decimal)
         for name, value in self.given.items():
             if value and call.setdefault(name, value) != value:
                 raise Refusal(INVALID, f"{name}: the row says {call[name]!r}, not {value!r}.", hint=_ignore(name))
         if "id" not in self.columns:  # The same row gets the same id, so a second run adds nothing.
-            call["id"] = _row_id(call)
+            call["id"] = content_id(call)
+        for name in scored:  # After the id, which stored rows got from a score such as `[[2]]` as it was written.
+            call["scores"][name] = read_wrapped_score(
+                call["scores"][name], self.dimensions[name].scale, self.options.decimal
+            )
         return call
+
+    def _assigned(self, available: list[str]) -> dict[str, str]:
+        """Give each field's column. A known export's own layout is used where no column would hold the response."""
+        names, maps = self._names(), self.options.maps
+        columns = assign_columns(available, names, maps)
+        if columns.keys() & {"output", "url"} or self.options.url:
+            return columns
+        ours = {loosely(name): name for name in names}
+        known = {ours[loosely(name)]: column for name, column in self.table.suggested.items() if loosely(name) in ours}
+        return assign_columns(available, names, known | dict(maps))
+
+    def _is_anothers(self, call: dict[str, Any]) -> bool:
+        own = (self.cell.identity.model, *self.cell.judge.spec["fallback_models"])
+        return call.get("model", own[0]) not in own
+
+    def _has_empty_response(self, values: dict[str, Any]) -> bool:
+        """An empty cell is an empty response. A row of JSON that lacks the key has none."""
+        column = self.columns.get("output")
+        return any(name == column for name, _ in flattened(values))
 
     def _fields(self, values: dict[str, Any]) -> dict[str, Any]:
         call: dict[str, Any] = {"scores": {}}
         for name, column in self.columns.items():
             value = lookup(values, column)
             if name == "output" and value == "" and self.table.tool:
-                call[name] = value  # The producer said nothing, and was judged for it.
+                call[name] = value  # Even beside a url, as stored ids expect.
             if is_blank(value) or (name in NEVER_A_WORD and is_nothing(value)):
                 continue
             outer, _, inner = name.partition(".")
@@ -144,12 +155,19 @@ class Mapper:
         for name in ("model", "mode"):
             if name not in self.columns and not self.given[name] and not (name == "model" and self._names_a_model()):
                 raise Refusal("missing_column", f"The file has no {name!r} column.", hint=f"Give --{name}.")
+        output = self.columns.get("output", JOINED)
+        if not (output.startswith(JOINED) or "url" in self.columns or self.link or self._holds_anything(output)):
+            raise Refusal("missing_column", f"The column {output!r} is empty in every row, so it holds no response.")
         if not {"output", "url"} & self.columns.keys() and not self.link:
             remedy = "Give --map output=COLUMN, --join FILE or --url TEMPLATE."
             raise Refusal("missing_column", "No column holds the response.", hint=f"{remedy} {describe(available)}")
 
+    def _holds_anything(self, column: str) -> bool:
+        """A file of one row may well be one empty response."""
+        return len(self.table.sample) == 1 or any(not is_blank(lookup(row.values, column)) for row in self.table)
+
     def _names_a_model(self) -> bool:
-        if not self.table.tool or "model" in self.options.maps:
+        if not self.table.sparse or "model" in self.options.maps:
             return False
         mapped = set(self.scored.values())
         return any(one.model for row in self.table for column, one in row.verdicts.items() if column in mapped)
@@ -160,6 +178,8 @@ class Mapper:
         match name:
             case "at":
                 return self.dates.read(value)
+            case "id":
+                return _unrounded(as_text(value).strip())
             case "absence":
                 return read_boolean(value)
             case "picked":  # Anything else under this name, such as the winner of a pair, is not our mark.
@@ -173,19 +193,21 @@ class Mapper:
         return as_text(value).strip()
 
 
-def _row_id(call: dict[str, Any]) -> str:
-    """Make an id from a row's content. Stored ids depend on this exact form, in which an assumed zone is plain UTC."""
-    if "at" in call and call["at"].tzinfo is ASSUMED_UTC:
-        call = call | {"at": call["at"].replace(tzinfo=UTC)}
-    return digest("row", ascii(sorted(item for item in call.items() if item[0] not in (*ON_REQUEST, "picked"))))[:24]
-
-
 def _as_mapping(name: str, value: Any) -> dict[str, Any]:
     if isinstance(value, str) and value.lstrip().startswith("{"):
         value = load_json(value)
     if not isinstance(value, dict):
         raise Refusal(INVALID, f"{name}: must be a JSON object.", hint=_ignore(name))
     return value
+
+
+def _unrounded(id: str) -> str:
+    try:
+        return id_spellings(id)[0]
+    except Refusal as rounded:
+        raise Refusal(
+            rounded.code, rounded.detail, hint="To tell rows apart by their content, add --map id=."
+        ) from None
 
 
 def _ignore(name: str) -> str:

@@ -23,6 +23,9 @@ class Scratch:
         found = self.database.execute("SELECT value FROM kept WHERE key = ? ORDER BY rowid", (_short(key),))
         return [pickle.loads(value) for (value,) in found]
 
+    def count(self, key: object) -> int:
+        return int(self.database.execute("SELECT count(*) FROM kept WHERE key = ?", (_short(key),)).fetchone()[0])
+
     def lists(self) -> Iterator[list[Any]]:
         """Each key's values, in the order in which the keys were first seen."""
         rows = self.database.execute(

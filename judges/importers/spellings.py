@@ -11,7 +11,7 @@ from dateutil import parser
 
 from core.errors import Refusal
 from core.validation import ASSUMED_UTC
-from judges.scales import BOOLEANS, NUMBER, BooleanScale, NumberScale, Scale, as_text, folded
+from judges.scales import BOOLEANS, NUMBER, BooleanScale, LabelScale, NumberScale, Scale, as_text, folded
 
 Order = Literal["dmy", "mdy"]
 Decimal = Literal["comma", "point"]
@@ -29,6 +29,12 @@ GROUPED = {
     for separator, other in (",.", ".,")
 }
 DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b")
+OUT_OF = re.compile(r"(?:/|out of) ?(\d{1,6})\W*$")
+WRAPPED = re.compile(
+    r"[\[*]*(?:(?:score|rating|grade|result)[\]*:= ]+)?[\[*]*(-?\d+(?:[.,]\d+)?)[\]*]*"
+    r"(?: ?(?:/|out of) ?\d{1,6}[\]*]*| ?%| stars?| [-(] ?[a-z ]+\)?|: [a-z ]+)?",
+    re.IGNORECASE,
+)
 WHOLE = re.compile(r"(0|-?[1-9]\d*)(\.0+)?", re.ASCII)
 ROUNDED = re.compile(r"\d([.,]\d+)?e\+\d\d", re.ASCII | re.IGNORECASE)
 EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=ASSUMED_UTC)
@@ -63,6 +69,23 @@ def read_score(raw: Any, scale: Scale, decimal: Decimal | None = None) -> Any:
     # A data frame with one empty cell writes the whole column as 1.0, 2.0 and so on.
     whole = re.sub(r"(?<=\d)[.,]0+$", "", as_text(raw).strip())
     return whole if scale.read(raw) is None and scale.read(whole) is not None else raw
+
+
+def read_wrapped_score(raw: Any, scale: Scale, decimal: Decimal | None = None) -> Any:
+    """Read a score as `read_score` does, or else the number in one such as `[[7]]`, `4/5` or `1.0000000000000002`."""
+    score = read_score(raw, scale, decimal)
+    if isinstance(scale, LabelScale) or scale.read(score) is not None or (number := number_in(as_text(raw))) is None:
+        return score
+    top = OUT_OF.search(as_text(raw))
+    fits = not top or float(top[1]) == (scale.max if isinstance(scale, NumberScale) else 1)  # 4/5 is not 4 of 10.
+    return number if fits and scale.read(number) is not None else score
+
+
+def number_in(text: str) -> float | None:
+    """Find the one number that a score states, without the error that floating point adds to it."""
+    found = WRAPPED.fullmatch(text.strip()) if len(text) <= 80 else None
+    number = plain_number(found[1] if found else text)
+    return None if number is None else round(number, 12)
 
 
 def read_boolean(raw: Any) -> Any:
@@ -102,7 +125,7 @@ class Dates:
             return self.given_order
         orders: set[Order] = set()
         for raw in self.column():
-            if found := DAY_AND_MONTH.match(as_text(raw).strip()):
+            if found := DAY_AND_MONTH.match(_unquoted(raw)):
                 if int(found[1]) > 12 or found[2] == ".":
                     orders.add("dmy")
                 if int(found[3]) > 12:
@@ -110,7 +133,7 @@ class Dates:
         return orders.pop() if len(orders) == 1 else None
 
     def read(self, raw: Any) -> datetime:
-        text = as_text(raw).strip()
+        text = _unquoted(raw)
         try:
             return self._read(text)
         except (ValueError, OSError, ArithmeticError):
@@ -137,6 +160,11 @@ class Dates:
         if first != second or (found and first.day != int(found[1 if self.order == "dmy" else 3])):
             raise ValueError(text)
         return first
+
+
+def _unquoted(raw: Any) -> str:
+    """Some exports write a date as JSON inside a cell, quotes and all."""
+    return as_text(raw).strip().strip('"')
 
 
 def _zone(name: str | None, offset: int | None) -> tzinfo:

@@ -108,7 +108,7 @@ def test_yes_and_no_are_labels_in_a_contract(cli):
 
 def test_import_exits_1_when_a_row_is_refused_and_keeps_the_others(api, cli):
     api.apply()
-    Path("calls.csv").write_text("id,output,ok\na,hello,yes\nb,,no\n")
+    Path("calls.csv").write_text("id,output,ok\na,hello,yes\na,goodbye,no\n")
     assert cli(*IMPORT, "--dry-run")[1].startswith("Dry run: 1 new, 0 duplicates, 0 unscored, 1 refused\nline 3: ")
     assert not Call.objects.exists()
     assert (cli(*IMPORT)[0], Call.objects.count()) == (1, 1)

@@ -24,10 +24,10 @@ def small_batches(monkeypatch):
 
 
 def test_it_counts_new_duplicate_unscored_and_refused_rows(saved):
-    result = bring_in(saved("id,output,ok\na,one,yes\na,one,yes\nb,two,maybe\nc,,no\na,other,no\nd,three,no\n"))
+    result = bring_in(saved("id,output,ok\na,one,yes\na,one,yes\nb,two,maybe\n,four,no\na,other,no\nd,three,no\n"))
     assert result.summary == "3 new, 1 duplicate, 1 unscored, 2 refused"
-    no_output, conflict = result.refused.lines()
-    assert no_output.startswith("line 5: Give `output`")
+    no_id, conflict = result.refused.lines()
+    assert no_id == "line 5: id: is required"
     assert conflict == "line 6: The call 'a' was already reported with other content."
 
 
@@ -86,7 +86,7 @@ def test_long_responses_go_in_smaller_batches(saved, monkeypatch):
 
 def test_all_refusals_are_counted_and_the_first_listed(saved, monkeypatch):
     monkeypatch.setattr(importing, "MOST_LISTED", 2)
-    assert bring_in(saved("id,output,ok\n" + "a,,yes\n" * 5)).refused.lines()[2:] == ["… and 3 more"]
+    assert bring_in(saved("id,output,ok\n" + ",hello,yes\n" * 5)).refused.lines()[2:] == ["… and 3 more"]
 
 
 def test_a_mostly_unscored_column_is_called_out_with_its_values(saved):

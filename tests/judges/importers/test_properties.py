@@ -3,7 +3,6 @@
 import copy
 import gzip
 import json
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, example, given, settings
@@ -12,7 +11,9 @@ from hypothesis import strategies as st
 from core.errors import Refusal
 from judges.contracts.reading import read_contract
 from judges.importers.drafting import writing
-from judges.importers.drafting.guessing import guess
+from judges.importers.drafting.choices import Choices
+from judges.importers.drafting.reading import read
+from judges.importers.drafting.survey import survey
 from judges.importers.spellings import Dates
 from judges.importers.tables import Table
 from tests.judges.importers.support import SAMPLES, bring_in, delimited, workbook
@@ -141,8 +142,8 @@ def test_any_text_is_a_date_or_a_clear_error(text):
 @given(records.map(json.dumps) | misshapen_results())
 @example('{"output": "a", "gpt-4 \\ud823\\udd09": false}')  # Beyond the basic plane, and not printable.
 def test_a_draft_is_always_a_valid_contract(saved, content):
-    if found := outcome(lambda: guess(Table(saved(content)), {})):
-        assert read_contract(writing.contract(writing.Draft(found, Path("calls.json")))).cells
+    if (reading := outcome(lambda: read(survey(Table(saved(content))), Choices()))) and reading.judges:
+        assert read_contract(writing.contract(reading)).cells
 
 
 @pytest.fixture
