@@ -52,9 +52,10 @@ def test_a_tools_results_go_from_init_to_a_status(follow, file):
 
 def test_langfuses_scores_go_from_init_to_a_status_with_a_link(cli, follow):
     assert "No column holds the response" in cli("init", SAMPLES / "langfuse.jsonl", "-o", "first.yaml")[1]
-    assert "supported: 2 scored, 1 unscored, 1 flagged" in follow(
+    assert "supported: 2 scored, 0 unscored, 1 flagged" in follow(
         SAMPLES / "langfuse.jsonl", "--url", "https://desk.example/{id}"
     )
+    assert [name for name, *_ in follow.commands].count("import") == 3  # Its graders ran on different traces.
 
 
 @pytest.mark.parametrize(
