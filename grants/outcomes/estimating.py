@@ -38,7 +38,7 @@ def estimate_periods(cell: Cell) -> Periods:
         return _period(study, weeks, added(*(totals[week] for week in weeks)), fair)
 
     numbers = sorted({week.week for week in traffic})
-    reflecting = {week.week for week, total in totals.items() if total["sent_back"]}
+    reflecting = {week.week for week, total in totals.items() if total["granted"] or total["sent_back"]}
     weeks = {date.fromordinal(7 * number + 1): period({number}) for number in numbers}
     return Periods(
         whole=period(set(numbers)),

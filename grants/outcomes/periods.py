@@ -27,7 +27,7 @@ class Period(BaseModel):
 
 class Headline(BaseModel):
     whole: Period = Period()
-    reflecting: Period | None = None  # The weeks in which any draft was sent back.
+    reflecting: Period | None = None  # The weeks with a grant or a retry.
     latest: Period = Period()  # The last week with any traffic.
 
     @property
@@ -42,14 +42,17 @@ class Periods(Headline):
 
 def across_cells(facets: Sequence[Period], everyone: Sequence[Period]) -> Period:
     """Add up the estimates of the `facets`, one cell for each, and the work of `everyone` on the surface."""
-    if not facets:
-        return Period(counts=_once([one.counts for one in everyone]))
+    counts = _once([one.counts for one in everyone])
+    if not facets or (counts.get("replaced") and not any(one.counts.get("replaced") for one in facets)):
+        return Period(
+            counts=counts
+        )  # The cells that reflected have no figure, and the idle ones cannot speak for them.
     # A cell that measures no gain still costs, and all of that is charged to the gains of the others.
     gaining = [one for one in facets if one.net_prevented]
     paid = [one.measured if any(one is other for other in gaining) else one.counts for one in everyone]
     sizes = {name: max(one.measured.get(name, 0) for one in facets) for name in ("drafts", "checked")}
     return Period(
-        counts=_once([one.counts for one in everyone]),
+        counts=counts,
         measured=_once(paid) | sizes,
         first=_sum([one.first for one in facets]),
         delivered=_sum([one.delivered for one in facets]),

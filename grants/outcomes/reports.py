@@ -24,7 +24,7 @@ class Outcomes(BaseModel):
     counted_at: datetime | None
     stale: bool = Field(description="Whether newer calls or labels are still to be counted.")
     whole_period: Figures
-    while_reflecting: Figures | None = Field(description="The weeks in which any draft was sent back.")
+    while_reflecting: Figures | None = Field(description="The weeks with a grant or a retry.")
     weeks: list[Week]
 
     @property

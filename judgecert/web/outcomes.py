@@ -29,7 +29,7 @@ def surface_outcomes(request: HttpRequest, user: User, surface: str) -> HttpResp
 
 
 def _shown(outcomes: Outcomes) -> dict[str, object]:
-    weeks = [week for week in outcomes.weeks if week.sent_back] or outcomes.weeks
+    weeks = [week for week in outcomes.weeks if week.added_calls.total] or outcomes.weeks
     return {
         "outcomes": outcomes,
         "figures": outcomes.leading,

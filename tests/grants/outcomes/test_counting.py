@@ -9,6 +9,7 @@ from judges.cells import cells
 from tests.grants.outcomes.support import RETRIES, USAGE, outcomes, reflected, retry_of
 from tests.support import facets
 from tests.support.contracts import CELL, call, calls
+from tests.support.labels import import_rows
 
 TWO = facets.own_questions("facts", "tone")
 SURFACE = "/surfaces/reply"
@@ -68,12 +69,23 @@ def test_a_surface_pays_for_each_retry_once_whatever_order_its_calls_come_in(api
     assert (whole["added_cost"]["judge"], whole["added_cost"]["complete"]) == (0.25, False)
 
 
-def test_repeats_cost_but_enter_no_rate_and_other_modes_do_neither(api, clock):
+def test_repeats_and_picked_drafts_cost_but_enter_no_rate_and_other_modes_do_neither(api, clock):
     api.to_grant()
-    again = [call(1, id="call-7001", usage=USAGE), retry_of(7001, usage=USAGE)]
+    again = [call(1, id="call-7001", usage=USAGE), retry_of(7001, usage=USAGE), call(800, picked=True, usage=USAGE)]
     api.report([*again, *calls(5, start=500, mode="test"), *calls(5, start=600, mode="replay"), retry_of(404_404)])
     whole = outcomes(api, clock)["whole_period"]
-    assert (whole["first_drafts"], whole["left_out"], whole["added_cost"]["total"]) == (120, 1, 0.06)
+    assert (whole["first_drafts"], whole["left_out"], whole["added_cost"]["total"]) == (120, 2, 0.07)
+    assert "A judging policy picked 1 draft," in api.browser("aud").get(f"/cells/{CELL}/outcomes").text
+
+
+def test_a_withdrawn_import_is_counted_no_more(api, clock):
+    api.apply()
+    api.report(calls(5, start=500))
+    path = f"/imports/{import_rows(reflected(range(10))).import_id}/withdrawal"
+    assert outcomes(api, clock)["whole_period"]["first_drafts"] == 15
+    api.ok("ops", path, {"confirmation": api.ok("ops", path)["confirmation"]})
+    whole = outcomes(api, clock)["whole_period"]
+    assert (whole["first_drafts"], whole["sent_back"]) == (5, 0)
 
 
 def test_retries_that_name_each_other_in_a_circle_end_the_count(api, clock):
