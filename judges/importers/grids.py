@@ -17,6 +17,7 @@ Line = tuple[int, list[str]]
 DELIMITERS = ",;\t|"
 SAMPLE_CHARACTERS = 2**22
 SAMPLE_ROWS = 60
+FENCE = "```"  # It ends a table that was copied from a chat.
 SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 
 csv.field_size_limit(2**26)
@@ -36,7 +37,7 @@ def delimited(text: IO[str], header: int | None) -> Iterator[Line]:
 
 def under_header(lines: Iterable[Line], header: int | None) -> tuple[int | None, Iterator[Row]]:
     """Give the line of the header, which is found if it is not given, and the rows under it."""
-    filled = (line for line in lines if line[0] >= (header or 0) and any(cell.strip() for cell in line[1]))
+    filled = (line for line in lines if line[0] >= (header or 0) and line[1] != [FENCE] and "".join(line[1]).strip())
     start = list(islice(filled, SAMPLE_ROWS))
     if header is not None and (not start or start[0][0] != header):
         detail = f"There is no header on line {header}."

@@ -62,14 +62,21 @@ def _has_response(values: Values) -> bool:
 
 def _by_key(document: Values) -> Unpacked | None:
     """Read an object of objects, whose outer keys are either the columns or the rows."""
-    inner = list(document.values())
-    if len(inner) < 2 or not _all(dict, inner) or not inner[0]:
+    inner = {key: value for key, value in document.items() if isinstance(value, dict) and value}
+    first = next(iter(inner.values()), {}).keys()
+    if len(inner) < 2 or not all(
+        2 * len(first & one.keys()) >= max(len(first), len(one) / 2) for one in inner.values()
+    ):
         return None
-    keys = inner[0].keys()
-    if all(one.keys() == keys for one in inner) and _as_columns(document) >= _as_columns(keys):
-        return Unpacked(_indexed(list(keys), [{name: document[name][key] for name in document} for key in keys]))
-    alike = all(2 * len(keys & one.keys()) >= len(keys) for one in inner)
-    return Unpacked(_indexed(list(document), inner)) if alike and "output" not in document else None
+    keys = dict.fromkeys(key for one in inner.values() for key in one)
+    numbered = all(key.isdecimal() for key in keys)
+    if len(inner) < len(document) and not numbered:  # Only beside a sure table is another value a mere note.
+        return None
+    if _as_columns(inner) < _as_columns(keys):
+        return None if "output" in document else Unpacked(_indexed(list(inner), list(inner.values())))
+    if not numbered and any(len(one) < len(keys) for one in inner.values()):
+        return None
+    return Unpacked(_indexed(list(keys), [{name: one.get(key) for name, one in inner.items()} for key in keys]))
 
 
 def _as_columns(keys: Collection[str]) -> tuple[bool, int, int]:

@@ -1,6 +1,7 @@
 """A file with a row for each metric, turned into one row for each response. The rows wait on disk, in any order."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from judges.importers.rows import GraderResult, Row, is_blank, lookup, loosely, 
 from judges.importers.scratch import scratch
 from judges.importers.spellings import is_nothing, plain_number, read_boolean
 from judges.importers.tools.results import SCORES, failure
+from judges.scales import as_text
 
 Read = Callable[[], Iterator[Row]]
 
@@ -76,21 +78,31 @@ def find_pivot(read: Read, option: str | None) -> Pivot | None:
 def pivoted(rows: Iterable[Row], pivot: Pivot) -> Iterator[Row]:
     """Gather the rows that agree in everything that is not a metric's own, so that no two responses are mixed."""
     apart = {pivot.metric, pivot.score, *pivot.roles.values(), *pivot.own}
+    spellings: dict[str, str] = {}
     with scratch() as responses:
         for row in rows:
             if row.fault or not text_at(row.values, pivot.metric):
                 yield Row(row.line, {}, row.fault or f"Its {pivot.metric!r} is empty.")
             else:
-                shared = {name: value for name, value in row.values.items() if name not in apart}
-                responses.add(sorted(item for item in shared.items() if not is_blank(item[1])), (row.line, row.values))
+                name = text_at(row.values, pivot.metric)
+                name = spellings.setdefault(_tidied(name).casefold().rstrip("."), name)
+                shared = {
+                    c: _tidied(value) for c, value in row.values.items() if c not in apart and not is_blank(value)
+                }
+                responses.add(sorted(shared.items()), (row.line, name, row.values))
         for same in responses.lists():
             rounds: dict[int, dict[str, dict[str, Any]]] = defaultdict(dict)
             times = Counter[str]()
-            for _, values in same:
-                times[name := text_at(values, pivot.metric)] += 1
+            for _, name, values in same:
+                times[name] += 1
                 rounds[times[name]][name] = values
             for number, by_metric in rounds.items():
                 yield _gathered(same[0][0], number, by_metric, pivot)
+
+
+def _tidied(value: Any) -> str:
+    """Give a value without the differences that only typing makes."""
+    return unicodedata.normalize("NFKC", as_text(value)).strip()
 
 
 def _named(option: str, columns: list[str]) -> tuple[str, str]:
@@ -122,13 +134,13 @@ def _varying(rows: Iterable[Row], anchor: list[str], metric: str) -> set[str] | 
             metrics.add(text_at(row.values, metric))
             if len(metrics) > MOST_METRICS:
                 return None
-            responses.add([text_at(row.values, column) for column in anchor], row.values)
+            responses.add([_tidied(row.values.get(column)) for column in anchor], row.values)
         for same in responses.lists():
             names = {text_at(values, metric) for values in same}
             total, together = total + len(same), together + len(same) * (len(names) > 1)
             if len(same) == len(names) > 1:  # Where a metric repeats, what differs may be what tells responses apart.
                 plain += 1
-                varying.update(c for c in same[0] if any(values.get(c) != same[0][c] for values in same))
+                varying.update(c for c in same[0] if len({_tidied(values.get(c)) for values in same}) > 1)
     if 2 * together <= total:
         return None
     return {column for column, times in varying.items() if 2 * times > plain or not is_an_id(column)}
@@ -139,8 +151,8 @@ def _gathered(line: int, round_: int, by_metric: dict[str, dict[str, Any]], pivo
     if pivot.prefix != SCORES:
         used = {pivot.metric, pivot.score}
     first, *others = by_metric.values()
-    agreed = (c for c in first if c not in used | pivot.own and all(other.get(c) == first[c] for other in others))
-    values = {column: first[column] for column in agreed}
+    differing = {c for c in pivot.roles.values() if any(other.get(c) != first.get(c) for other in others)}
+    values = {column: value for column, value in first.items() if column not in used | pivot.own | differing}
     if round_ > 1 and "id" in values and pivot.prefix == SCORES:  # Judged again, as in a tool's results.
         values["id"] = f"{values['id']}#{round_}"
     verdicts = {}

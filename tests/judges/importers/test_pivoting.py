@@ -27,6 +27,10 @@ def test_a_row_for_each_metric_becomes_a_row_for_each_response(table):
     assert long.remarks == ["Read a row for each 'metric', and gathered its 'score' into columns scores.NAME."]
 
 
+def test_slips_of_typing_make_no_new_metric_or_response(table):
+    assert values(table([*LONG[:3], ["2 ", " No.", "Tone.", "5"]])) == WIDE
+
+
 def test_an_id_of_the_rows_own_does_not_keep_them_apart(table):
     first, _ = values(table([[f"r{number}", *row[1:]] for number, row in enumerate(LONG)]))
     assert (first["scores.facts"], first["scores.tone"], "id" in first) == ("1", "4", False)

@@ -35,6 +35,7 @@ FORMS = {
     "index column": delimited([[name, *row] for name, row in zip(["", "0", "1"], GRID, strict=True)]),
     "a column twice over": delimited([[row[0], *row] for row in GRID]),
     "two files end to end": delimited([GRID[0], GRID[1], GRID[0], GRID[2]]),
+    "fenced csv": f"```csv\n{CLEAN}```\n",
     "gzip": gzip.compress(CLEAN.encode()),
     "json": json.dumps(ROWS, indent=2),
     "wrapped json": json.dumps({"calls": ROWS}, indent=2),
@@ -43,6 +44,7 @@ FORMS = {
     **{f"pandas' {layout}": FRAME.to_json(orient=layout) for layout in ("columns", "index", "split", "records")},
     **{f"{layout} by id": FRAME.set_index("id").to_json(orient=layout) for layout in ("columns", "index", "split")},
     "pandas' table": FRAME.to_json(orient="table", index=False),
+    "columns beside a note": json.dumps({"note": "March"} | json.loads(FRAME.to_json())),
     "a list for each column": json.dumps(FRAME.to_dict("list")),
     "arrays under a header": json.dumps(GRID),
     "rows beside a summary": json.dumps({"summary": "Two cases.", "models": [{"name": "a"}], "cases": ROWS}),
@@ -144,6 +146,14 @@ def test_a_damaged_inspect_log_names_the_member(saved):
     log[at : at + 20] = bytes(20)
     with pytest.raises(Refusal, match=r"samples/2_epoch_1\.json is damaged"):
         list(Table(saved(bytes(log))))
+
+
+def test_a_value_that_a_column_lacks_is_empty(saved):
+    columns = {"id": {"0": "a", "1": "b"}, "ok": {"1": True}}
+    assert [row.values for row in Table(saved(json.dumps(columns)))] == [
+        {"id": "a", "ok": None},
+        {"id": "b", "ok": True},
+    ]
 
 
 def test_pandas_values_layout_has_numbered_columns(saved):
