@@ -35,12 +35,10 @@ def digest_of_output(output: Any) -> str:
 
 
 def _parts_of_span(span: Span) -> Iterator[Score | Text]:
-    response, ours = {} if span.is_evaluator else response_fields(span.attributes), our_fields(span.attributes)
-    if span.is_evaluator or (span.links and not response and "output" not in ours):
-        # It carries a later result to the one span that it links to. Its parent says nothing.
-        judged, carried = span.links[0] if len(span.links) == 1 else span.id if "output" in ours else None, ours
-    else:
-        judged, carried = span.id, {}
+    response = {} if span.is_evaluator else response_fields(span.attributes)
+    ours = our_fields(span.attributes)
+    judged = _judged_span(span, has_response=bool(response) or "output" in ours)
+    carried = {} if judged == span.id else ours
     scores = [*_open_inference_scores(span, judged, carried)]
     scores += [_gen_ai_score(one, judged, carried) for one in span.events if GEN_AI_KEYS["name"] in one.attributes]
     yield from scores
@@ -50,6 +48,14 @@ def _parts_of_span(span: Span) -> Iterator[Score | Text]:
     if span.id and (response or ours or (judged == span.id and (scores or is_of_a_model))):
         yield _text(span, response)
     yield from (_text(one, response_fields(one.attributes)) for one in span.events if _holds_content(one))
+
+
+def _judged_span(span: Span, *, has_response: bool) -> SpanId | None:
+    """Say which span the results on this one judge. A later result has a link, and its parent says nothing."""
+    is_carrier = span.is_evaluator or (bool(span.links) and not has_response)
+    if is_carrier and len(span.links) == 1:
+        return span.links[0]
+    return span.id if has_response or not is_carrier else None
 
 
 def _holds_content(event: Event) -> bool:

@@ -77,10 +77,10 @@ def _loss(one: Pairing, is_last_chance: bool) -> Fate | None:
         return Fate(one, Outcome.WRONG_CELL, unknown_cell(as_text(one.fields["cell"])).detail)
     if one.cell and not one.score.token_scope.covers(one.cell.name):
         return Fate(one, Outcome.WRONG_CELL, f"The token is limited to {listing(one.score.surfaces)}.")
-    # Until then, its span may still name another cell.
-    is_placed = is_last_chance or (one.has_span and one.has_text) or "cell" in one.score.body["fields"]
     if not one.score.body["by_judge"]:
         return Fate(one, Outcome.NOT_THE_JUDGE)
+    # Otherwise a span that is still to come may name another cell.
+    is_placed = is_last_chance or (one.has_span and one.has_text) or "cell" in one.score.body["fields"]
     if is_placed and not one.cell:
         return Fate(one, Outcome.NO_CELL, f"It came from the service {one.score.body['service']!r}.")
     if is_placed and not one.dimension:
