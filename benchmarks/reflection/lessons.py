@@ -19,7 +19,8 @@ COMMON, RARE = 0.3, 0.02
 HEEDED = 0.8  # The share of a slip that its lesson prevents.
 MISLED = 0.6  # The rate of a slip whose lesson has become wrong, while that lesson is handed.
 MENDS = 0.9
-WINDOW, NEAR = 10, 0.05  # Recovery is a mean over so many jobs that comes this near to the level before the change.
+# A memory has recovered once the mean of so many jobs is this low. The three best lessons would give 22%.
+WINDOW, RECOVERED = 10, 0.27
 
 CELL = desk_cell("style", ["tone", "clarity"])
 WORDING = {name: name for name in EARLY + LATE}
@@ -44,11 +45,11 @@ MEMORIES: dict[str, Callable[[], Lessons | None]] = {
     "None": lambda: None,
     "Permanent, oldest 3": lambda: Lessons(WORDING, Permanent()),
     "Permanent, newest 3": lambda: Lessons(WORDING, Permanent(newest_first=True)),
+    "Fading, best 3": lambda: Lessons(WORDING),
     "Permanent, all": lambda: Lessons(WORDING, Permanent(), most=len(WORDING)),
-    "Fading, never dropped": lambda: Lessons(WORDING, drop_below=0),
-    "Fading": lambda: Lessons(WORDING),
+    "Fading, all": lambda: Lessons(WORDING, most=len(WORDING)),
 }
-PLOTTED = ("None", "Permanent, oldest 3", "Permanent, newest 3", "Fading")
+PLOTTED = tuple(MEMORIES)[:4]
 # Each names the lessons that become wrong at the change.
 CHANGES = {"Other slips become common": (), "And an old lesson becomes wrong": EARLY[:1]}
 
@@ -66,13 +67,9 @@ class Curve(NamedTuple):
         return np.array([self.slipped[start : job + 1].mean() for job, start in enumerate(starts)])
 
     @property
-    def settled(self) -> float:
-        return float(self.slipped[CHANGE // 2 : CHANGE].mean())
-
-    @property
     def recovery(self) -> int | None:
-        """The jobs after the change by which the share is back near its settled level."""
-        back = self.smoothed[CHANGE + WINDOW - 1 :] <= self.settled + NEAR
+        """The jobs that it takes after the change to recover."""
+        back = self.smoothed[CHANGE + WINDOW - 1 :] <= RECOVERED
         return int(back.argmax()) + WINDOW if back.any() else None
 
 
@@ -86,9 +83,8 @@ class Producer:
 
     def __call__(self, request: Request, feedback: Feedback | None) -> list[str]:
         if feedback:
-            return [
-                slip for slip in feedback.draft.output if slip not in feedback.failures or self.rng.random() > MENDS
-            ]
+            mended = [slip for slip in feedback.failures if self.rng.random() < MENDS]
+            return [slip for slip in feedback.draft.output if slip not in mended]
         self.handed = len(request.lessons)
         return [slip for slip in WORDING if self.rng.random() < self._rate(slip, taught=slip in request.lessons)]
 
@@ -127,13 +123,13 @@ def simulate_all(runs: int, seed: int) -> dict[str, dict[str, Curve]]:
 
 def table(curves: dict[str, dict[str, Curve]]) -> str:
     lines = [
-        "| At the change | Lessons | Jobs 51–100 | Jobs 101–200 | Jobs to recover | Lessons a prompt |",
+        "| At the change | Lessons | Jobs 1–100 | Jobs 101–200 | Jobs to recover | Lessons a prompt |",
         "|---|---|---|---|---|---|",
     ]
     for change, memories in curves.items():
         for place, (memory, curve) in enumerate(memories.items()):
-            recovery = (curve.recovery or "never") if curve.handed.any() else ""
-            shares = f"{curve.settled:.0%} | {curve.slipped[CHANGE:].mean():.0%}"
+            recovery = curve.recovery or "never"
+            shares = f"{curve.slipped[:CHANGE].mean():.0%} | {curve.slipped[CHANGE:].mean():.0%}"
             handed = curve.handed[CHANGE:].mean()
             lines.append(f"| {'' if place else change} | {memory} | {shares} | {recovery} | {handed:.1f} |")
     return "\n".join(lines)
