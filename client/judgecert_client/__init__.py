@@ -8,7 +8,8 @@ from judgecert_client.frames import Preview, Replay
 from judgecert_client.grounded import AsyncGroundedJudge, GroundedJudge
 from judgecert_client.judging import Judgement, Response, Ungrounded, Usage
 from judgecert_client.lessons.fading import Lesson, Slip
-from judgecert_client.lessons.stores import LessonStore, MemoryStore, SQLiteStore
+from judgecert_client.lessons.sqlite import SQLiteStore
+from judgecert_client.lessons.stores import LessonStore, MemoryStore
 from judgecert_client.lessons.teaching import Lessons
 from judgecert_client.outbox import Counts
 from judgecert_client.policy.choosing import JudgingPolicy

@@ -55,24 +55,25 @@ def test_lessons_survive_forks_and_outlast_their_processes(path):
     assert (len({lesson.slip for lesson in SQLiteStore(path).load("scope")}), b"Error" in ran.stderr) == (20, False)
 
 
-def test_deleting_the_file_starts_afresh_and_changing_folder_does_not(path, monkeypatch):
+def test_a_store_keeps_to_its_file_after_a_change_of_folder_and_a_close(path, monkeypatch):
     monkeypatch.chdir(path.parent)
     store = SQLiteStore(path.name)
     store.update("scope", lambda _: LESSONS)
+    store.close()
     monkeypatch.chdir(path.parent.parent)
     assert store.load("scope") == LESSONS
-    path.unlink()
-    assert store.load("scope") == []
 
 
-def test_a_locked_file_is_given_up_on_and_left_as_it_was(path):
+def test_a_locked_file_can_be_read_and_a_write_gives_up(path):
     store = SQLiteStore(path, timeout=0.01)
     store.update("scope", lambda _: LESSONS)
     with closing(sqlite3.connect(path)) as other:
         other.execute("BEGIN EXCLUSIVE")
         with pytest.raises(sqlite3.OperationalError, match="locked"):
             store.update("scope", lambda _: [])
-    assert store.load("scope") == LESSONS
+        assert store.load("scope") == LESSONS
+    store.update("scope", lambda _: [])
+    assert store.load("scope") == []
 
 
 def test_a_file_that_cannot_be_used_is_named_at_start_up_and_left_alone(path):

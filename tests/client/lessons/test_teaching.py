@@ -150,8 +150,8 @@ def test_only_a_few_are_handed_and_the_wording_may_decline(desk):
 def test_no_word_of_one_customer_reaches_the_wording_the_store_or_another_prompt(desk, server, tmp_path):
     desk.lessons = Lessons(lambda *given: repr(given), SQLiteStore(tmp_path / "lessons.db"))
     desk.job("long SECRET", "tone SECRET", "SECRET", request=Request("SECRET", grounding="SECRET", group="SECRET"))
-    del server.calls[:]
     assert len(handed := desk.job("good")) == 2
+    desk.lessons.store.close()
     assert "SECRET" not in repr(handed) + (tmp_path / "lessons.db").read_text("latin-1")
     assert "Slip" not in json.dumps(server.calls)
 
