@@ -125,7 +125,8 @@ class GrantOfCell(Route):
         """Whether the judge that you are running may be reflected against."""
         body = grant_status(cell_name(**path), **vars(query)).model_dump_json()
         headers = {"ETag": f'"{sha256(body)[:32]}"', "Cache-Control": "private, no-cache"}
-        if headers["ETag"] in parse_etags(request.META.get("HTTP_IF_NONE_MATCH", "")):
+        # A proxy that compresses the reply weakens its tag, and RFC 9110 has this header match either way.
+        if {"*", headers["ETag"], f"W/{headers['ETag']}"} & set(parse_etags(request.headers.get("If-None-Match", ""))):
             return HttpResponseNotModified(headers=headers)
         return HttpResponse(body, content_type="application/json", headers=headers)
 

@@ -130,7 +130,9 @@ def test_a_model_alone_is_not_granted_where_it_cannot_tell_two_judges_apart(gran
 def test_a_grant_is_read_for_what_the_caller_runs_and_no_etag_outlives_it(granted):
     first = granted.send("bot", f"/cells/{CELL}/grant?model=model-1")
     cached = {"If-None-Match": first["ETag"]}
-    assert granted.send("bot", f"/cells/{CELL}/grant?model=model-1", headers=cached).status_code == 304
+    for tags, status in ((first["ETag"], 304), (f'"old", W/{first["ETag"]}', 304), ("*", 304), ('W/"old"', 200)):
+        reply = granted.send("bot", f"/cells/{CELL}/grant?model=model-1", headers={"If-None-Match": tags})
+        assert (reply.status_code, reply["ETag"]) == (status, first["ETag"])
     for query in ("model=model-2", "fingerprint=abc", "model="):
         other = granted.send("bot", f"/cells/{CELL}/grant?{query}", headers=cached).json()
         assert (other["granted"], other["reason"], other["max_retries"]) == (False, "identity_mismatch", 0)
