@@ -1,6 +1,7 @@
 """Ceilings on what a client may send. All are far above real use; docs/reference.md lists them."""
 
 BODY_BYTES = 64 * 2**20
+REQUEST_VALUES = 2_000_000  # In JSON or protobuf. Once parsed, an empty list takes twenty times its three bytes.
 BATCH_CALLS = 1_000
 DRAFT_CALLS = 50
 CALL_CHARACTERS = 2_000_000

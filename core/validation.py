@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, V
 from pydantic_core import ErrorDetails
 
 from core import limits
-from core.errors import Refusal
+from core.errors import Refusal, TooLarge
 from core.prose import near, shorten
 
 SLUG = r"[a-z0-9][a-z0-9._-]*"
@@ -22,6 +22,7 @@ PATTERN_HINTS = {
     NO_NUL: "must not hold a NUL character",
 }
 MOST_FAULTS = 20
+CHUNK = 2**20
 # The zone of a time that was given without one. It is UTC in every way, but can be told apart with `is`.
 ASSUMED_UTC = timezone(timedelta(0), "UTC")
 
@@ -71,6 +72,38 @@ def load_json(text: str | bytes, **options: Any) -> Any:
         raise too_deep() from None
     except ValueError as error:
         raise Refusal("invalid_json", f"Not valid JSON: {error}") from None
+
+
+def load_request_json(body: str | bytes, **options: Any) -> Any:
+    """Parse JSON that a client sent, unless it holds too many values."""
+    if len(body) > limits.REQUEST_VALUES:
+        text = body if isinstance(body, str) else body.decode(json.detect_encoding(body), "replace")
+        if has_too_many_values(text):
+            raise too_many_values()
+    return load_json(body, **options)
+
+
+def has_too_many_values(text: str) -> bool:
+    """Count the values in JSON without building them: each follows a comma or a bracket that is in no string."""
+    if _value_marks(text) <= limits.REQUEST_VALUES:
+        return False
+    text = text.replace("\\\\", "").replace('\\"', "")
+    values = quotes = 0
+    for start in range(0, len(text), CHUNK):
+        pieces = text[start : start + CHUNK].split('"')
+        values += _value_marks("".join(pieces[quotes % 2 :: 2]))
+        quotes += len(pieces) - 1
+        if values > limits.REQUEST_VALUES:
+            return True
+    return False
+
+
+def _value_marks(text: str) -> int:
+    return text.count(",") + text.count("[") + text.count("{")
+
+
+def too_many_values() -> TooLarge:
+    return TooLarge("body_too_large", f"The body is over the limit of {limits.REQUEST_VALUES:,} values.")
 
 
 def nested_values(value: Any, depth: int = 0) -> Iterator[Any]:

@@ -9,10 +9,9 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from core import jobs, limits
+from core import jobs
 from core.accounts.tokens import TokenScope
 from core.canonical import compact, digest
-from core.errors import TooLarge
 from core.locks import Lock, hold
 from core.sql import one_of
 from telemetry import expiry
@@ -22,11 +21,11 @@ from telemetry.pairing import Directory
 from telemetry.parts import parts_of
 from telemetry.records import Event
 from telemetry.settling import gather, settle
+from telemetry.sizing import LEAST_BYTES, require_room
 
 P = TypeVar("P", Score, Text)
 
 CHUNK = 1000  # Parts to a transaction. A request that fails midway can be sent again, since repeats add nothing.
-LEAST_BYTES = 1024  # That a part is taken to fill, so that a limit on bytes is one on rows too.
 MOST_MESSAGES = 5
 
 
@@ -69,8 +68,8 @@ class Intake:
                 found[part.digest], self.places[part.digest] = part, place
                 self.sizes[part.digest] = max(len(text.encode()), LEAST_BYTES)
                 total += self.sizes[part.digest]
-                _require_room(total)
-            _require_room(total)
+                require_room(total)
+            require_room(total)
         return list(found.values())
 
     @transaction.atomic
@@ -115,13 +114,6 @@ class Intake:
         for part in parts:
             part.position = position = position + self.sizes[part.digest]
         return rows.bulk_create(parts)
-
-
-def _require_room(total: int) -> None:
-    if total > limits.TELEMETRY_REQUEST_BYTES:
-        most = limits.TELEMETRY_REQUEST_BYTES // 2**20
-        detail = f"A request is limited to {most} MiB, where each record, score and text counts as at least 1 KiB."
-        raise TooLarge("batch_too_large", f"{detail} Send smaller batches.")
 
 
 def _unseen_scores(scores: list[Score]) -> list[Score]:

@@ -23,8 +23,9 @@ from core import limits
 from core.errors import Refusal
 from core.http.bodies import too_large
 from core.prose import shorten
-from core.validation import load_json
-from telemetry.records import Attributes, Event, Span, SpanId
+from core.validation import load_request_json
+from telemetry import sizing
+from telemetry.records import OURS, Attributes, Event, Span, SpanId
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
 INVALID = "invalid_otlp"
@@ -59,7 +60,7 @@ def read_spans(body: bytes, media_type: str) -> Iterator[Span]:
     request = ExportTraceServiceRequest()
     _parse(body, media_type, request)
     for group in request.resource_spans:
-        resource = _attributes(group.resource.attributes)
+        resource = _resource(group.resource.attributes)
         for span in (span for scope in group.scope_spans for span in scope.spans):
             id, start, end = _span_id(span), span.start_time_unix_nano, span.end_time_unix_nano
             yield Span(
@@ -81,7 +82,7 @@ def read_events(body: bytes, media_type: str) -> Iterator[Event]:
     request = ExportLogsServiceRequest()
     _parse(body, media_type, request)
     for group in request.resource_logs:
-        resource = _attributes(group.resource.attributes)
+        resource = _resource(group.resource.attributes)
         for record in (record for scope in group.scope_logs for record in scope.log_records):
             at = _moment(record.time_unix_nano or record.observed_time_unix_nano)
             yield Event(_span_id(record), _attributes(record.attributes), resource, at)
@@ -111,16 +112,23 @@ def write(message: Message, media_type: str) -> tuple[bytes, str]:
 def _parse(body: bytes, media_type: str, request: Message) -> None:
     try:
         if media_type == PROTOBUF:
+            sizing.check_protobuf(body, request.DESCRIPTOR)
             request.ParseFromString(body)
         elif media_type != JSON:
             raise Unsupported("unsupported_type", f"Send {PROTOBUF} or {JSON}, not {shorten(media_type)!r}.")
-        # A bare NaN is read as the string that protobuf expects, so that one score cannot fail its batch.
-        elif isinstance(document := load_json(body or "{}", object_hook=_as_protobuf_json, parse_constant=str), dict):
-            json_format.ParseDict(document, request, ignore_unknown_fields=True)
         else:
-            raise Refusal(INVALID, "The body must be a JSON object.")
+            json_format.ParseDict(_document(body), request, ignore_unknown_fields=True)
     except (DecodeError, json_format.ParseError) as error:
         raise Refusal(INVALID, f"The body is not an {type(request).__name__}: {shorten(str(error), 500)}") from None
+
+
+def _document(body: bytes) -> dict[str, Any]:
+    # A bare NaN is read as the string that protobuf expects, so that one score cannot fail its batch.
+    document = load_request_json(body or "{}", object_hook=_as_protobuf_json, parse_constant=str)
+    if not isinstance(document, dict):
+        raise Refusal(INVALID, "The body must be a JSON object.")
+    sizing.check_json(document)
+    return document
 
 
 def _as_protobuf_json(found: dict[str, Any]) -> dict[str, Any]:
@@ -134,6 +142,11 @@ def _as_protobuf_json(found: dict[str, Any]) -> dict[str, Any]:
         elif isinstance(value, str) and not value.isascii():  # JavaScript's limit on a value's length cuts pairs.
             found[key] = value.encode(errors="replace").decode()
     return {key: value for key, value in found.items() if key.isascii()}  # No other key is a field's.
+
+
+def _resource(pairs: Iterable[KeyValue]) -> Attributes:
+    """Keep only what is used, since every record under the resource goes through it again."""
+    return _attributes(pair for pair in pairs if pair.key == "service.name" or pair.key.startswith(OURS))
 
 
 def _attributes(pairs: Iterable[KeyValue]) -> Attributes:

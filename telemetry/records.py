@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json
 
 from core.canonical import compact
+from core.validation import has_too_many_values
 
 Attributes = dict[str, Any]
 
@@ -50,7 +51,7 @@ def our_fields(attributes: Attributes) -> Attributes:
 
 def decoded(value: Any) -> Any:
     """Read the JSON list or object in a string. Anything else, such as one that was cut short, stays as it is."""
-    if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
+    if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))) or has_too_many_values(value):
         return value
     try:
         compact(parsed := from_json(value))  # Refuses NaN, which no call may hold.

@@ -17,6 +17,7 @@ from judgecert_client.identity import Document, boolean, fingerprint, identity_d
 from judgecert_client.scales import passes
 
 DEFAULT_RETRIES = 2
+MOST_MERGED = 2_000_000  # More than any contract that the server takes.
 
 
 class ContractError(ValueError):
@@ -96,7 +97,15 @@ def _reading(name: str) -> Iterator[None]:
 
 
 class _Constructor(SafeConstructor):
-    """Keeps dates as text, as the server does."""
+    """Keeps dates as text, and stops merge keys that multiply, as the server does."""
+
+    merged = 0
+
+    def flatten_mapping(self, node: Any) -> None:
+        super().flatten_mapping(node)
+        self.merged += len(node.value)
+        if self.merged > MOST_MERGED:
+            raise ContractError("The contract is not valid: its merge keys stand for too many values.")
 
 
 _Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 
 from core import limits
 from core.errors import TooLarge
-from core.validation import load_json
+from core.validation import load_request_json
 
 
 def raw_body(request: Request) -> bytes:
@@ -22,7 +22,7 @@ def raw_body(request: Request) -> bytes:
 
 
 def json_body(request: Request) -> Any:
-    return load_json(raw_body(request) or "{}")
+    return load_request_json(raw_body(request) or "{}")
 
 
 def too_large() -> TooLarge:

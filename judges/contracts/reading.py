@@ -4,50 +4,37 @@ import re
 from itertools import islice
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from core import limits
 from core.encodings import decode
-from core.errors import Refusal, TooLarge
-from core.validation import load_json, nested_values, too_deep, validated
+from core.errors import Refusal
+from core.validation import load_request_json, nested_values, too_deep, validated
+from judges.contracts.bounded_yaml import load_yaml, too_large
 from judges.contracts.schema import Contract
 
 INVALID = "invalid_contract"
 
 
-class DatesAsText(SafeConstructor):
-    """`index: 2026-01-31` must mean the same in YAML as in JSON, which has no dates."""
-
-
-DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
-
-
 def read_contract(source: bytes | str) -> Contract:
     if len(source) > limits.CONTRACT_BYTES:
-        raise TooLarge("contract_too_large", f"A contract is limited to {limits.CONTRACT_BYTES // 2**20} MiB.")
+        raise too_large(f"{limits.CONTRACT_BYTES // 2**20} MiB")
     data = _parse(source if isinstance(source, str) else decode(source))
     if data is None:
         raise Refusal(INVALID, "The contract is empty.")
-    # Aliases cost nothing until they are followed, so count while following them.
     if any(True for _ in islice(nested_values(data), limits.CONTRACT_VALUES, limits.CONTRACT_VALUES + 1)):
-        raise TooLarge(
-            "contract_too_large", f"A contract is limited to {limits.CONTRACT_VALUES:,} values, aliases included."
-        )
+        raise too_large(f"{limits.CONTRACT_VALUES:,} values")
     return validated(Contract, data, code=INVALID)
 
 
 def _parse(text: str) -> Any:
     try:
-        return load_json(text, object_pairs_hook=_without_repeats)
+        return load_request_json(text, object_pairs_hook=_without_repeats)
     except Refusal as refusal:
         if refusal.code != "invalid_json":
             raise
-    yaml = YAML(typ="safe", pure=True)  # YAML 1.2, in which `yes` and `no` are words.
-    yaml.Constructor = DatesAsText
     try:
-        return yaml.load(text)
+        return load_yaml(text)
     except MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise Refusal(INVALID, f"Not valid YAML or JSON: {place}{error.problem}{_unseen_cause(text)}") from None

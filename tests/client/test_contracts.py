@@ -64,6 +64,10 @@ def test_both_sides_read_scores_alike(vector, verdict):
         (json.dumps(contract(dimensions=[{"name": "ok"}])), "lacks the key 'question'"),
         (json.dumps(contract(dimensions=[OK | {"requires_confirmation": "maybe"}])), "neither true nor false"),
         ("cells: [", "not valid"),
+        (
+            "a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(40)),
+            "merge keys",
+        ),
         ("", "not valid"),
     ],
 )
