@@ -9,7 +9,7 @@ from core import limits
 from core.errors import TooLarge
 from core.validation import too_many_values
 
-LEAST_BYTES = 1024  # What each record, score and text is taken to fill.
+LEAST_BYTES = 1024  # That a part is taken to fill, so that a limit on bytes is one on rows too.
 RECORD_LISTS = {
     *("resource_spans", "resourceSpans", "scope_spans", "scopeSpans", "spans"),
     *("resource_logs", "resourceLogs", "scope_logs", "scopeLogs", "log_records", "logRecords"),
@@ -72,6 +72,8 @@ def _fields(body: bytes, at: int, end: int) -> Iterator[tuple[int, int, int]]:
 
 
 def _varint(body: bytes, at: int) -> tuple[int, int]:
+    if at < len(body) and body[at] < 0x80:  # Nearly all are this short.
+        return body[at], at + 1
     value = 0
     for place, byte in enumerate(body[at : at + 10]):
         value |= (byte & 0x7F) << 7 * place

@@ -70,7 +70,7 @@ CASES = {
         lambda _: read_contract(f"a: &a {'x' * 10_000}\nb: &b [{'*a, ' * 100}]\nc: [{'*b, ' * 1000}]"),
         "8 MiB, aliases included",
     ),
-    "millions of YAML values": (lambda _: read_contract(f"a: [{'1,' * 4_000_000}]"), "500,000 lines and commas"),
+    "millions of YAML values": (lambda _: read_contract(f"a: [{'1,' * 1_900_000}]"), "500,000 lines and commas"),
     "millions of JSON lists": (lambda _: load_request_json(b"[" + b"[]," * 20 * MIB + b"[]]"), "2,000,000 values"),
     "a gigabyte of OTLP": (lambda _: otlp.expand(gzipped(1024), "gzip"), "limit of 64 MiB"),
     "millions of spans": (lambda _: spans(field(1, field(2, b"\x12\x00" * 15 * MIB))), "Send smaller batches"),
@@ -82,7 +82,10 @@ CASES = {
         lambda _: spans(b'{"resourceSpans": [{"scopeSpans": [{"spans": [%s{}]}]}]}' % (b"{}," * 200_000), otlp.JSON),
         "Send smaller batches",
     ),
-    "a gigabyte on one line": (lambda folder: table(folder / "a.csv.gz", gzipped(1024)), "line or document of over"),
+    "half a gigabyte on one line": (
+        lambda folder: table(folder / "a.csv.gz", gzipped(512)),
+        "line or document of over",
+    ),
     "a stray cell": (
         lambda folder: table(folder / "a.xlsx", workbook(calls=[["id"], ["a"]], stray="BZ1048576")),
         "reaches as far as BZ1048576",
