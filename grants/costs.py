@@ -97,7 +97,7 @@ def cost_of(before: Holding, after: Holding) -> Cost:
     """Say what a cell lost between two moments. A successor that took over brings evidence of its own."""
     old, new = before.candidacy, after.candidacy
     new_judge, promoted = old.identity_id != new.identity_id, bool(new.staged_by)
-    soak_calls = _soak_calls(old) if new_judge and not promoted else 0
+    soak_calls = soak_size(old) if new_judge and not promoted else 0
     labels = _labelled(old) if new_judge and not (promoted and new.route != Route.FRAME) else 0
     return Cost(
         cell=new.cell.name,
@@ -111,7 +111,7 @@ def cost_of(before: Holding, after: Holding) -> Cost:
     )
 
 
-def _soak_calls(candidacy: Candidacy) -> int:
+def soak_size(candidacy: Candidacy) -> int:
     """Count the candidacy's evidence, reading only the calls that its tally has not reached."""
     tally = live_tally(candidacy)
     return tally.n + counting_calls(candidacy, Use.EVIDENCE).filter(id__gt=tally.last_call_id).count()

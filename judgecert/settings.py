@@ -26,6 +26,7 @@ SITE_URL = PUBLIC_URL or (ADDRESS_FILE.read_text() if ADDRESS_FILE.exists() else
 PROBE_PATHS = ("/healthz", "/readyz", "/metrics")  # Asked by IP address, over plain HTTP.
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", urlsplit(SITE_URL).hostname or ""]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+CSRF_FAILURE_VIEW = "judgecert.web.base.stale_token"
 SESSION_COOKIE_NAME = "judgecert_session"
 SESSION_COOKIE_AGE = 12 * 3600
 if PUBLIC_URL.startswith("https:"):  # The production settings: a proxy in front ends TLS, and says so.

@@ -16,7 +16,8 @@ from grants.outcomes import api as outcomes_api
 from judgecert.audit import api as audit_api
 from judgecert.web import accounts, audit, base, contracts, operating, review
 from judgecert.web.bridges import gains_and_losses
-from judgecert.web.cell import attest_labels, cell_page, move_monitoring, stop
+from judgecert.web.cell import cell_page
+from judgecert.web.cell_acts import attest_labels, move_monitoring, stop, withdraw_successor
 from judgecert.web.confirmation import confirmation
 from judgecert.web.disputes import settle_disputes
 from judgecert.web.examples import examples
@@ -26,7 +27,6 @@ from judgecert.web.mistakes import mistakes
 from judgecert.web.outcomes import cell_outcomes, surface_outcomes, unresolved
 from judgecert.web.overview import overview
 from judgecert.web.soak import soak_approval
-from judgecert.web.successors import withdraw
 from judgecert.web.surfaces import side_by_side
 from judgecert.web.trials import trial, trials
 from judgecert.web.workload import workload
@@ -122,7 +122,7 @@ urlpatterns = [
     path(f"{CELL}/successor/soak-approval", soak_approval, OF_SUCCESSOR, name="successor-soak-approval"),
     path(f"{CELL}/successor/confirmation", confirmation, OF_SUCCESSOR, name="successor-confirmation"),
     path(f"{CELL}/successor/bridge", gains_and_losses, OF_SUCCESSOR, name="successor-bridge"),
-    path(f"{CELL}/successor/withdraw", withdraw, name="withdraw-successor"),
+    path(f"{CELL}/successor/withdraw", withdraw_successor, name="withdraw-successor"),
     path(f"{CELL}/stop", stop, name="stop"),
     path(f"{CELL}/move", move_monitoring, name="move"),
     path(f"{CELL}/attest", attest_labels, name="attest"),

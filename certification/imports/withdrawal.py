@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from pydantic import BaseModel
 
@@ -11,10 +10,10 @@ from certification.evidence.calls import since_cut
 from certification.evidence.withdrawn import known_mistakes
 from certification.imports.reliance import reliance_on_calls, reliance_on_labels
 from certification.jobs import request_refresh
-from certification.labels.index import counting_labels
 from certification.labels.saving import lock_surface
 from certification.labels.withdrawing import withdraw_labels
 from certification.lifecycle.candidacies import Cause, live_candidacies, start_again
+from certification.lifecycle.cuts import labels_lost_in_a_cut
 from core.canonical import compact, digest, timestamp
 from core.errors import Conflict, NotFound
 from core.ledger.writing import record
@@ -22,7 +21,7 @@ from core.prose import count
 from judges.calls.withdrawing import calls_of, withdraw_calls
 from judges.cells import cells
 from judges.importers.recording import describe_import, subject_of
-from judges.models import Call, Cell, Import, Use
+from judges.models import Cell, Import
 
 
 class Cut(BaseModel):
@@ -93,16 +92,8 @@ def _mistakes_in(stored: Import, around: Iterable[Cell]) -> list[int]:
 
 
 def _cut(cell: Cell, because: str) -> Cut:
-    runs = list(live_candidacies().filter(cell=cell).select_related("identity"))
-    judged = Call.objects.filter(since_cut(cell), identity__in=list(cell.identities.all())).exclude(use=Use.BEFORE_CUT)
-    labels = counting_labels().filter(
-        Exists(judged.filter(response=OuterRef("response_id"))),
-        surface=cell.surface_id,
-        question_digest__in=[one.question_digest for run in runs for one in run.identity.dimensions],
-    )
-    return Cut(
-        cell=cell.name, because=because, labels=labels.count(), certified=any(run.certificate_id for run in runs)
-    )
+    certified = live_candidacies().filter(cell=cell).exclude(certificate=None).exists()
+    return Cut(cell=cell.name, because=because, labels=labels_lost_in_a_cut(cell), certified=certified)
 
 
 @transaction.atomic

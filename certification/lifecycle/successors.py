@@ -76,10 +76,12 @@ def _earlier_run(cell: Cell, identity: Identity) -> Candidacy | None:
 
 
 @transaction.atomic
-def withdraw(cell: Cell, *, actor: str, seen_candidacy: int | None = None) -> None:
+def withdraw(cell: Cell, *, actor: str, seen: tuple[int, int | None] | None = None) -> None:
+    """Withdraw the successor, if it is still the candidacy, with the certificate, that was `seen`."""
     cell = lock_cell(cell.pk)
-    if seen_candidacy not in (None, find_candidacy(cell, successor=True).pk):
-        raise Conflict("identity_changed", "Nothing was withdrawn: the successor is no longer the one that you saw.")
+    successor = find_candidacy(cell, successor=True)
+    if seen not in (None, (successor.pk, successor.certificate_id)):
+        raise Conflict("identity_changed", "The successor is no longer the one that you saw.")
     withdraw_successor(cell, Cause.WITHDRAWN, f"Withdrawn by {actor}.", actor=actor)
 
 

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 
@@ -27,7 +29,7 @@ def page(*roles: Role, methods: tuple[str, ...] = ("GET", "HEAD")) -> Callable[[
         @wraps(view)
         def guarded(request: HttpRequest, **path: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
-                return _to_login(request)
+                return _to_login(request, can_return="GET" in methods)
             try:
                 require(request.user, roles)
                 response = view(request, request.user, **path)
@@ -63,10 +65,28 @@ def filled(fields: QueryDict, *names: str) -> dict[str, str]:
     return {name: value for name in names if (value := fields.get(name))}
 
 
-def _to_login(request: HttpRequest) -> HttpResponse:
-    back = request.get_full_path() if request.method == "GET" else "/"
+def _to_login(request: HttpRequest, *, can_return: bool) -> HttpResponse:
+    if request.method == "POST" and _is_from_a_page(request):
+        messages.warning(request, "Your login had ended, so nothing was done. Log in to get back what you typed.")
+    back = request.get_full_path() if can_return else "/"
     response = redirect_to_login(back)
     return HttpResponseClientRedirect(response.url) if "HX-Request" in request.headers else response
+
+
+def _is_from_a_page(request: HttpRequest) -> bool:
+    """Whether a person will see the answer. The desk's script, which sends things again, tells them itself."""
+    return "X-Desk" not in request.headers
+
+
+def stale_token(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """Answer a POST that failed the CSRF check. Logging in from another tab is enough to cause that."""
+    page_it_was_on = request.headers.get("Referer", "")
+    is_ours = url_has_allowed_host_and_scheme(page_it_was_on, {request.get_host()})
+    if is_ours and "token" in reason and _is_from_a_page(request):
+        messages.warning(request, "Nothing was done: the page was older than your login. Check it, and send it again.")
+        return HttpResponseRedirect(page_it_was_on)
+    detail = f"Nothing was done: the form did not come from this site, or the browser keeps no cookies. ({reason})"
+    return refused(request, 403, "forbidden", detail)
 
 
 def refused(request: HttpRequest, status: int, code: str, detail: str) -> HttpResponse:

@@ -1,29 +1,22 @@
-"""One cell: where it stands, its evidence, and the way to stop it."""
+"""One cell: where it stands, and its evidence."""
 
-from django.conf import settings
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 
 from certification.evidence.dossier import Dossier
 from certification.labels.holds import held_imports
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.status import status_of
 from certification.models import Certificate
-from certification.review.api import Attested
-from certification.review.attesting import attest, summarise
+from certification.review.attesting import summarise
 from certification.review.blindness import hidden_response_ids
-from core.accounts.roles import READERS, STOPPERS, Role
+from core.accounts.roles import READERS
 from core.models import User
-from core.validation import validated
-from grants import revocation
-from grants.api import Reason
 from grants.models import latest_grant
-from grants.monitoring.moving import move_grant
 from grants.outcomes.reports import headline_of
 from grants.status import grant_status
 from judgecert.web import panels
-from judgecert.web.base import ACTION, filled, page
+from judgecert.web.base import page
 from judgecert.web.bridges import bridge_panel
 from judgecert.web.examples import examples_of
 from judgecert.web.soak import carry_over
@@ -53,7 +46,6 @@ def cell_page(request: HttpRequest, user: User, **path: str) -> HttpResponse:
         "carry_over": carry_over(dossier.candidacy),
         "dimensions": list(panels.dimensions(dossier, status)),
         "held_imports": [summarise(one) for one in held_imports(cell.surface_id, dossier.dimensions)],
-        "two_person": settings.TWO_PERSON,
         "mismatches": panels.mismatches(cell),
         "telemetry": losses_of(cell, dossier.tally),
         "timeline": panels.timeline(cell),
@@ -64,38 +56,3 @@ def cell_page(request: HttpRequest, user: User, **path: str) -> HttpResponse:
     if last and last.examples:
         context["causes"] = examples_of(last.examples, hidden_response_ids(user, cell.surface_id))
     return render(request, "cell/cell.html", context)
-
-
-@page(Role.APPROVER, Role.OPERATOR, methods=ACTION)
-def attest_labels(request: HttpRequest, user: User, **path: str) -> HttpResponse:
-    cell, ticked = cell_at(**path), request.POST.getlist("import")
-    if ticked:
-        form = validated(Attested, {"imports": ticked, **filled(request.POST, "note")})
-        attest(cell, form.imports, actor=user.name, note=form.note)
-        messages.success(request, "Attested. The labels now count.")
-    else:
-        messages.warning(request, "Nothing was attested, since no import was ticked.")
-    return redirect(cell)
-
-
-class MoveForm(Reason):
-    method: int
-
-
-@page(Role.APPROVER, methods=ACTION)
-def move_monitoring(request: HttpRequest, user: User, **path: str) -> HttpResponse:
-    cell, form = cell_at(**path), validated(MoveForm, filled(request.POST, "method", "note"))
-    moved = move_grant(cell, method=form.method, approver=user, note=form.note)
-    messages.success(request, f"The grant is {'now' if moved else 'already'} monitored by method {form.method}.")
-    return redirect(cell)
-
-
-@page(*STOPPERS, methods=ACTION)
-def stop(request: HttpRequest, user: User, **path: str) -> HttpResponse:
-    cell, note = cell_at(**path), validated(Reason, filled(request.POST, "note")).note
-    if "restart" in request.POST:
-        revocation.restart(cell, actor=user.name, note=note)
-    else:
-        revocation.revoke(cell, actor=user.name, note=note)
-    messages.success(request, "Reflection is off for this cell.")
-    return redirect(cell)

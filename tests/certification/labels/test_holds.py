@@ -191,7 +191,7 @@ def test_attested_labels_count_and_the_approver_sees_who_said_so(api, cli, tmp_p
         attest(api)
     elif way == "page":
         assert "120 of 120 compared" in browser.get(f"/cells/{CELL}").text
-        browser.post(f"/cells/{CELL}/attest", {"import": LabelImport.objects.get().pk, "note": "I watched."})
+        browser.post(f"/cells/{CELL}/attest", {"imports": LabelImport.objects.get().pk, "note": "I watched."})
     elif way == "upload":
         form = {"cell": CELL, "kind": "labels", "reviewer": api.user("rev2").name, "attest": "on"}
         page = browser.post("/upload", form | {"file": SimpleUploadedFile("labels.csv", content.encode())})
@@ -225,7 +225,7 @@ def test_only_approvers_and_operators_attest_and_only_this_surfaces_imports(api,
     route, known = f"/cells/{CELL}/attestation", LabelImport.objects.get().pk
     assert {api.send(user, route, {"imports": [known]}).status_code for user in ("rev", "aud", "bot")} == {403}
     assert api.send("ops", route, {"imports": [known, known + 1]}).json()["code"] == "unknown_import"
-    assert "no import was ticked" in api.browser("ops").post(f"/cells/{CELL}/attest", follow=True).text
+    assert "Tick at least one import" in api.browser("ops").post(f"/cells/{CELL}/attest", follow=True).text
     assert held(api) == 200
 
 

@@ -1,6 +1,4 @@
-import html
 import json
-import re
 from datetime import timedelta
 
 import pytest
@@ -10,6 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from certification.models import Candidacy, Certificate
 from tests.certification.lifecycle.test_successors import slightly_worse
 from tests.support.contracts import CELL, OK, TONE, call, calls, contract
+from tests.support.pages import words_of
 from tests.support.successors import (
     EDIT,
     SUCCESSOR,
@@ -32,14 +31,11 @@ def granted(api, clock):
     return api
 
 
-def words_of(reply):
-    assert reply.status_code in (200, 409), reply.status_code
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", "", reply.text)).split())
-
-
 def read(api, user, path=PAGE):
     api.wait()
-    return words_of(api.browser(user).get(path, follow=True))
+    page = api.browser(user).get(path, follow=True)
+    assert page.status_code == 200
+    return words_of(page)
 
 
 def approve(api, **fields):
