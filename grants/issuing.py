@@ -44,7 +44,7 @@ def confirm(
     cell = lock_cell(cell.pk)
     candidacy = find_candidacy(cell, successor=successor)
     if not approved:
-        decline(candidacy, approver=approver, evidence_digest=evidence_digest, note=note)
+        decline(candidacy, approver=approver, evidence_digest=evidence_digest, note=note, outliers=outliers)
         return None
     if not successor:
         revoke_leftover(cell)

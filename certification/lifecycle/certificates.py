@@ -45,8 +45,13 @@ def sign(
     return certificate
 
 
-def decline(candidacy: Candidacy, *, approver: User, evidence_digest: str | None, note: str) -> None:
+def decline(
+    candidacy: Candidacy, *, approver: User, evidence_digest: str | None, note: str, outliers: Mapping[str, str] | None
+) -> None:
+    """Reject, with the cell locked. What was written of the outliers is kept as part of the reason."""
     cell = _as_seen(candidacy, evidence_digest).candidacy.cell
+    remarks = [f"On the outlier {digest[:12]}: {said}" for digest, said in (outliers or {}).items() if said]
+    note = "\n".join([note, *remarks])
     record(
         "confirmation.declined",
         actor=approver.name,

@@ -15,8 +15,14 @@ from core.models import User
 def require_approver(candidacy: Candidacy, approver: User) -> None:
     hold(Lock.LEDGER)  # Roles change under this lock, so the role still holds when the approval is recorded.
     require(User.objects.get(pk=approver.pk), [Role.APPROVER])
+    if bar := two_person_bar(candidacy, approver):
+        raise Forbidden("two_person", bar)
+
+
+def two_person_bar(candidacy: Candidacy, approver: User) -> str:
+    """Say why the two-person rule bars this approver; "" if it does not."""
     if not settings.TWO_PERSON:
-        return
+        return ""
     imported = Label.objects.filter(
         source=Source.IMPORT,
         entered_by=approver.name,
@@ -24,8 +30,9 @@ def require_approver(candidacy: Candidacy, approver: User) -> None:
         question_digest__in=[dimension.question_digest for dimension in candidacy.identity.dimensions],
     ).exclude(imported__set_aside=SetAside.WITHDRAWN)
     if approver.name in (candidacy.staged_by, None if candidacy.staged else candidacy.cell.changed_by):
-        raise Forbidden("two_person", "You last changed this cell's contract, so another approver must approve it.")
+        return "You last changed this cell's contract, so another approver must approve it."
     if approver.name in report_imports(candidacy.cell.surface_id, candidacy.identity.dimensions).attested_by:
-        raise Forbidden("two_person", "You attested labels for this cell, so another approver must approve it.")
+        return "You attested labels for this cell, so another approver must approve it."
     if imported.exists():
-        raise Forbidden("two_person", "You imported labels for this cell, so another approver must approve it.")
+        return "You imported labels for this cell, so another approver must approve it."
+    return ""

@@ -20,6 +20,7 @@ from certification.review.sight import JUDGE_ERROR, RULINGS, rulings_after_sight
 from certification.review.stakes import Losses, losses_since, standings_on, warnings_on
 from certification.rules.truth import Answer, Source
 from certification.stats.discrimination import Outcome
+from core.canonical import sha256
 from core.errors import Conflict, Forbidden, NotFound, Refusal
 from core.models import User
 from judges.contracts.schema import Dimension
@@ -43,6 +44,11 @@ class Case(BaseModel):
     can_settle: bool
     settle_as: list[str]  # The labels that you may give it.
     warnings: list[str]  # What a ruling could end.
+
+    @property
+    def stakes_digest(self) -> str:
+        """Digest what a ruling weighs, besides the response."""
+        return sha256(self.model_dump_json(include={"labels", "warnings"}))[:12]
 
 
 def open_disputes() -> QuerySet[Dispute]:
@@ -90,9 +96,20 @@ def find_dispute(dispute_id: int) -> Dispute:
     return dispute
 
 
+def why_closed(dispute: Dispute) -> str:
+    """Say why a dispute is not among the open ones."""
+    if ruling := dispute.settlement:
+        return f"{ruling.reviewer.name} has already ended this dispute. {receipt(ruling.value)}"
+    return "This response has been erased, so nobody can settle it. It counts against the judge."
+
+
+def receipt(label: str) -> str:
+    return "Closed as the judge's error." if label in (JUDGE_ERROR, Answer.UNSURE) else f"Settled as {label}."
+
+
 @transaction.atomic
-def settle(dispute_id: int, *, approver: User, label: str, note: str) -> Losses:
-    """End a dispute, and say what that cost the cells on its surface."""
+def settle(dispute_id: int, *, approver: User, label: str, note: str, seen: str | None = None) -> Losses:
+    """End a dispute, and say what that cost the cells on its surface. `seen` is the case's `stakes_digest`."""
     dispute = find_dispute(dispute_id)
     cells = lock_surface(dispute.response.surface_id)
     if not Dispute.objects.filter(pk=dispute_id, settlement=None).exists():
@@ -100,7 +117,9 @@ def settle(dispute_id: int, *, approver: User, label: str, note: str) -> Losses:
     has_seen = shown_to(approver).filter(response=dispute.response_id).exists()
     _require_open_to(dispute, label, has_seen=has_seen)
     if not Response.objects.filter(pk=dispute.response_id).exclude(body="").exists():
-        raise Conflict("erased", "This response has been erased, so nobody can settle it. It counts against the judge.")
+        raise Conflict("erased", why_closed(dispute))
+    if seen is not None and seen != cases([dispute], approver)[0].stakes_digest:
+        raise Conflict("dispute_moved", "Its labels, or what a ruling could end, have changed. Read it again.")
     before = standings_on(dispute.response.surface_id)
     # Settled as unsure, a response stays disputed under every method, and so counts against every judge.
     value = Answer.UNSURE if label == JUDGE_ERROR else Answer(label)

@@ -18,7 +18,7 @@ from grants.models import live_grant
 from grants.monitoring.moving import monitoring_status, move_grant
 from judgecert.web.base import FORM, page
 from judgecert.web.changes import about_cells
-from judgecert.web.forms import ActForm, Answers, id_field, note_field
+from judgecert.web.forms import ActForm, Answers, answer_field, id_field, note_field
 from judges.cells import cell_at
 
 
@@ -26,7 +26,7 @@ class StopForm(ActForm):
     standing = forms.CharField(widget=forms.HiddenInput)
     labels = id_field()
     note = note_field("Why, for the history", required=True)
-    answer = forms.ChoiceField(choices={"revoke": "Revoke", "restart": "Restart"}, widget=forms.HiddenInput)
+    answer = answer_field("revoke", "restart")
 
 
 @page(*STOPPERS, methods=FORM)

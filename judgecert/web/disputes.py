@@ -1,39 +1,69 @@
 """The page on which an approver settles disputes."""
 
+from functools import partial
+
+from django import forms
 from django.contrib import messages
-from django.http import HttpRequest
-from django.http.response import HttpResponseBase
-from django.shortcuts import redirect
-from pydantic import Field
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from certification.review import disputes
-from certification.review.api import Settlement
-from certification.review.sight import JUDGE_ERROR
+from certification.review.sight import JUDGE_ERROR, RULINGS
 from core.accounts.roles import Role
 from core.models import User
-from core.validation import validated
-from judgecert.web.base import FORM, filled, form_page, page
+from judgecert.web.base import FORM, page
+from judgecert.web.forms import ActForm, Answers, answer_field, id_field, note_field
 
 CASES_SHOWN = 20
 
 
-class WhichSettlement(Settlement):
-    dispute: int = Field(ge=0, lt=10**18)
+class SettlementForm(ActForm):
+    dispute = id_field()
+    stakes = forms.CharField(widget=forms.HiddenInput)
+    note = note_field("Note")
+    label = answer_field(*RULINGS, JUDGE_ERROR)
 
 
 @page(Role.APPROVER, methods=FORM)
-def settle_disputes(request: HttpRequest, user: User) -> HttpResponseBase:
-    def submit() -> HttpResponseBase:
-        fields = validated(WhichSettlement, filled(request.POST, "dispute", "label", "note"))
-        losses = disputes.settle(fields.dispute, approver=user, label=fields.label, note=fields.note)
-        done = "Closed as the judge's error." if fields.label == JUDGE_ERROR else f"Settled as {fields.label}."
-        messages.success(request, done)
-        if losses.in_words:
-            messages.warning(request, losses.in_words)
-        return redirect("disputes")
-
+def settle_disputes(request: HttpRequest, user: User) -> HttpResponse:
     waiting = disputes.open_disputes()
-    first = list(disputes.settleable_first(waiting, user)[:CASES_SHOWN])
-    return form_page(
-        request, "review/disputes.html", {"cases": disputes.cases(first, user), "total": waiting.count()}, submit
+    if request.method == "POST":
+        return _settle(request, user)
+    cases = disputes.cases(list(disputes.settleable_first(waiting, user)[:CASES_SHOWN]), user)
+    context = {"cases": [(case, _form(request, case)) for case in cases], "total": waiting.count()}
+    return render(request, "review/disputes.html", context)
+
+
+def _settle(request: HttpRequest, user: User) -> HttpResponse:
+    """Settle one dispute, or show it alone with the reason why not."""
+    sent, waiting = SettlementForm(request), disputes.open_disputes()
+    if sent.has_error("dispute"):
+        return sent.too_late("The form named no dispute.", back=reverse("disputes"))
+    dispute = disputes.find_dispute(sent.cleaned_data["dispute"])
+    if not waiting.filter(pk=dispute.pk).exists():
+        return sent.too_late(disputes.why_closed(dispute), back=reverse("disputes"))
+    [case] = disputes.cases([dispute], user)
+    form = _form(request, case)
+    context = {"cases": [(case, form)], "total": waiting.count()}
+    return form.attempt(partial(_rule, request, user)) or form.page("review/disputes.html", context)
+
+
+def _rule(request: HttpRequest, user: User, said: Answers) -> HttpResponse:
+    label = said["label"]
+    losses = disputes.settle(said["dispute"], approver=user, label=label, note=said["note"], seen=said["stakes"])
+    messages.success(request, disputes.receipt(label))
+    if losses.in_words:
+        messages.warning(request, losses.in_words)
+    return redirect("disputes")
+
+
+def _form(request: HttpRequest, case: disputes.Case) -> SettlementForm:
+    return SettlementForm(
+        request,
+        key=f"dispute-{case.id}",
+        about=Q(subject__endswith=f"/{case.surface}"),
+        facts={"Labels": ", ".join(f"{one.label} by {one.reviewer}" for one in case.labels)},
+        initial={"dispute": case.id, "stakes": case.stakes_digest},
     )

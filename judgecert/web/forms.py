@@ -37,6 +37,11 @@ def id_field(*, required: bool = True) -> forms.IntegerField:
     return forms.IntegerField(widget=forms.HiddenInput, required=required, min_value=0, max_value=10**18)
 
 
+def answer_field(*answers: str) -> forms.ChoiceField:
+    """Take the value of whichever button was pressed."""
+    return forms.ChoiceField(choices={answer: answer for answer in answers}, widget=forms.HiddenInput)
+
+
 class ActForm(forms.Form):
     """A form that is bound on a POST.
 
@@ -117,7 +122,7 @@ class ActForm(forms.Form):
 
     @property
     def typed(self) -> list[forms.BoundField]:
-        return [one for one in self.visible_fields() if isinstance(one.field, forms.CharField) and one.data]
+        return [one for one in self.visible_fields() if isinstance(one.field, TextField) and one.data]
 
     @cached_property
     def changes(self) -> list[str]:
@@ -125,4 +130,6 @@ class ActForm(forms.Form):
             entry, facts = signing.loads(self.data.get("seen", ""), salt="seen")
         except signing.BadSignature:
             return []
-        return changes_since(entry, self.about, then=facts, now=self.facts)
+        # The page is drawn afresh after any refusal, so a change must be told even if it was not the cause.
+        moved = any(self.data.get(name) != str(value) for name, value in self.carried if name != "seen")
+        return changes_since(entry, self.about, then=facts, now=self.facts) or ["What it shows has changed."] * moved

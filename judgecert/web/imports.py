@@ -1,20 +1,23 @@
 """The list of imports, and the page that withdraws one."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 
 from certification.imports.listing import imports, record_of
 from certification.imports.withdrawal import effects_of, find_import, withdraw_import
-from core import limits
 from core.accounts.access import require
 from core.accounts.roles import READERS, Role
 from core.errors import Conflict
 from core.models import User
+from core.prose import count
 from judgecert.web.base import FORM, page
+from judgecert.web.changes import about_cells
+from judgecert.web.forms import ActForm, Answers, note_field
 from judges.cells import find_cell
 
 PAGE = 50
@@ -27,34 +30,40 @@ def import_list(request: HttpRequest, user: User) -> HttpResponse:
     return render(request, "operate/imports.html", {"cell": cell, "page": shown, "records": map(record_of, shown)})
 
 
-class WithdrawalForm(forms.Form):
-    note = forms.CharField(required=False, max_length=limits.NOTE_CHARACTERS)
-    confirmation = forms.CharField()
+class WithdrawalForm(ActForm):
+    confirmation = forms.CharField(widget=forms.HiddenInput)
+    note = note_field("Why, for the history")
     cuts_agreed = forms.BooleanField(required=False)
 
 
 @page(*READERS, methods=FORM)
-def one_import(request: HttpRequest, user: User, id: int) -> HttpResponseBase:
-    form, error = WithdrawalForm(request.POST or None), ""
+def one_import(request: HttpRequest, user: User, id: int) -> HttpResponse:
     if request.method == "POST":
         require(user, [Role.OPERATOR])
-        if not (error := _withdraw(form, id, user)):
-            messages.success(request, f"Import {id} is withdrawn. The same rows can be imported again.")
-            return redirect("import", id)
     stored = find_import(id)
-    context = {"it": record_of(stored), "effects": None if stored.withdrawal else effects_of(stored), "form": form}
-    return render(request, "operate/import.html", context | {"error": error}, status=409 if error else 200)
+    context: dict[str, Any] = {"it": record_of(stored)}
+    if stored.withdrawal and request.method == "POST":
+        return WithdrawalForm(request).too_late(
+            f"{stored.withdrawal['by']} has already withdrawn it.", back=request.path
+        )
+    if stored.withdrawal or not user.holds(Role.OPERATOR):
+        return render(request, "operate/import.html", context)
+    effects = effects_of(stored)
+    form = WithdrawalForm(
+        request,
+        about=about_cells(cut.cell for cut in effects.cuts),
+        facts={"Cells to be cut": len(effects.cuts), "Labels at stake": sum(cut.labels for cut in effects.cuts)},
+        initial={"confirmation": effects.confirmation},
+    )
 
+    def act(said: Answers) -> HttpResponse:
+        if effects.cuts and not said["cuts_agreed"]:
+            raise Conflict("confirmation_needed", "It would cut a cell: read what is lost, and tick the box to agree.")
+        withdraw_import(id, actor=user.name, note=said["note"], confirmation=said["confirmation"])
+        messages.success(request, f"Import {id} is withdrawn. The same rows can be imported again.")
+        for cut in effects.cuts:
+            revoked = " Its certificate is withdrawn, and any grant revoked." * cut.certified
+            messages.warning(request, f"{cut.cell} is cut, and has lost {count(cut.labels, 'label')}.{revoked}")
+        return redirect("import", id)
 
-def _withdraw(form: WithdrawalForm, import_id: int, user: User) -> str:
-    """Withdraw the import, or say why not. The page then shows the effects as they are now."""
-    if not form.is_valid():
-        return " ".join(f"{name}: {' '.join(map(str, errors))}" for name, errors in form.errors.items())
-    said = form.cleaned_data
-    if effects_of(find_import(import_id)).cuts and not said["cuts_agreed"]:
-        return "Nothing was withdrawn. It would cut a cell: read what is lost, and tick the box to agree."
-    try:
-        withdraw_import(import_id, actor=user.name, note=said["note"], confirmation=said["confirmation"])
-    except Conflict:
-        return "Nothing was withdrawn: what it would do has changed since you opened this page. Read it again."
-    return ""
+    return form.attempt(act) or form.page("operate/import.html", context | {"effects": effects})

@@ -26,9 +26,9 @@ def test_a_load_test_that_arrives_while_the_page_is_open_is_not_approved(api):
     api.report(calls(110))
     api.wait()
     browser, address = api.browser("lead"), f"/cells/{CELL}/soak-approval"
-    page = browser.get(address).context
+    page = browser.get(address).context["form"].initial
     api.report(calls(2000, start=1000))
-    form = {"seen_candidacy": page["candidacy"].pk, "seen_through": page["seen_through"], "attested": "on"}
+    form = {"seen_candidacy": page["seen_candidacy"], "seen_through": page["seen_through"], "attested": "on"}
     assert browser.post(address, form | {"answer": "approve"}).status_code == 302
     status = api.status()
     assert (status["soak"]["n"], status["frame_size"]) == (110, 110)

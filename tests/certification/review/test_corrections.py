@@ -10,6 +10,7 @@ from judges.cells import find_cell
 from tests.certification.review.test_disputes import OPPOSITE, disputes, errors, settle
 from tests.grants.monitoring.support import DAY, next_day, recorded, retries
 from tests.support.contracts import CELL, calls, truth
+from tests.support.pages import send
 
 
 def leave_alone(api):
@@ -149,7 +150,7 @@ def test_a_correction_to_invented_on_a_retry_can_only_be_upheld_with_a_word_befo
     [dispute], page = disputes(api, "both"), api.browser("both")
     assert (dispute["settle_as"], api.grant()["granted"]) == (["invented"], True)
     assert "settling it as invented revokes any grant at once" in page.get("/disputes").text
-    after = page.post("/disputes", {"dispute": dispute["id"], "label": "invented"}, follow=True).text
+    after = send(page, page.get("/disputes"), label="invented").text
     assert f"{CELL} has lost its certificate, and any grant is revoked. {CELL} starts again" in after
     assert api.grant()["reason"] == "monitoring"
 
