@@ -70,6 +70,12 @@ def one_of(column: str, ids: Collection[int] | Collection[str]) -> RawSQL:
     return RawSQL(f"{column} {test}", [values], output_field=BooleanField())
 
 
+def selected_by(column: str, query: str, values: Sequence[Any]) -> RawSQL:
+    """A filter like `one_of`, and planned like it, for ids that a query selects."""
+    test = f"= ANY(ARRAY({query}))" if on_postgresql() else f"IN ({query})"
+    return RawSQL(f"{column} {test}", values, output_field=BooleanField())
+
+
 def next_ids(table: str, count: int) -> Sequence[int]:
     """Ids for rows that this transaction is about to insert, which is quicker than reading them back."""
     if on_postgresql():

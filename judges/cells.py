@@ -8,16 +8,18 @@ from django.utils import timezone
 
 from core.errors import NotFound
 from core.prose import listing, near, shorten
+from core.sql import on_postgresql
 from judges.contracts.schema import Terms
 from judges.models import Call, Cell, Identity, Surface
 
 CLOCK_SKEW = timedelta(minutes=5)  # How far a producer's clock may lag ours.
 ORDINARY_SIGHTS = {"input", "context", "output", "grounding"}
 LEADING_SIGHTS = {"transcript", "rationale"}
+RELATED = ("current_identity", "judge", "surface")
 
 
 def cells() -> QuerySet[Cell]:
-    return Cell.objects.select_related("current_identity", "judge", "surface")
+    return Cell.objects.select_related(*RELATED)
 
 
 def find_cell(name: str) -> Cell:
@@ -52,9 +54,10 @@ def unknown_cell(name: str) -> NotFound:
 
 def lock_cells(which: QuerySet[Cell]) -> list[Cell]:
     """Lock cells in the order of their ids, and return them as they are once locked."""
-    # Two queries, because PostgreSQL would join a row that it had to wait for to its old identity.
-    locking = which.select_for_update(no_key=True, of=["self"]).order_by("id")
-    return list(cells().filter(id__in=list(locking.values_list("id", flat=True))).order_by("id"))
+    if on_postgresql():  # A query of its own, or a row that it had to wait for would be joined to its old identity.
+        locking = which.select_for_update(no_key=True, of=["self"]).order_by("id")
+        which = Cell.objects.filter(id__in=list(locking.values_list("id", flat=True)))
+    return list(which.select_related(*RELATED).order_by("id"))
 
 
 def lock_cell(cell_id: int) -> Cell:

@@ -1,6 +1,6 @@
 """Building a candidacy's bridge when its soak is approved, and reading it back with its labels."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, cast
 
 from certification.evidence.wanted import Wanted
@@ -95,14 +95,14 @@ def build_bridge(wanted: Wanted) -> None:
     )
 
 
-def bridge_document(picks: list[BridgedCall], labels: LabelIndex, groups: Mapping[str, int]) -> BridgeDocument:
+def bridge_document(picks: list[BridgedCall], labels: LabelIndex, number_of: Callable[[str], int]) -> BridgeDocument:
     """State the bridge with its labels as they are now."""
     rows, disagreements = [], []
     for pick in picks:
         resolved = labels.resolved(pick.response_id)
         stated: dict[str, Any] = {"response": pick.digest, "flagged": pick.flagged}
         stated |= {"labels": {name: resolved[name] for name in pick.dimensions}}
-        stated |= {"group": groups[pick.group]} if pick.group else {}
+        stated |= {"group": number_of(pick.group)} if pick.group else {}
         if pick.is_row:
             rows.append(cast(CountedRow, stated | ({"earlier": pick.earlier} if pick.earlier else {})))
         else:

@@ -46,7 +46,7 @@ class Dossier(SoakEvidence, ReviewEvidence):
     @cached_property
     def hand_picked(self) -> int:
         if self.frozen:
-            return sum(row.earlier is not None for row in self.frame)
+            return self.frame.hand_picked
         if self.tally.replayed:
             sampled = [one.response_id for one in self.wanted.of(*SAMPLED)]
             return len(EarlierLabels(self.candidacy).verdicts_then(sampled))

@@ -1,10 +1,12 @@
 """The review of one candidacy: its frame, its bridge and its outliers, and what their labels decide."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from certification.evidence.bridge import BridgedCall, bridge_document, bridge_picks
+from certification.evidence.frame_rows import Frame, FramedCall
 from certification.labels.index import LabelIndex
 from certification.models import Candidacy, Outlier
 from certification.rules import gate
@@ -13,18 +15,13 @@ from certification.rules.counting import CountedRow, Rates, RowDetails, bars_of,
 from certification.rules.methods import Method
 from certification.rules.truth import DISPUTED
 from certification.stats.discrimination import Outcome, Sample
-from judges.models import of_response
+from core import sql
 
-
-class FramedCall(NamedTuple):
-    position: int
-    response_id: int
-    call_id: int
-    flagged: list[str]
-    twice: bool
-    group: str | None
-    earlier: dict[str, bool] | None
-    digest: str
+FRAME_AND_OUTLIERS = """
+    SELECT response_id FROM certification_framerow WHERE candidacy_id = %s
+    UNION ALL SELECT response_id FROM certification_outlier WHERE candidacy_id = %s
+"""
+BRIDGE = " UNION ALL SELECT response_id FROM certification_bridgepick WHERE candidacy_id = %s"
 
 
 class CountedPrefix(NamedTuple):
@@ -44,13 +41,11 @@ class ReviewEvidence:
         self.dimensions = candidacy.identity.dimensions
         self.names = [dimension.name for dimension in self.dimensions]
         self.frozen = candidacy.frozen_at is not None
+        self._group_numbers: dict[str, int] = {}
 
     @cached_property
-    def frame(self) -> list[FramedCall]:
-        rows = self.candidacy.framerow_set.order_by("position").values_list(
-            *FramedCall._fields[:-1], of_response("digest")
-        )
-        return [FramedCall(*row) for row in rows] if self.frozen else []
+    def frame(self) -> Frame:
+        return Frame(self.candidacy)
 
     @cached_property
     def bridged(self) -> list[BridgedCall]:
@@ -62,26 +57,31 @@ class ReviewEvidence:
 
     @cached_property
     def labels(self) -> LabelIndex:
-        picks: list[FramedCall | BridgedCall | Outlier] = [*self.frame, *self.bridged, *self.outliers]
-        return LabelIndex(self.dimensions, [pick.response_id for pick in picks], signed=self.candidacy)
+        query = FRAME_AND_OUTLIERS + (BRIDGE if self.bridged else "")
+        picked = sql.selected_by("response_id", query, [self.candidacy.pk] * query.count("%s"))
+        return LabelIndex(self.dimensions, picked if self.frozen else (), signed=self.candidacy)
 
     def counted_row(self, row: FramedCall) -> CountedRow:
         details = RowDetails()
         if row.group:
-            details["group"] = self._group_numbers[row.group]
+            details["group"] = self._group_number(row.group)
         if row.earlier:
             details["earlier"] = row.earlier
         return self.method.row(row.digest, row.flagged, self.labels.resolved(row.response_id), details)
 
     def bridge_now(self) -> BridgeDocument | None:
-        return bridge_document(self.bridged, self.labels, self._group_numbers) if self.bridged else None
+        return bridge_document(self.bridged, self.labels, self._group_number) if self.bridged else None
+
+    def _group_number(self, name: str) -> int:
+        """Number the groups in the order that they first appear, since a name may say who a customer is."""
+        while name not in self._group_numbers:
+            if group := next(self._unnumbered).group:
+                self._group_numbers.setdefault(group, len(self._group_numbers))
+        return self._group_numbers[name]
 
     @cached_property
-    def _group_numbers(self) -> dict[str, int]:
-        """A group's name may say who a customer is, so certificates hold numbers."""
-        rows: list[BridgedCall | FramedCall] = [*self.bridged, *self.frame]
-        names = dict.fromkeys(row.group for row in rows if row.group)
-        return {name: number for number, name in enumerate(names)}
+    def _unnumbered(self) -> Iterator[BridgedCall | FramedCall]:
+        return chain(self.bridged, self.frame)
 
     @cached_property
     def bridge_waiting(self) -> list[BridgedCall]:
@@ -106,7 +106,7 @@ class ReviewEvidence:
             return CountedPrefix(Outcome(stored["outcome"]), stored["rows"], stored.get("bridge"))
         return self.count((self.counted_row(row) for row in self.frame), self.bridge_now())
 
-    @property
+    @cached_property
     def counted(self) -> list[FramedCall]:
         return self.frame[: len(self.provisional.rows)]
 

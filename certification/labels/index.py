@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet, Subquery
+from django.db.models.expressions import RawSQL
 
 from certification.models import Candidacy, Certificate, Label, SetAside
 from certification.rules.truth import Answer, Source, failed_by_people, is_unchecked_failure, overturns, resolve
@@ -35,15 +36,17 @@ class LabelIndex:
     def __init__(
         self,
         dimensions: Sequence[Dimension],
-        responses: Iterable[int],
+        responses: Iterable[int] | RawSQL,
         key: Callable[[Dimension], str] = attrgetter("name"),
         *,
         signed: Candidacy | None = None,
     ) -> None:
+        """`responses` are ids, or a filter on `response_id`."""
         self.dimensions = dimensions
         self.by_response: dict[int, dict[str, list[StoredLabel]]] = defaultdict(dict)
         names = {dimension.question_digest: key(dimension) for dimension in dimensions}
-        labels = counting_labels(signed).filter(one_of("response_id", set(responses)), question_digest__in=names)
+        which = responses if isinstance(responses, RawSQL) else one_of("response_id", set(responses))
+        labels = counting_labels(signed).filter(which, question_digest__in=names)
         rows = labels.order_by("id").values_list("response_id", "question_digest", *StoredLabel._fields)
         for response, question, *label in rows:
             self.by_response[response].setdefault(names[question], []).append(StoredLabel(*label))

@@ -11,6 +11,7 @@ from certification.labels.index import LabelIndex
 from certification.labels.saving import open_dispute, unsettled
 from certification.models import SpotCheck
 from certification.rules.truth import Answer, Source
+from core import sql
 from judges.models import Cell, Identity
 
 DRAFT, RETRY = "draft", "retry"  # The kinds that are drawn at random. The others are suspects.
@@ -53,6 +54,12 @@ def owed_checks() -> QuerySet[SpotCheck]:
     return standing_checks().filter(done=False)
 
 
+def owes_checks(cell_id: int) -> bool:
+    """Every label and every item asks this, and most cells under review owe none."""
+    owed = "SELECT 1 FROM certification_spot WHERE cell_id = %s AND NOT done AND NOT void LIMIT 1"
+    return bool(sql.run(owed, [cell_id]))
+
+
 def with_labels(spots: QuerySet[SpotCheck]) -> list[LabelledCheck]:
     """Load spot checks with their labels, in the order that they were drawn."""
     drawn = spots.annotate(judge=F("candidacy__identity"), checked=F("candidacy__check_failures"))
@@ -72,6 +79,8 @@ def first_draft_checks(cell: Cell) -> list[LabelledCheck]:
 
 def close_spot_checks(cell: Cell) -> bool:
     """Close the spot checks that are labelled, checked and undisputed. Say whether there is anything new to weigh."""
+    if not owes_checks(cell.pk):
+        return False
     owed = with_labels(owed_checks().filter(cell=cell))
     labelled = [check for check in owed if not check.missing]
     for check in labelled:

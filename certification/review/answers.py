@@ -17,6 +17,7 @@ from certification.review.corrections import add_late_note, follow_up
 from certification.review.queue import find_lease
 from certification.rules.truth import Answer, Source, overturns
 from core.accounts.roles import Role
+from core.accounts.tokens import ANYWHERE, TokenScope
 from core.errors import Conflict, Refusal
 from core.models import User
 from core.prose import listing
@@ -60,9 +61,11 @@ class SharedReveal(Reveal):
 
 
 @transaction.atomic
-def answer(lease_id: UUID, reviewer: User, labels: Mapping[str, Answer], note: str = "") -> Reveal:
+def answer(
+    lease_id: UUID, reviewer: User, labels: Mapping[str, Answer], note: str = "", token_scope: TokenScope = ANYWHERE
+) -> Reveal:
     """Save an answer. Sending it again adds only a new note, and a different one is a correction."""
-    lease = find_lease(lease_id, reviewer)
+    lease = find_lease(lease_id, reviewer, token_scope)
     cells = lock_surface(lease.response.surface_id)
     lease.refresh_from_db(fields=["ending", "answer", "revealed", "expires_at", "late_note"])
     if lease.ending not in ("", "answered"):

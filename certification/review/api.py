@@ -75,14 +75,12 @@ class Review(Route):
     @operation(Role.REVIEWER, name="answer_review", body=Labels, reply=answers.SharedReveal, checks_token_scope=True)
     def post(self, request: Request, id: UUID, body: Labels) -> answers.Reveal:
         """Save your labels, and see what the judge said."""
-        self.token_scope.require(queue.find_lease(id, self.user).candidacy.cell.name)
-        return answers.answer(id, self.user, body.labels, body.note or "")
+        return answers.answer(id, self.user, body.labels, body.note or "", self.token_scope)
 
     @operation(Role.REVIEWER, name="hand_back_review", reply={204: None}, checks_token_scope=True)
     def delete(self, request: Request, id: UUID) -> None:
         """Hand the item back."""
-        self.token_scope.require(queue.find_lease(id, self.user).candidacy.cell.name)
-        queue.hand_back(id, self.user)
+        queue.hand_back(id, self.user, self.token_scope)
 
 
 class Rating(Strict):
@@ -94,8 +92,7 @@ class Critique(Route):
     @operation(Role.REVIEWER, name="rate_critique", body=Rating, reply={204: None}, checks_token_scope=True)
     def post(self, request: Request, id: UUID, body: Rating) -> None:
         """Say whether the critique that you were shown was right. It never certifies."""
-        self.token_scope.require(queue.find_lease(id, self.user).candidacy.cell.name)
-        critiques.rate(id, self.user, right=body.right, judge=body.judge)
+        critiques.rate(id, self.user, self.token_scope, right=body.right, judge=body.judge)
 
 
 class DisputePage(BaseModel):

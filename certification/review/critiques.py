@@ -9,14 +9,15 @@ from certification.models import CritiqueRating, Lease
 from certification.review.answers import judges_revealed
 from certification.review.askings import askings_in
 from certification.review.queue import find_lease
+from core.accounts.tokens import ANYWHERE, TokenScope
 from core.errors import Conflict
 from core.models import User
 
 
 @transaction.atomic
-def rate(lease_id: UUID, reviewer: User, *, right: bool, judge: int = 0) -> None:
+def rate(lease_id: UUID, reviewer: User, token_scope: TokenScope = ANYWHERE, *, right: bool, judge: int = 0) -> None:
     """Rate the critique of one of the reveal's judges, in place of any rating that this reviewer gave it before."""
-    lease = find_lease(lease_id, reviewer)
+    lease = find_lease(lease_id, reviewer, token_scope)
     if not any(one.critique for one in judges_revealed(lease)[judge : judge + 1]):
         raise Conflict("no_critique", "You were shown no such critique on this item.")
     asking = askings_in(lease)[judge]

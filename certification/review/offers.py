@@ -1,15 +1,18 @@
 """What a candidacy needs from a given reviewer, in the order that it needs it."""
 
-from collections.abc import Iterator
+import heapq
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 
 from certification.evidence.dossier import Dossier
-from certification.evidence.review_evidence import FramedCall
+from certification.evidence.frame_rows import FramedCall
 from certification.labels.checks import may_check
 from certification.labels.index import LabelIndex
-from certification.labels.spot_checks import owed_checks, with_labels
+from certification.labels.spot_checks import owed_checks, owes_checks, with_labels
 from certification.models import SpotCheck
 from certification.review.backlog import stored_forecast
 from certification.rules.gate import State
@@ -20,6 +23,7 @@ from core.models import User
 
 IN_REVIEW = (State.REVIEWING, State.AWAITING_CONFIRMATION)
 FEWEST_AHEAD = 10  # One miss can undo a forecast that a review is about to end.
+IN_TURN = attrgetter("turn", "response_id")
 
 
 class Offer(NamedTuple):
@@ -30,24 +34,27 @@ class Offer(NamedTuple):
     candidacy_id: int  # Whose judge's questions it is asked with. For a spot check or a bridge, maybe an earlier one.
 
 
-def offers(dossier: Dossier, reviewer: User) -> list[Offer]:
-    """List what a candidacy needs: its cell's spot checks, and then its review."""
+def offers(dossier: Dossier, reviewer: User) -> Iterator[Offer]:
+    """Give what a candidacy needs: its cell's spot checks, and then its review, whose frame is read as needed."""
     candidacy = dossier.candidacy
-    owed = check_offers(owed_checks().filter(cell=candidacy.cell_id), reviewer) if candidacy.current else ()
-    if not candidacy.is_live or candidacy.state not in IN_REVIEW:
-        return list(owed)
-    wanted = [
-        *_first_reviews(dossier, _uncounted(dossier)),
-        *_second_reviews(dossier, dossier.counted, reviewer),
-        *_bridge_reviews(dossier, reviewer),
-    ]
-    return [*owed, *sorted(wanted, key=lambda offer: offer[:2])]
+    if candidacy.current and owes_checks(candidacy.cell_id):
+        yield from check_offers(owed_checks().filter(cell=candidacy.cell_id), reviewer)
+    if candidacy.is_live and candidacy.state in IN_REVIEW:
+        yield from heapq.merge(
+            sorted(_outlier_reviews(dossier), key=IN_TURN),
+            _first_reviews(dossier, _uncounted(dossier)),
+            _second_reviews(dossier, dossier.counted, reviewer),
+            sorted(_bridge_reviews(dossier, reviewer), key=IN_TURN),
+            key=IN_TURN,
+        )
 
 
 def coming_offers(dossier: Dossier, reviewer: User) -> Iterator[Offer]:
     """Give what a review needs now, and what it will need of the rows that its forecast says it may reach."""
     forecast = stored_forecast(dossier.candidacy)
-    ahead = _uncounted(dossier)[: max(forecast.high, FEWEST_AHEAD) if forecast else dossier.method.min_labels]
+    reach = max(forecast.high, FEWEST_AHEAD) if forecast else dossier.method.min_labels
+    ahead = list(islice(_uncounted(dossier), reach))
+    yield from _outlier_reviews(dossier)
     yield from _first_reviews(dossier, ahead)
     yield from _second_reviews(dossier, [*dossier.counted, *ahead], reviewer)
     yield from _bridge_reviews(dossier, reviewer)
@@ -69,20 +76,23 @@ def check_questions(given: LabelIndex, response_id: int, reviewer: User, *, chec
     return given.missing(response_id) or (given.not_by(response_id, reviewer.pk) if is_second else [])
 
 
-def _uncounted(dossier: Dossier) -> list[FramedCall]:
-    """List the frame's rows that the review may yet count, in order."""
+def _uncounted(dossier: Dossier) -> Iterable[FramedCall]:
+    """Give the frame's rows that the review may yet count, in order."""
     if dossier.provisional.outcome != Outcome.OPEN or dossier.bridge_waiting:
-        return []
-    return dossier.frame[len(dossier.counted) : dossier.bars.max_labels]
+        return ()
+    return islice(dossier.frame, len(dossier.counted), dossier.bars.max_labels)
 
 
-def _first_reviews(dossier: Dossier, rows: list[FramedCall]) -> Iterator[Offer]:
-    labels, own = dossier.labels, dossier.candidacy.pk
+def _outlier_reviews(dossier: Dossier) -> Iterator[Offer]:
     for outlier in dossier.unreviewed:
-        yield Offer(outlier.turn, outlier.response_id, outlier.call_id, labels.missing(outlier.response_id), own)
+        missing = dossier.labels.missing(outlier.response_id)
+        yield Offer(outlier.turn, outlier.response_id, outlier.call_id, missing, dossier.candidacy.pk)
+
+
+def _first_reviews(dossier: Dossier, rows: Iterable[FramedCall]) -> Iterator[Offer]:
     for row in rows:
-        if missing := labels.missing(row.response_id):
-            yield Offer(row.position, row.response_id, row.call_id, missing, own)
+        if missing := dossier.labels.missing(row.response_id):
+            yield Offer(row.position, row.response_id, row.call_id, missing, dossier.candidacy.pk)
 
 
 def _bridge_reviews(dossier: Dossier, reviewer: User) -> Iterator[Offer]:

@@ -1,7 +1,8 @@
 """Handing out items. Each is leased to one reviewer, and holds nothing that could sway them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -88,15 +89,18 @@ def held_by_others(reviewer: User, cell: Cell | None = None) -> int:
     return (leases.filter(candidacy__cell__surface=cell.surface_id) if cell else leases).count()
 
 
-def find_lease(lease_id: UUID, reviewer: User) -> Lease:
-    lease = Lease.objects.select_related("candidacy__cell__surface").filter(id=lease_id, reviewer=reviewer).first()
-    if lease is None:
-        raise NotFound("unknown_item", "You were given no item with that id.")
+def find_lease(lease_id: UUID, reviewer: User, token_scope: TokenScope = ANYWHERE) -> Lease:
+    leases = Lease.objects.select_related("candidacy__cell", "candidacy__identity")
+    try:
+        lease = leases.get(id=lease_id, reviewer=reviewer)
+    except Lease.DoesNotExist:
+        raise NotFound("unknown_item", "You were given no item with that id.") from None
+    token_scope.require(lease.candidacy.cell.name)
     return lease
 
 
-def hand_back(lease_id: UUID, reviewer: User) -> None:
-    lease = find_lease(lease_id, reviewer)
+def hand_back(lease_id: UUID, reviewer: User, token_scope: TokenScope = ANYWHERE) -> None:
+    lease = find_lease(lease_id, reviewer, token_scope)
     Lease.objects.filter(pk=lease.pk, ending="").update(ending="handed_back", expires_at=timezone.now() + LEASE)
 
 
@@ -139,13 +143,16 @@ def _lease_next(reviewer: User, order: Iterable[Turn], *, shared: bool) -> Lease
                     if shared:
                         others = offers_on(offer.response_id, surface_id, reviewer, dossiers)
                         lease.dimensions, lease.askings = combine([offer, *others])
-                    return _take(lease, held.get(offer.response_id))
+                    lease = _take(lease, held.get(offer.response_id))
+                    if lease.candidacy_id == dossier.candidacy.pk:
+                        lease.candidacy = dossier.candidacy  # With its cell and its judge, which the item shows.
+                    return lease
     return None
 
 
-def _first_free(wanted: list[Offer], reviewer: User, held: dict[int, Lease]) -> Offer | None:
+def _first_free(wanted: Iterator[Offer], reviewer: User, held: dict[int, Lease]) -> Offer | None:
     """Choose among the offers that nobody else holds: the reviewer's own first, and last what they handed back."""
-    if not wanted:
+    if (first := next(wanted, None)) is None:
         return None
     now = timezone.now()
     own = {response for response, lease in held.items() if lease.reviewer_id == reviewer.pk}
@@ -153,8 +160,15 @@ def _first_free(wanted: list[Offer], reviewer: User, held: dict[int, Lease]) -> 
     if last_resort := set(_handed_back(reviewer).values_list("response_id", flat=True)):
         taken |= just_handed_back(reviewer)
 
-    free = [offer for offer in wanted if offer.response_id not in taken]
-    return min(free, key=lambda offer: (offer.response_id not in own, offer.response_id in last_resort), default=None)
+    def rank(offer: Offer) -> tuple[bool, bool]:
+        return bool(own) and offer.response_id not in own, offer.response_id in last_resort
+
+    lesser = []
+    for offer in (one for one in chain([first], wanted) if one.response_id not in taken):
+        if not any(rank(offer)):
+            return offer  # Without reading the rest of the frame.
+        lesser.append(offer)
+    return min(lesser, key=rank, default=None)
 
 
 def _new_lease(offer: Offer, reviewer: User) -> Lease:
@@ -174,7 +188,7 @@ def _take(lease: Lease, old: Lease | None) -> Lease:
     elif old:
         Lease.objects.filter(pk=old.pk).update(ending="lapsed")
     lease.expires_at = timezone.now() + LEASE
-    lease.save()
+    lease.save(update_fields=["expires_at"] if lease is old else None)
     return lease
 
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from certification.evidence.bridge import BridgedCall
 from certification.evidence.dossier import Dossier
-from certification.evidence.review_evidence import FramedCall
+from certification.evidence.frame_rows import FramedCall
 from certification.labels.index import LabelIndex
 from certification.labels.saving import NewLabel, lock_surface, save_labels
 from certification.labels.spot_checks import owed_checks

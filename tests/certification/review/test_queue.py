@@ -55,7 +55,7 @@ def test_skipping_an_item_gains_nothing_and_it_comes_back(reviewing):
 
 def test_the_last_item_is_not_handed_straight_back_but_returns_on_request_or_in_time(api, clock):
     api.to_signature()
-    api.review(user="rev2", limit=len(offers(Dossier(Candidacy.objects.get()), api.user("rev2"))) - 1)
+    api.review(user="rev2", limit=len([*offers(Dossier(Candidacy.objects.get()), api.user("rev2"))]) - 1)
     desk, last = api.browser("rev2"), api.next_item("rev2")["response"]
     for bring_back in (lambda: desk.post("/review"), lambda: clock.shift(timedelta(minutes=16))):
         api.ok("rev2", f"/reviews/{api.next_item('rev2')['id']}", method="DELETE")

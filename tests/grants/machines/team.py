@@ -243,7 +243,11 @@ class Team(RuleBasedStateMachine):
 
     def answer_offers(self, judge, user):
         cell, reviewer = find_cell(judge.cell), self.api.user(user)
-        offered = [offer.response_id for dossier in advance_cell(cell) for offer in offers(dossier, reviewer)[:60]]
+        offered = [
+            offer.response_id
+            for dossier in advance_cell(cell)
+            for offer in itertools.islice(offers(dossier, reviewer), 60)
+        ]
         responses = Response.objects.filter(pk__in=offered).order_by("id")
         labels = [NewLabel(one.pk, cell.identity.dimensions[0], truthful(one.parts)) for one in responses]
         save_labels(cell.surface, labels, reviewer=reviewer, source="review", actor=user)
