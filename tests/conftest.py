@@ -11,6 +11,7 @@ from hypothesis import settings
 
 from tests.support.api import Api
 from tests.support.live import LiveSite
+from tests.support.migrated import copy_migrated_database
 from tests.support.shortcuts import CLOCK_STARTS, Shortcuts
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -37,6 +38,14 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("services") and not os.environ.get("DATABASE_URL"):
         pytest.skip("runs with the PostgreSQL suite: make test-services")
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(django_db_modify_db_settings):
+    """On SQLite, pytest-django is given a database that is migrated already."""
+    if on_sqlite := connection.vendor == "sqlite":
+        copy_migrated_database(connection.settings_dict["TEST"]["NAME"])
+    return on_sqlite
 
 
 @pytest.fixture(autouse=True)

@@ -110,7 +110,7 @@ class Api(Driver):
     """In this process, on the test database."""
 
     def __init__(self, shortcuts=None):
-        self.tokens, self.shortcuts = {}, shortcuts
+        self.tokens, self.shortcuts, self.client = {}, shortcuts, Client()
 
     def user(self, name):
         return User.objects.filter(name=name).first() or add_user(name=name, roles=CAST[name], actor="test")
@@ -124,7 +124,7 @@ class Api(Driver):
         data = body if isinstance(body, str | bytes) else "" if body is None else json.dumps(body)
         headers = ({"Authorization": f"Bearer {self.token(user)}"} if user else {}) | (headers or {})
         method = method or ("GET" if body is None else "POST")
-        return Client().generic(method, f"/api/v1{path}", data, "application/json", headers=headers)
+        return self.client.generic(method, f"/api/v1{path}", data, "application/json", headers=headers)
 
     def wait(self, cell=CELL):
         jobs.run_due()

@@ -11,16 +11,15 @@ import sys
 import time
 from contextlib import closing, suppress
 from functools import cache
-from pathlib import Path
 
 import httpx
 from django.conf import settings
 
 from tests.support.api import CAST, Driver
 from tests.support.contracts import CELL
+from tests.support.migrated import FILE, ROOT, copy_migrated_database, own_environment
 
 COMMAND = [sys.executable, "-m", "judgecert"]
-ROOT = Path(__file__).parents[2]
 PASSWORD = "correct horse battery"
 # Starting Python and Django takes far longer than a small command does.
 MANY_COMMANDS = """
@@ -62,10 +61,8 @@ class LiveSite(Driver):
     """A home of its own on SQLite, unless `env` names a database and a broker."""
 
     def __init__(self, folder, **env):
-        own = ("JUDGECERT_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(own)}
         self.folder, self.home = folder, folder / "home"
-        self.env = inherited | {"JUDGECERT_HOME": str(self.home)} | env
+        self.env = own_environment() | {"JUDGECERT_HOME": str(self.home)} | env
         self.processes, self.tokens, self.url = [], {}, None
         self.http = httpx.Client(trust_env=False, timeout=60)
 
@@ -83,8 +80,14 @@ class LiveSite(Driver):
         assert not check or done.returncode == 0, done.stderr
         return done
 
+    def _skip_migrating(self):
+        if "DATABASE_URL" not in self.env and not (self.home / FILE).exists():
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            copy_migrated_database(self.home / FILE)
+
     def python(self, *args):
         """Run Python under the site's settings, and return what it printed."""
+        self._skip_migrating()
         command = [sys.executable, *args]
         done = subprocess.run(command, env=self.env, cwd=ROOT, capture_output=True, text=True, timeout=300)
         assert done.returncode == 0, done.stderr
@@ -115,6 +118,7 @@ class LiveSite(Driver):
         return process
 
     def serve(self, *command, port=None):
+        self._skip_migrating()
         port = port or free_port()
         server = self.start(*(command or ["serve"]), "--port", port)
         server.url = self.url = f"http://127.0.0.1:{port}"
@@ -163,7 +167,7 @@ class LiveSite(Driver):
 
     def _wake_resting_jobs(self):
         """A refresh that was asked for while it ran rests for five seconds, which a test would only sit out."""
-        if "DATABASE_URL" not in self.env and (file := self.home / "judgecert.sqlite3").exists():
+        if "DATABASE_URL" not in self.env and (file := self.home / FILE).exists():
             with closing(sqlite3.connect(file, timeout=60)) as database, database:
                 database.execute(
                     "UPDATE core_job SET due_at = datetime('now')"

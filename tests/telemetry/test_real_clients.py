@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.contracts import CELL, MODEL
-from tests.support.live import ROOT, LiveSite, stop
+from tests.support.live import LiveSite, stop
+from tests.support.migrated import ROOT
 from tests.support.servers import serving
 from tests.telemetry.support import MARKS, request, score, span
 
