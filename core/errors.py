@@ -1,5 +1,6 @@
 """The one kind of error that users see, whether by route, page or command."""
 
+from collections.abc import Iterator
 from typing import Any
 
 
@@ -38,3 +39,10 @@ class Conflict(Refusal):
 
 class TooLarge(Refusal):
     status = 413
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """An error, and then those that libraries wrapped in it."""
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__

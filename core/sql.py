@@ -32,7 +32,7 @@ def _cursor(*, prepare: bool) -> CursorWrapper:
     # Django's log of queries, when it is on, cannot read the text of a prepared one.
     if connection.vendor != "postgresql" or connection.queries_logged:
         return connection.cursor()
-    from core.postgresql import PreparingCursor
+    from core.postgresql.cursors import PreparingCursor
 
     connection.close_if_health_check_failed()
     connection.ensure_connection()

@@ -1,12 +1,15 @@
 """Running jobs on Celery, where REDIS_URL is set."""
 
 import logging
+import ssl
 import time
+from typing import Any
 
 from celery import Celery
 from django.conf import settings
 
 from core import jobs
+from core.errors import Refusal, causes
 
 log = logging.getLogger(__name__)
 
@@ -46,14 +49,41 @@ class WorkerNotifier:
     def __call__(self, **_: object) -> None:
         if time.monotonic() < self.quiet_until:
             return
-        # With Celery's defaults, a hung Redis blocks a publish for minutes.
-        impatient = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
         try:
-            with app.connection_for_write(transport_options=impatient) as connection:
+            with impatient_connection() as connection:
                 run_due.apply_async(connection=connection, retry=False, expires=SWEEP_SECONDS)
         except Exception as error:
-            log.warning("The broker did not take a message, so the sweep will find the work: %s", error)
+            log.warning("The broker did not take a message, so the sweep will find the work: %s", explain(error))
             self.quiet_until = time.monotonic() + SWEEP_SECONDS
+
+
+def impatient_connection() -> Any:
+    """With Celery's defaults, a hung Redis blocks a publish for minutes."""
+    options = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
+    return app.connection_for_write(transport_options=options)
+
+
+def explain(error: Exception) -> str:
+    if not (untrusted := _certificate_fault(error)):
+        return str(error)
+    return (
+        f"Redis's certificate is not trusted: {untrusted.verify_message.rstrip('.')}. REDIS_URL must use a host name "
+        "that is on the certificate and, where a private CA signed it, end in ?ssl_ca_certs=/path/to/ca.pem."
+    )
+
+
+def require_trusted_broker() -> None:
+    """Celery waits for a broker that is down, but no wait would mend its certificate."""
+    try:
+        with impatient_connection() as connection:
+            connection.default_channel.client.ping()
+    except Exception as error:
+        if _certificate_fault(error):
+            raise Refusal("untrusted_broker", explain(error)) from None
+
+
+def _certificate_fault(error: Exception) -> ssl.SSLCertVerificationError | None:
+    return next((one for one in causes(error) if isinstance(one, ssl.SSLCertVerificationError)), None)
 
 
 def notify_workers() -> None:

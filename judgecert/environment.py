@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -35,7 +35,7 @@ def url(name: str, value: str, *schemes: str) -> str:
     return value
 
 
-def database(address: str, sqlite_file: Path) -> dict[str, Any]:
+def database(address: str, home: Path) -> dict[str, Any]:
     if not address:
         options = {
             "transaction_mode": "IMMEDIATE",  # Otherwise contended transactions fail instead of waiting.
@@ -43,13 +43,38 @@ def database(address: str, sqlite_file: Path) -> dict[str, Any]:
             # Without secure_delete, erased responses and finished uploads would linger in the file's free pages.
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         }
-        config = {"ENGINE": "core.sqlite", "NAME": sqlite_file, "OPTIONS": options}
+        config = {"ENGINE": "core.sqlite", "NAME": home / "judgecert.sqlite3", "OPTIONS": options}
     else:
         config = environ.Env.db_url_config(url("DATABASE_URL", address, "postgresql", "postgres"))
-        defaults = {"connect_timeout": 5, "options": "-c lock_timeout=30s", "prepare_threshold": 5}
-        config["OPTIONS"] = defaults | config.get("OPTIONS", {})
+        options = {"connect_timeout": 5} | _client_certificate(home) | config.get("OPTIONS", {})
+        config |= {"ENGINE": "core.postgresql", "OPTIONS": options}
     # Each thread keeps its own connection, so there is no pool to leak across a fork.
     return config | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+
+
+def _client_certificate(home: Path) -> dict[str, str]:
+    """libpq gives up on TLS if it cannot look for a certificate in the user's home, as under `ProtectHome=true`."""
+    try:
+        Path("~/.postgresql/postgresql.crt").expanduser().stat()
+    except (FileNotFoundError, NotADirectoryError, RuntimeError):
+        pass
+    except OSError:
+        return {"sslcert": os.environ.get("PGSSLCERT") or str(home / "postgresql.crt")}
+    return {}
+
+
+def broker(address: str) -> str:
+    """Give Redis's address, asking for its certificate to be verified unless it says otherwise. Celery would not."""
+    parts = urlsplit(url("REDIS_URL", address, "redis", "rediss"))
+    if parts.scheme != "rediss":
+        return address
+    given = parse_qs(parts.query)
+    checking = given.get("ssl_cert_reqs", ["required"])[-1]
+    if not re.fullmatch("required|optional|none|CERT_(REQUIRED|OPTIONAL|NONE)", checking):
+        raise ImproperlyConfigured(f"In REDIS_URL, ssl_cert_reqs must be required or none, not {checking!r}.")
+    defaults = {} if checking.lower().endswith("none") else {"ssl_cert_reqs": checking, "ssl_check_hostname": "true"}
+    options = [parts.query, *(f"{name}={value}" for name, value in defaults.items() if name not in given)]
+    return parts._replace(query="&".join(filter(None, options))).geturl()
 
 
 def isolate(new_home: Path) -> None:

@@ -16,8 +16,8 @@ SECRET_KEY = environment.secret("JUDGECERT_SECRET_KEY") or read_or_create_secret
     HOME / "secret-key", lambda: secrets.token_urlsafe(50)
 )
 SIGNING_KEY_FILE = os.environ.get("JUDGECERT_SIGNING_KEY_FILE") or HOME / "signing-key"
-DATABASES = {"default": environment.database(environment.secret("DATABASE_URL"), HOME / "judgecert.sqlite3")}
-REDIS_URL = environment.url("REDIS_URL", environment.secret("REDIS_URL"), "redis", "rediss")
+DATABASES = {"default": environment.database(environment.secret("DATABASE_URL"), HOME)}
+REDIS_URL = environment.broker(environment.secret("REDIS_URL"))
 
 # `serve` notes its address, so that links printed by other commands point at it.
 ADDRESS_FILE = HOME / "address"

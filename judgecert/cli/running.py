@@ -89,9 +89,10 @@ def _celery(*arguments: str) -> None:
     from django.db import connections
 
     from core.errors import Refusal
-    from judgecert.celery import app
+    from judgecert.celery import app, require_trusted_broker
 
     if not settings.REDIS_URL:
         raise Refusal("no_broker", "Set REDIS_URL. Without it, `judgecert serve` runs the jobs itself.")
+    require_trusted_broker()
     connections.close_all()
     app.start(list(arguments))

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from tests.support.contracts import CELL, calls, contract
+from tests.support.contracts import CELL, call, calls, contract
 from tests.support.live import LiveSite, eventually, stop
 from tests.support.services import postgres_program
 
@@ -82,10 +82,13 @@ def test_killing_the_embedded_server_and_an_import_loses_and_doubles_nothing(liv
 
 
 @pytest.mark.services
-def test_the_compose_commands_run_under_the_example_settings_and_stop_cleanly(postgres, redis, live):
+def test_the_compose_commands_run_behind_pgbouncer_and_tls_and_stop_cleanly(postgres, pgbouncer, tls_redis, live):
+    """Under the example settings. They start at once, so all three want to migrate."""
+    postgres.new_database("compose")
+    postgres.query("compose", "ALTER DATABASE compose SET timezone = 'Asia/Tokyo'")
     lines = (DEPLOY / "judgecert.env.example").read_text().splitlines()
     live.env |= dict(line.split("=", 1) for line in lines if line.startswith("JUDGECERT_"))
-    live.env |= {"DATABASE_URL": postgres.new_database("compose"), "REDIS_URL": redis.url}
+    live.env |= {"DATABASE_URL": pgbouncer.url("compose"), "REDIS_URL": f"{tls_redis.url}?ssl_ca_certs={tls_redis.ca}"}
     services = YAML(typ="safe").load(DEPLOY / "compose.yaml")["services"]
     web = [word.replace("0.0.0.0", "127.0.0.1") for word in services["web"]["command"]]
     processes = [live.start(*services[name]["command"]) for name in ("worker", "beat")]
@@ -99,6 +102,10 @@ def test_the_compose_commands_run_under_the_example_settings_and_stop_cleanly(po
     live.report(calls())
     assert live.state() == "awaiting_soak_approval"
     assert live.send("lead", f"/cells/{CELL}/soak-approval", {"approved": True}).json()["code"] == "two_person"
+    assert {live.ok("bot", "/reflections", call(number))["reason"] for number in range(501, 521, 2)} == {"not_granted"}
+    assert postgres.query("compose", "SELECT * FROM pg_locks WHERE locktype = 'advisory' AND objid = 0") == []
+    assert postgres.query("compose", "SELECT min(at) > now() - interval '1 hour' FROM judges_call") == [(True,)]
     for process in processes:
         process.send_signal(signal.SIGTERM)
     assert [process.wait(40) for process in processes] == [0, 0, 0]
+    assert [line for one in processes for line in one.log.read_text().splitlines() if "ERROR" in line] == []

@@ -1,8 +1,7 @@
-"""What `core.sql` needs of psycopg. It is kept apart so that a site on SQLite never loads the driver."""
-
 from typing import Any, Self
 
-from psycopg import Connection, Cursor
+from psycopg import Connection, Cursor, ServerCursor
+from psycopg.client_cursor import ClientCursorMixin
 
 
 class PreparingCursor(Cursor[Any]):
@@ -14,3 +13,14 @@ class PreparingCursor(Cursor[Any]):
 
     def execute(self, query: Any, params: Any = None, **_: Any) -> Self:
         return super().execute(query, params, prepare=self.prepare)
+
+
+class DetachedCursor(ClientCursorMixin[Connection[Any], Any], ServerCursor[Any]):
+    """A named cursor in a transaction on a connection of its own, which end when it does.
+
+    Like Django's own, it binds parameters on this side.
+    """
+
+    def close(self) -> None:
+        with self.connection:
+            super().close()
