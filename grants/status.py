@@ -21,7 +21,7 @@ LATEST_GRANTS = """
         latest.revision = cell.revision, candidacy.current AND candidacy.certificate_id = certificate.id,
         latest.id, latest.max_retries, latest.cause, cell.failing_since IS NOT NULL, cell.unsampled, latest.reported_at,
         (SELECT min(due_from) FROM certification_spot WHERE cell_id = cell.id AND NOT done AND NOT void),
-        CASE WHEN latest.cause = '' AND ({first_undrawn}) < %s THEN (
+        CASE WHEN CASE WHEN latest.cause = '' THEN ({first_undrawn}) END < %s THEN (
             SELECT made.received_at FROM judges_call made
             WHERE made.identity_id = identity.id AND made.id > latest.drawn_through
                 AND made.use IN ('evidence', 'retry') AND made.scores <> '{{}}' AND EXISTS (
@@ -36,7 +36,8 @@ LATEST_GRANTS = """
     LEFT JOIN certification_certificate certificate ON certificate.id = latest.certificate_id
     LEFT JOIN certification_candidacy candidacy ON candidacy.id = certificate.candidacy_id
 """
-# `first_undrawn` is in the form that each database can answer only from the index of an identity's calls.
+# `first_undrawn` is in the form that each database can answer only from the index of an identity's calls. It has a
+# CASE of its own, since AND would run it for a cell with no grant, and PostgreSQL would then walk all of that index.
 ON_POSTGRESQL = LATEST_GRANTS.format(
     first_undrawn="""SELECT CASE WHEN identity_id = identity.id THEN received_at END FROM judges_call
         WHERE (identity_id, id) > (identity.id, latest.drawn_through) ORDER BY identity_id, id LIMIT 1""",

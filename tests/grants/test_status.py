@@ -1,10 +1,12 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from grants.monitoring.neglect import Debt
 from grants.status import LatestGrant, grant_status, latest_grants
-from tests.support.contracts import CELL
+from tests.support.contracts import CELL, calls
 
 NOW, DAY, INSTANT = datetime(2026, 3, 20, tzinfo=UTC), timedelta(days=1), timedelta(microseconds=1)
 SOUND = LatestGrant(
@@ -78,3 +80,16 @@ def test_retries_are_allowed_only_to_the_judge_that_holds_the_grant(monkeypatch,
         reason,
         *((True, 2) if reason == "granted" else (False, 0)),
     )
+
+
+@pytest.mark.services
+def test_a_cell_that_never_held_a_grant_is_answered_without_reading_its_calls(api):
+    api.apply()
+    api.report(calls(5))
+    with CaptureQueriesContext(connection) as captured:
+        grant_status(CELL)
+    with connection.cursor() as cursor:
+        plan = [line for (line,) in cursor.execute(f"EXPLAIN ANALYZE {captured[0]['sql']}").fetchall()]
+    reads = [line for line in plan if "on judges_call" in line]
+    assert reads
+    assert all("never executed" in line for line in reads)
