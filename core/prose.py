@@ -1,6 +1,7 @@
 """Small pieces of English that messages share."""
 
 import difflib
+import math
 from collections.abc import Iterable
 
 
@@ -17,6 +18,11 @@ def near(word: str, known: Iterable[str]) -> str:
     """A sentence to append that suggests the closest known word, or nothing."""
     close = difflib.get_close_matches(word[:300], list(known), n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def span(lower: float, upper: float) -> str:
+    """Write a range of shares, rounded outward so that it never seems to clear a bar that it misses."""
+    return f"{math.floor(round(lower * 1000, 6)) / 10:.1f}% to {math.ceil(round(upper * 1000, 6)) / 10:.1f}%"
 
 
 def shorten(text: str, width: int = 80) -> str:

@@ -25,7 +25,7 @@ from judgecert.web.imports import import_list, one_import
 from judgecert.web.metrics import Metrics
 from judgecert.web.mistakes import mistakes
 from judgecert.web.outcomes import cell_outcomes, surface_outcomes, unresolved
-from judgecert.web.overview import overview
+from judgecert.web.overview import all_tasks, overview
 from judgecert.web.soak import soak_approval
 from judgecert.web.surfaces import side_by_side
 from judgecert.web.trials import trial, trials
@@ -106,6 +106,7 @@ urlpatterns = [
     path("people", accounts.people, name="people"),
     path("tokens", accounts.manage_tokens, name="tokens"),
     path("", overview, name="overview"),
+    path("tasks", all_tasks, name="tasks"),
     path("surfaces/<name:surface>", side_by_side, name="surface"),
     path("surfaces/<name:surface>/outcomes", surface_outcomes, name="surface-outcomes"),
     path("surfaces/<name:surface>/unresolved", unresolved, name="surface-unresolved"),

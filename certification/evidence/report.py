@@ -84,6 +84,11 @@ class Report(BaseModel):
     imports: ImportsReport
     warnings: list[str]
 
+    @property
+    def bounded(self) -> bool:
+        """Whether any labels bound the rates yet. Half a bridge bounds nothing."""
+        return not self.bridge.waiting and self.soak.approved if self.bridge else self.labels_counted > 0
+
 
 class Provisional(BaseModel):
     """Over all labels, however they were chosen. These figures never certify."""

@@ -62,8 +62,12 @@ def bring_up_to_date(cell: Cell) -> None:
         jobs.finish(job)
 
 
+def stored_report(candidacy: Candidacy) -> Report | None:
+    return _stored(Report, candidacy.report)
+
+
 def _status(candidacy: Candidacy, *, stale: bool) -> CellStatus:
-    report = _stored(Report, candidacy.report) or report_on(Dossier(candidacy))
+    report = stored_report(candidacy) or report_on(Dossier(candidacy))
     insights = _stored(Insights, candidacy.insights) or Insights()
     return CellStatus(
         cell=candidacy.cell.name,

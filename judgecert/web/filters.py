@@ -9,16 +9,23 @@ from urllib.parse import urlsplit
 from django import template
 from django.urls import reverse
 
-from core.prose import words
+from core import prose
 from judgecert.web.reading.parts import Reading, read_response
 
 register = template.Library()
-register.filter(words)
+register.filter(prose.words)
 
 
 @register.filter
 def percent(share: float | None, places: int = 0) -> str:
     return "undefined" if share is None else f"{share:.{places}%}"
+
+
+@register.filter
+def span(rate: Any) -> str:
+    """Write a rate's range. A certificate holds its rates as mappings."""
+    bounds = rate if isinstance(rate, dict) else vars(rate)
+    return prose.span(bounds["lower"], bounds["upper"])
 
 
 @register.filter
@@ -73,6 +80,11 @@ def moment(text: str) -> datetime:
 @register.filter
 def cell_url(name: str, page: str = "cell") -> str:
     return reverse(page, args=name.split("/"))
+
+
+@register.filter
+def name_parts(cell: str) -> dict[str, str]:
+    return dict(zip(("judge", "rubric", "facet", "surface"), cell.split("/"), strict=False))
 
 
 @register.filter

@@ -138,7 +138,7 @@ def test_a_newcomer_finishes_the_demo_in_a_few_reviews(live, visit):
     guide.fill("Password", re.search(r"password (\S+)", server.log.read_text())[1])
     guide.press("Log in")
     guide.sees("made-up-refund-desk")
-    assert guide.page.locator(".grid .pill").all_inner_texts() == [
+    assert guide.page.locator(".tile .pill").all_inner_texts() == [
         "reviewing",
         "saturated",
         "certified · grant active",

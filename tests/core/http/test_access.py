@@ -61,6 +61,7 @@ TABLE = {
     **dict.fromkeys(["api/v1/schema", "healthz", "readyz", "login", "logout", "welcome/<token>"], OPEN),
     "password/<uidb64>/<token>": OPEN,
     "": {"GET": ALL},
+    "tasks": {"GET": ALL},
     "tokens": {"GET": ALL, "POST": ALL},
     "people": {"GET": "ops", "POST": "ops"},
     "contract": {"GET": "ops", "POST": "ops"},

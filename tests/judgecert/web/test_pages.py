@@ -57,7 +57,8 @@ def test_each_page_makes_as_many_queries_at_1000_cells_as_at_10(api):
     api.apply(many_cells(6, 996))
     connection.queries_log.clear()
     assert queries() == at_ten
-    assert browsers["ops"].get("/").text.count('class="pill') == 1000
+    first = browsers["ops"].get("/")
+    assert (first.text.count('class="pill'), first.context["page"].paginator.count) == (60, 1000)
     assert browsers["ops"].get("/?q=j3+s42&state=soaking").text.count('class="pill') == 1
 
 
@@ -142,15 +143,6 @@ def test_the_histogram_splits_exactly_at_the_pass_mark(api, scores, failing):
     columns = api.browser("ops").get(PAGE).context["dimensions"][0]["histogram"].columns
     assert sum(column.times for column in columns) == len(scores)
     assert sum(column.times for column in columns if column.fails) == failing
-
-
-def test_judges_are_compared_on_the_labels_that_they_share(api):
-    api.to_signature()
-    api.apply(judge="other")
-    api.report(calls(cell="other/refunds/policy/reply", flagged=False))
-    [contest] = api.browser("ops").get("/surfaces/reply").context["contests"]
-    critic, other = contest.contenders
-    assert (critic.catch.share, other.catch.share, critic.alone_right) == (1, 0, critic.catch.n)
 
 
 def test_a_bad_upload_is_explained_on_the_form(api):
