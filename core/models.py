@@ -11,6 +11,7 @@ class User(AbstractBaseUser):
     is_service = models.BooleanField(default=False)
     is_active = models.BooleanField(default=True)
     sso_subject = models.CharField(max_length=255, null=True, unique=True)  # noqa: DJ001 (null, since it is unique)
+    links_made = models.IntegerField(default=0)  # Only the latest password link works.
 
     USERNAME_FIELD = "name"
     objects = BaseUserManager()

@@ -26,8 +26,10 @@ from judgecert.web.metrics import Metrics
 from judgecert.web.mistakes import mistakes
 from judgecert.web.outcomes import cell_outcomes, surface_outcomes, unresolved
 from judgecert.web.overview import all_tasks, overview
+from judgecert.web.people import deactivate, people
 from judgecert.web.soak import soak_approval
 from judgecert.web.surfaces import side_by_side
+from judgecert.web.tokens import manage_tokens, revoke_token
 from judgecert.web.trials import trial, trials
 from judgecert.web.workload import workload
 from judges import api as judges_api
@@ -103,8 +105,10 @@ urlpatterns = [
     path("logout", LogoutView.as_view(), name="logout"),
     path("welcome/<token>", accounts.first_user, name="first-user"),
     path("password/<uidb64>/<token>", accounts.SetPassword.as_view(), name="set-password"),
-    path("people", accounts.people, name="people"),
-    path("tokens", accounts.manage_tokens, name="tokens"),
+    path("people", people, name="people"),
+    path("people/<id:id>/deactivate", deactivate, name="deactivate"),
+    path("tokens", manage_tokens, name="tokens"),
+    path("tokens/<id:id>/revoke", revoke_token, name="revoke-token"),
     path("", overview, name="overview"),
     path("tasks", all_tasks, name="tasks"),
     path("surfaces/<name:surface>", side_by_side, name="surface"),

@@ -1,7 +1,9 @@
 """One-time links: one creates the first user, the other sets a password. There is no default password."""
 
+from typing import Any
+
 from django.conf import settings
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core import signing
 from django.db import transaction
 from django.urls import reverse
@@ -15,6 +17,16 @@ from core.locks import Lock, hold
 from core.models import User
 
 FIRST_USER = "first-user"
+
+
+class PasswordTokens(PasswordResetTokenGenerator):
+    """Django's tokens, which end when the password is set. These also end when a newer one is made."""
+
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        return super()._make_hash_value(user, timestamp) + (f" link {user.links_made}" if user.links_made else "")
+
+
+password_tokens = PasswordTokens()
 
 
 def needs_first_user() -> bool:
@@ -46,15 +58,17 @@ def create_first_user(token: str, *, name: str, password: str) -> User:
 
 
 def password_link(user: User) -> str:
-    """Valid until the password is set, since the token is derived from the current one."""
-    parts = [urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
+    parts = [urlsafe_base64_encode(str(user.pk).encode()), password_tokens.make_token(user)]
     return f"{settings.SITE_URL}{reverse('set-password', args=parts)}"
 
 
 @transaction.atomic
 def reset_link(user: User, *, actor: str) -> str:
-    """Whoever holds the link can become this user, so the ledger says who asked for it."""
+    """Make a link, which ends any earlier one. Whoever holds it can become this user, so the ledger says who asked."""
     if user.is_service or user.sso_subject or not user.is_active:
         raise Refusal("no_password", "Only an active person who does not use single sign-on has a password.")
     record("user.link_made", actor=actor, user=user.name)
+    user.refresh_from_db()  # Under the ledger's lock, so that two links cannot share a number.
+    user.links_made += 1
+    user.save(update_fields=["links_made"])
     return password_link(user)

@@ -81,9 +81,9 @@ def bearer_of(secret: str) -> tuple[User, TokenScope] | None:
     return user, TokenScope(token_id, json.loads(surfaces))
 
 
-def find_tokens(which: str) -> list[Token]:
-    """One token, named in full or by its prefix, or all of a user's, named by the user."""
-    named = Q(prefix=which[:PREFIX_LENGTH]) | Q(user__name=which)
+def find_tokens(which: str, owner: User | None) -> list[Token]:
+    """One token, named in full or by its prefix, or all of the `owner`'s, if `which` named a user."""
+    named = Q(prefix=which[:PREFIX_LENGTH]) | Q(user=owner)
     tokens = list(usable_tokens().filter(named)) if which.isprintable() else []
     if not tokens:
         raise NotFound("unknown_token", "No token in use has that value, prefix or user.")

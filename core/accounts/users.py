@@ -1,6 +1,7 @@
 """Adding users and changing what they may do."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from django.conf import settings
@@ -20,8 +21,21 @@ NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@+-]{0,149}")
 user_deactivated = Signal()  # user
 
 
+def folded(name: str) -> str:
+    """Give the form in which names are compared: `Rita` and `rita` are one person."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def user_named(name: str) -> User | None:
+    if name.isprintable() and (exact := User.objects.filter(name=name).first()):
+        return exact
+    # Not in SQL, since SQLite folds only ASCII letters.
+    wanted, names = folded(name), User.objects.values_list("pk", "name")
+    return User.objects.filter(pk__in=[pk for pk, other in names if folded(other) == wanted]).order_by("pk").first()
+
+
 def find_user(name: str, *, remedy: str = "") -> User:
-    user = User.objects.filter(name=name).first() if NAME.fullmatch(name) else None
+    user = user_named(name)
     if user is None:
         hint = near(name, User.objects.values_list("name", flat=True))
         raise NotFound("unknown_user", f"There is no user {shorten(name)!r}.{hint} {remedy}".strip())
@@ -33,8 +47,9 @@ def add_user(*, name: str, roles: Iterable[str], service: bool = False, actor: s
     if not NAME.fullmatch(name):
         raise Refusal("invalid_name", "A user's name is letters, digits and . _ @ + -, at most 150 of them.")
     hold(Lock.LEDGER)
-    if User.objects.filter(name__iexact=name).exists():
-        raise Conflict("user_exists", f"There is already a user {name!r}.")
+    if other := user_named(name):
+        detail = f"There is already a user {other.name!r}{', who is deactivated' * (not other.is_active)}."
+        raise Conflict("user_exists", detail + " Capitals make no difference to a name." * (other.name != name))
     user = User(name=name, roles=_checked(roles, service=service), is_service=service)
     user.set_unusable_password()
     user.save()
@@ -70,16 +85,18 @@ def _checked(roles: Iterable[str], *, service: bool) -> list[str]:
 
 
 @transaction.atomic
-def deactivate(user: User, *, actor: str) -> None:
-    """End the user's logins, tokens and leases. What they did stays on record."""
+def deactivate(user: User, *, actor: str) -> int:
+    """End the user's logins, tokens and leases, and count the tokens. What they did stays on record."""
     _refuse_lock_out(user, actor)
+    tokens = list(usable_tokens().filter(user=user))
     if user.is_active:
         record("user.deactivated", actor=actor, user=user.name)
         user_deactivated.send(User, user=user)
-        revoke_tokens(list(usable_tokens().filter(user=user)), actor=actor)
+        revoke_tokens(tokens, actor=actor)
         user.is_active = False
         user.set_unusable_password()  # Sessions are tied to the password, so none comes back with the user.
         user.save(update_fields=["is_active", "password"])
+    return len(tokens)
 
 
 @transaction.atomic

@@ -45,7 +45,7 @@ def set_roles(name: str, role: Roles, more: MoreRoles = None, as_user: ActingUse
 
 @user.command("link")
 def password_link(name: str, as_user: ActingUser = None) -> None:
-    """Print a new one-time link with which a user sets their password."""
+    """Print a new one-time link with which a user sets their password. Any earlier link stops working."""
     actor = acting(as_user)
     from core.accounts import links, users
 
@@ -57,8 +57,10 @@ def deactivate(name: str, as_user: ActingUser = None) -> None:
     """End a user's logins, tokens and leases."""
     actor = acting(as_user)
     from core.accounts import users
+    from core.prose import count
 
-    users.deactivate(users.find_user(name), actor=actor)
+    person = users.find_user(name)
+    say(f"{person.name} is deactivated, and {count(users.deactivate(person, actor=actor), 'token')} revoked.")
 
 
 @user.command("reactivate")
@@ -104,9 +106,9 @@ def revoke_token(
 ) -> None:
     """Stop a token from working, at once."""
     actor = acting(as_user)
-    from core.accounts import tokens
+    from core.accounts import tokens, users
 
-    found = tokens.find_tokens(which)
+    found = tokens.find_tokens(which, users.user_named(which))
     tokens.revoke_tokens(found, actor=actor)
     say(*(f"Revoked {one.prefix}… of {one.user.name}." for one in found))
 

@@ -45,8 +45,9 @@ def acting(name: str | None, *roles: str) -> str:
         if settings.TWO_PERSON and User.objects.exists():
             raise Forbidden("two_person", "JUDGECERT_TWO_PERSON is on, so say who you are with --as USER.")
         return SHELL
-    require(find_user(name), roles or ["operator"])
-    return name
+    user = find_user(name)
+    require(user, roles or ["operator"])
+    return user.name
 
 
 def say(*lines: str) -> None:

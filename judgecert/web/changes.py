@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from django.db.models import Q
 
+from core.canonical import compact
 from core.models import LedgerEntry
 from core.prose import count, shorten
 from judgecert.audit.history import in_words
@@ -16,6 +17,10 @@ UNTOLD = ("label.given", "label.outvoted", "label.noted", "frame.drawn", "monito
 def about_cells(names: Iterable[str]) -> Q:
     """Select the entries on these cells, and on the surfaces whose labels they share."""
     return Q(subject__in={subject for name in names for subject in (name, name.rpartition("/")[2])})
+
+
+def about_user(name: str) -> Q:
+    return Q(subject="", text__contains=f'"user":{compact(name)}')
 
 
 def changes_since(entry: int, about: Q, *, then: Mapping[str, int | str], now: Mapping[str, int | str]) -> list[str]:

@@ -31,6 +31,23 @@ def test_a_password_link_works_once(api):
     assert "used up" in Client().get(link, follow=True).text
 
 
+def test_a_new_password_link_ends_the_older_ones(api):
+    user = api.user("rev")
+    made = [links.password_link(user), *(links.reset_link(api.user("rev"), actor="ops") for _ in range(2))]
+    assert ["used up" in Client().get(path_of(link), follow=True).text for link in made] == [True, True, False]
+
+
+def test_capitals_make_no_difference_to_a_name(api, cli):
+    rita = users.add_user(name="Rita", roles=["operator"], actor="test")
+    rita.set_password(PASSWORD)
+    rita.save()
+    assert Client().post("/login", {"username": "rita", "password": PASSWORD}).status_code == 302
+    assert "already a user 'Rita'. Capitals" in cli("user", "add", "rita", "--role", "auditor")[1]
+    assert "lock you out" in cli("user", "deactivate", "RITA", "--as", "rita")[1]
+    cli("token", "create", "rita")
+    assert "of Rita" in cli("token", "revoke", "riTA")[1]
+
+
 def test_logins_are_throttled_for_that_name_alone(api, clock):
     for name in ("rev", "lead"):
         user = api.user(name)
@@ -40,7 +57,7 @@ def test_logins_are_throttled_for_that_name_alone(api, clock):
     def log_in(name, password):
         return Client().post("/login", {"username": name, "password": password}).status_code
 
-    assert [log_in("rev", "guess") for _ in range(10)][-2:] == [200, 429]
+    assert [log_in(name, "guess") for name in ["rev", "REV"] * 5][-2:] == [200, 429]
     assert (log_in("rev", PASSWORD), log_in("lead", PASSWORD), log_in("a\x00b", "x")) == (429, 302, 200)
     clock.shift(timedelta(minutes=16))
     assert log_in("rev", PASSWORD) == 302
@@ -74,7 +91,8 @@ def test_a_service_account_is_never_a_reviewer_or_an_approver(db):
 
 def test_nobody_makes_a_token_for_another_person(api):
     api.user("lead")
-    assert api.browser("ops").post("/tokens", {"owner": "lead"}).status_code == 403
+    refused = api.browser("ops").post("/tokens", {"owner": "lead"})
+    assert (refused.status_code, "theirs alone to make" in refused.text) == (400, True)
     assert not Token.objects.exists()
 
 

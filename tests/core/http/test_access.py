@@ -63,6 +63,8 @@ TABLE = {
     "": {"GET": ALL},
     "tasks": {"GET": ALL},
     "tokens": {"GET": ALL, "POST": ALL},
+    "tokens/<id:id>/revoke": {"GET": ALL, "POST": ALL},
+    "people/<id:id>/deactivate": {"GET": "ops", "POST": "ops"},
     "people": {"GET": "ops", "POST": "ops"},
     "contract": {"GET": "ops", "POST": "ops"},
     "upload": {"GET": "ops", "POST": "ops"},
