@@ -15,7 +15,7 @@ from core.accounts.roles import READERS, STOPPERS, Role
 from core.http.api import Paging, Route, operation
 from core.validation import Note, Strict
 from judges.cells import cell_at, cells
-from judges.models import Cell
+from judges.models import Cell, body_of, parts_in
 
 
 class CellPage(BaseModel):
@@ -100,8 +100,9 @@ class WantedOfSuccessor(Route):
 
 
 def _wanted_page(route: Route, cell: Cell, *, successor: bool) -> WantedPage:
-    responses, following = route.page(wanted_responses(cell, successor=successor), "digest")
-    return WantedPage(results=[ToScore(digest=one.digest, **one.parts) for one in responses], next=following)
+    wanted = wanted_responses(cell, successor=successor).only("digest")
+    rows, following = route.page_with_texts(wanted, "digest", lambda row: body_of(row.pk))
+    return WantedPage(results=[ToScore(digest=row.digest, **parts_in(body)) for row, body in rows], next=following)
 
 
 class CertificatePage(BaseModel):

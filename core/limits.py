@@ -2,6 +2,7 @@
 
 BODY_BYTES = 64 * 2**20
 REQUEST_VALUES = 2_000_000  # In JSON or protobuf. Once parsed, an empty list takes twenty times its three bytes.
+PAGE_CHARACTERS = 4_000_000  # A page of responses ends with the one that passes this.
 BATCH_CALLS = 1_000
 DRAFT_CALLS = 50
 CALL_CHARACTERS = 2_000_000

@@ -26,6 +26,12 @@ def run(statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         return cursor.fetchall() if has_rows else []
 
 
+def run_each(statement: str, rows: Sequence[Sequence[Any]]) -> None:
+    if rows:
+        with _cursor(prepare=True) as cursor:
+            cursor.executemany(statement, rows)
+
+
 def _cursor(*, prepare: bool) -> CursorWrapper:
     """Open a cursor. Django's own never prepares, and PostgreSQL plans these statements slower than it runs them."""
     connection = connections[DEFAULT_DB_ALIAS]

@@ -7,6 +7,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from core import sql
 from core.fields import JSONText, KeyText
 from judges.contracts.schema import Dimension, Facet, Scope, Terms
 from judges.scales import Score
@@ -127,7 +128,17 @@ class Response(models.Model):
 
     @cached_property
     def parts(self) -> dict[str, Any]:
-        return {**dict.fromkeys(RESPONSE_PARTS), **json.loads(self.body or "{}")}
+        return parts_in(self.body)
+
+
+def parts_in(body: str) -> dict[str, Any]:
+    return {**dict.fromkeys(RESPONSE_PARTS), **json.loads(body or "{}")}
+
+
+def body_of(response_id: int) -> str:
+    """Read one response's text. It may be megabytes long, so whatever goes through many reads one at a time."""
+    [(body,)] = sql.run("SELECT body FROM judges_response WHERE id = %s", [response_id])
+    return str(body)
 
 
 def of_response(field: str) -> models.Subquery:

@@ -21,6 +21,7 @@ from core.accounts.roles import READERS, Role
 from core.http.api import Paging, Route, operation
 from core.validation import Name, Sha256, Strict
 from judges.cells import cell_at
+from judges.models import body_of, of_response, parts_in
 
 
 class Framed(Shown):
@@ -37,9 +38,9 @@ class Frame(Route):
     @operation(Role.OPERATOR, Role.AUDITOR, name="read_frame", query=Paging, reply=FramePage)
     def get(self, request: Request, query: Paging, **path: str) -> FramePage:
         """The last frame's responses, to score again. Neither verdicts nor labels are shown."""
-        frame = FrameRow.objects.filter(candidacy=last_framed(cell_at(**path))).select_related("response")
-        rows, following = self.page(frame, "position")
-        results = [Framed(position=row.position, digest=row.response.digest, **row.response.parts) for row in rows]
+        frame = FrameRow.objects.filter(candidacy=last_framed(cell_at(**path))).annotate(digest=of_response("digest"))
+        rows, following = self.page_with_texts(frame, "position", lambda row: body_of(row.response_id))
+        results = [Framed(position=row.position, digest=row.digest, **parts_in(body)) for row, body in rows]
         return FramePage(results=results, next=following)
 
 
@@ -113,8 +114,9 @@ class TrialWanted(TrialRoute):
     def get(self, request: Request, id: int, query: Paging, **path: str) -> ToTryPage:
         """The labelled responses that the trial has still to score."""
         trial = find_trial(cell_at(**path), id)
-        rows, following = self.page(still_to_score(trial, self.labelled(trial)), "id")
-        return ToTryPage(results=[ToTry(digest=row.digest, **row.parts) for row in rows], next=following)
+        wanted = still_to_score(trial, self.labelled(trial)).only("digest")
+        rows, following = self.page_with_texts(wanted, "id", lambda row: body_of(row.pk))
+        return ToTryPage(results=[ToTry(digest=row.digest, **parts_in(body)) for row, body in rows], next=following)
 
 
 class TrialVerdicts(Strict):

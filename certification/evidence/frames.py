@@ -14,9 +14,13 @@ from certification.evidence.tuning import EarlierLabels
 from certification.evidence.wanted import SAMPLED, Wanted
 from certification.models import Candidacy, FrameRow, Purpose, Route
 from certification.rules.methods import NEWEST
+from core import sql
+from core.canonical import quick_json
 from core.ledger.writing import SYSTEM, record
 from core.sql import one_of
 from judges.models import Call, Use
+
+COLUMNS = ("candidacy_id", "position", "response_id", "call_id", "flagged", "twice", "group", "earlier")
 
 
 def drawable(candidacy: Candidacy) -> QuerySet[Call]:
@@ -49,12 +53,11 @@ def choose_route(wanted: Wanted) -> Choice:
     return Choice(Route.BRIDGE if bridge_is_cheaper(wanted) else Route.FRAME, trained_on_labels=inherited is not None)
 
 
-def freeze_frame(candidacy: Candidacy) -> None:
-    """Fix the cheapest route, and the frame that goes with it. The caller saves the candidacy."""
-    candidacy.frozen_at = timezone.now()
+def freeze_frame(wanted: Wanted, inherited: tuple[Candidacy, list[Drawn]] | None, live_rows: list[Drawn]) -> None:
+    """Fix the frame that goes with the candidacy's route. The caller saves the candidacy."""
+    candidacy, previous = wanted.candidacy, None
+    candidacy.frozen_at, candidacy.method_number = timezone.now(), NEWEST.number
     candidacy.frame_drawn_at = candidacy.frame_drawn_at or candidacy.frozen_at  # It has one if it took over a sample.
-    candidacy.method_number, wanted, previous = NEWEST.number, Wanted(candidacy), None
-    candidacy.route, inherited, candidacy.trained_on_labels = choose_route(wanted)
     if inherited:
         previous, rows = inherited
         candidacy.frame_drawn_at = previous.frame_drawn_at
@@ -64,7 +67,7 @@ def freeze_frame(candidacy: Candidacy) -> None:
     elif candidacy.approved_tally.get("replayed"):
         rows = wanted.scored(*SAMPLED)[: candidacy.method.frame_size]
     else:
-        rows, candidacy.frame_drawn_at = _draw(candidacy, approved_calls(candidacy)), candidacy.frozen_at
+        rows, candidacy.frame_drawn_at = live_rows, candidacy.frozen_at
     _append(candidacy, rows, start=0, inherited_from=previous.pk if previous else None)
 
 
@@ -81,7 +84,7 @@ def _more_live(candidacy: Candidacy) -> list[Drawn]:
     if candidacy.route == Route.BRIDGE:
         for used in (candidacy.bridgepick_set.all(), candidacy.wanted.filter(purpose=Purpose.COMPANION)):
             calls = calls.exclude(Exists(used.filter(this_response)))
-    return _draw(candidacy, calls)
+    return first_rows(candidacy, calls)
 
 
 def _more_replayed(candidacy: Candidacy) -> list[Drawn]:
@@ -97,26 +100,24 @@ def _more_replayed(candidacy: Candidacy) -> list[Drawn]:
     return rows[: candidacy.method.frame_size]
 
 
-def _draw(candidacy: Candidacy, calls: QuerySet[Call]) -> list[Drawn]:
+def first_rows(candidacy: Candidacy, calls: QuerySet[Call]) -> list[Drawn]:
     return [Drawn(*row) for row in calls.values_list(*DRAWN_COLUMNS)[: candidacy.method.frame_size]]
 
 
 def _append(candidacy: Candidacy, rows: list[Drawn], *, start: int, inherited_from: int | None) -> None:
     responses = [row.response_id for row in rows]
     groups, earlier = groups_of(candidacy.cell, responses), EarlierLabels(candidacy).verdicts_then(responses)
-    FrameRow.objects.bulk_create(
-        FrameRow(
-            candidacy=candidacy,
-            position=position,
-            response_id=row.response_id,
-            call_id=row.call_id,
-            flagged=candidacy.identity.flagged(row.scores),
-            twice=row.draw % candidacy.method.second_review_one_in == 0,
-            group=groups.get(row.response_id),
-            earlier=earlier.get(row.response_id),
+    framed = (
+        (
+            *(candidacy.pk, position, row.response_id, row.call_id),
+            quick_json(candidacy.identity.flagged(row.scores)),
+            row.draw % candidacy.method.second_review_one_in == 0,
+            groups.get(row.response_id),
+            quick_json(earlier[row.response_id]) if row.response_id in earlier else None,
         )
         for position, row in enumerate(rows, start)
     )
+    sql.insert(FrameRow._meta.db_table, COLUMNS, framed, many=True)
     # No verdicts here: a reviewer who is also an auditor could read them.
     record(
         "frame.drawn",

@@ -11,7 +11,7 @@ from certification.models import Candidacy, Outlier
 from certification.stats.outliers import Features, Suspect, most_suspect
 from certification.stats.soak import WINDOW, step_of
 from core.validation import nested_values
-from judges.models import Call, Identity, Response, Use
+from judges.models import Call, Identity, Use, body_of, parts_in
 from judges.scales import NumberScale
 
 POOL = 5000  # Outliers are sought among this many calls, drawn at random.
@@ -22,10 +22,14 @@ Opinions = dict[tuple[int, str], Counter[bool]]
 def pick_outliers(candidacy: Candidacy) -> None:
     """Bring the candidacy's outliers up to the number that its terms ask for."""
     picked = candidacy.outlier_set.values_list("response_id", flat=True)
-    if (wanted := candidacy.terms.policy.key_outliers - len(picked)) <= 0:
-        return
-    pool = approved_calls(candidacy).exclude(response_id__in=picked)
-    Outlier.objects.bulk_create(
+    if (wanted := candidacy.terms.policy.key_outliers - len(picked)) > 0:
+        pool = approved_calls(candidacy).exclude(response_id__in=picked)
+        Outlier.objects.bulk_create(find_outliers(candidacy, pool, wanted))
+
+
+def find_outliers(candidacy: Candidacy, pool: QuerySet[Call], how_many: int) -> list[Outlier]:
+    """Find the most suspect of the pool's first calls. None is saved."""
+    return [
         Outlier(
             candidacy=candidacy,
             response_id=call.response_id,
@@ -36,8 +40,8 @@ def pick_outliers(candidacy: Candidacy) -> None:
             detail=suspect.detail,
             turn=call.response.draw % candidacy.method.min_labels,  # Among the labels that every review needs.
         )
-        for call, suspect in suspects(candidacy.identity, pool, wanted)
-    )
+        for call, suspect in suspects(candidacy.identity, pool, how_many)
+    ]
 
 
 def suspects(identity: Identity, pool: QuerySet[Call], how_many: int) -> list[tuple[Call, Suspect]]:
@@ -48,18 +52,15 @@ def suspects(identity: Identity, pool: QuerySet[Call], how_many: int) -> list[tu
 
 def features(identity: Identity, calls: Sequence[Call]) -> list[Features]:
     opinions = _other_opinions(calls)
-    quoted = Response.objects.in_bulk([call.response_id for call in calls if "quotes" in call.judge_text])
-    return [_features(identity, call, opinions, quoted.get(call.response_id)) for call in calls]
+    return [_features(identity, call, opinions) for call in calls]
 
 
-def _features(identity: Identity, call: Call, opinions: Opinions, response: Response | None) -> Features:
+def _features(identity: Identity, call: Call, opinions: Opinions) -> Features:
     flagged = identity.flagged(call.scores)
     others = {
         d.name: opinions[call.response_id, d.question_digest] for d in identity.dimensions if d.name in call.scores
     }
-    quotes, text = [], ""
-    if response and response.parts["output"] is not None:  # Behind a url, there is nothing to search.
-        quotes, text = _phrases([call.judge_text["quotes"]]), "\n".join(_phrases(response.parts.values()))
+    quotes, missing_quotes = _count_quotes(call) if "quotes" in call.judge_text else (0, 0)
     return Features(
         key=call.pk,
         flagged=bool(flagged),
@@ -67,9 +68,18 @@ def _features(identity: Identity, call: Call, opinions: Opinions, response: Resp
         length=call.response.length,
         failed_checks=[name for name, passed in call.metadata.get("checks", {}).items() if not passed],
         second_opinions=[(votes[name not in flagged], votes.total()) for name, votes in others.items()],
-        quotes=len(quotes),
-        missing_quotes=sum(quote.strip("\"'“”‘’.… ") not in text for quote in quotes),  # noqa: RUF001
+        quotes=quotes,
+        missing_quotes=missing_quotes,
     )
+
+
+def _count_quotes(call: Call) -> tuple[int, int]:
+    """Count the judge's quotes, and those of them that are not in the response."""
+    parts = parts_in(body_of(call.response_id))
+    if parts["output"] is None:  # Behind a url, there is nothing to search.
+        return 0, 0
+    quotes, text = _phrases([call.judge_text["quotes"]]), "\n".join(_phrases(parts.values()))
+    return len(quotes), sum(quote.strip("\"'“”‘’.… ") not in text for quote in quotes)  # noqa: RUF001
 
 
 def _other_opinions(calls: Sequence[Call]) -> Opinions:

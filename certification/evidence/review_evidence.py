@@ -53,7 +53,8 @@ class ReviewEvidence:
 
     @cached_property
     def outliers(self) -> list[Outlier]:
-        return list(self.candidacy.outlier_set.select_related("response").order_by("id")) if self.frozen else []
+        picked = self.candidacy.outlier_set.select_related("response").defer("response__body")
+        return list(picked.order_by("id")) if self.frozen else []
 
     @cached_property
     def labels(self) -> LabelIndex:

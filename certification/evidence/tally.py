@@ -11,6 +11,8 @@ from pydantic import BaseModel
 from certification.evidence.calls import counting_calls, counts_for
 from certification.models import Candidacy, GroupTally
 from certification.stats.soak import Clusters, step_of
+from core import sql
+from core.canonical import quick_json
 from judges.contracts.schema import Dimension
 from judges.models import Call, Identity, Use
 from judges.scales import NumberScale, Score, as_text
@@ -19,6 +21,10 @@ CHUNK = 2000
 UNSEEN_SHARE = 0.02  # Of a soak, that may have come in while its approver was reading.
 MOST_SLICES = 40  # Beyond this, further tags, tag values and producers are counted together.
 OTHER = "(other)"
+STORE_GROUP = """
+    INSERT INTO certification_grouptally (candidacy_id, "group", counts) VALUES (%s, %s, %s)
+    ON CONFLICT (candidacy_id, "group") DO UPDATE SET counts = excluded.counts
+"""
 
 
 class DimensionTally(BaseModel):
@@ -60,20 +66,38 @@ def live_tally(candidacy: Candidacy) -> Tally:
     return Tally.model_validate(candidacy.tally) if candidacy.tally else empty_tally(candidacy.identity)
 
 
-def count_new_calls(candidacy: Candidacy) -> bool:
-    """Count the next chunk of calls, with the cell locked. Returns whether more may be waiting."""
+class Chunk(NamedTuple):
+    """A candidacy's counts after some more of its calls, not yet stored."""
+
+    candidacy_id: int
+    tally: dict[str, Any]
+    groups: list[tuple[int, str, str]]  # The columns of GroupTally.
+    is_full: bool
+
+    def store(self) -> None:
+        """The cell is locked, and nobody else has counted these calls."""
+        Candidacy.objects.filter(pk=self.candidacy_id).update(tally=self.tally)
+        sql.run_each(STORE_GROUP, self.groups)
+
+
+def uncounted_calls(candidacy: Candidacy) -> QuerySet[Call]:
+    counted = candidacy.tally["last_call_id"] if candidacy.tally else 0
+    return Call.objects.filter(counts_for(candidacy, after=counted)).order_by("id")
+
+
+def count_chunk(candidacy: Candidacy) -> Chunk:
+    """Count the next calls. It needs no lock: their ids follow commit order, so none can yet appear among them."""
     tally, identity = live_tally(candidacy), candidacy.identity
-    new = Call.objects.filter(counts_for(candidacy, after=tally.last_call_id)).order_by("id")
-    rows = list(tallied(new[:CHUNK]))
-    if not rows:
-        return False
-    tally.last_call_id = rows[-1].id
+    rows = list(tallied(uncounted_calls(candidacy)[:CHUNK]))
+    tally.last_call_id = rows[-1].id if rows else tally.last_call_id
     tally.uses.update(row.use for row in rows)
-    _count_with_stored_groups(tally, candidacy, [row for row in rows if row.use == Use.EVIDENCE])
+    evidence = [row for row in rows if row.use == Use.EVIDENCE]
+    stored = GroupTally.objects.filter(candidacy=candidacy, group__in={row.group for row in evidence} - {""})
+    groups: dict[str, Counter[str]] = defaultdict(Counter, {row.group: Counter(row.counts) for row in stored})
+    _count_evidence(tally, identity, evidence, groups)
     _count_repeats(tally, identity, [row for row in rows if row.use == Use.REPEAT])
-    candidacy.tally = tally.model_dump(mode="json")
-    candidacy.save(update_fields=["tally"])
-    return len(rows) == CHUNK
+    counts = [(candidacy.pk, name, quick_json(one)) for name, one in groups.items()]
+    return Chunk(candidacy.pk, tally.model_dump(mode="json"), counts, is_full=len(rows) == CHUNK)
 
 
 def tallied(calls: QuerySet[Call]) -> Iterator[TalliedCall]:
@@ -92,22 +116,11 @@ def tally_of(identity: Identity, evidence: Iterable[TalliedCall]) -> Tally:
 def tally_through(candidacy: Candidacy, last_call_id: int) -> Tally:
     """Give the soak as it was at that call, unless so few have come since that it makes no odds."""
     evidence, live = counting_calls(candidacy, Use.EVIDENCE), live_tally(candidacy)
+    evidence = evidence.filter(id__lte=live.last_call_id)
     if evidence.filter(counts_for(candidacy, after=last_call_id)).count() <= UNSEEN_SHARE * live.n:
         return live
     tally = tally_of(candidacy.identity, tallied(evidence.filter(id__lte=last_call_id)))
     return tally.model_copy(update={"last_call_id": last_call_id})
-
-
-def _count_with_stored_groups(tally: Tally, candidacy: Candidacy, rows: list[TalliedCall]) -> None:
-    stored = GroupTally.objects.filter(candidacy=candidacy, group__in={row.group for row in rows} - {""})
-    groups: dict[str, Counter[str]] = defaultdict(Counter, {row.group: Counter(row.counts) for row in stored})
-    _count_evidence(tally, candidacy.identity, rows, groups)
-    GroupTally.objects.bulk_create(
-        [GroupTally(candidacy=candidacy, group=name, counts=counts) for name, counts in groups.items()],
-        update_conflicts=True,
-        unique_fields=["candidacy", "group"],
-        update_fields=["counts"],
-    )
 
 
 def _count_evidence(

@@ -56,8 +56,10 @@ class Fate(NamedTuple):
         )
 
 
-def fates_of_mistakes(cell: Cell) -> Iterator[Fate]:
+def fates_of_mistakes(cell: Cell, *, through: int | None = None) -> Iterator[Fate]:
+    """`through` is the last call of a soak. What came back after it is not in that soak."""
     evidence = Call.objects.filter(since_cut(cell), identity=cell.current_identity_id, use=Use.EVIDENCE)
+    evidence = evidence if through is None else evidence.filter(id__lte=through)
     for record in Import.objects.filter(cell=cell, kind=Import.Kind.CALLS).exclude(withdrawal=None).order_by("id"):
         mistakes = [pk for pk in record.withdrawal["mistakes"] if pk > cell.cut_call_id]
         # Traffic that is all newer than the withdrawal is what a restart would have left.

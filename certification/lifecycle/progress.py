@@ -8,17 +8,24 @@ from certification.evidence.frames import extend_frame
 from certification.evidence.insights import insights_into
 from certification.evidence.planning import plan_wanted
 from certification.evidence.report import report_on
-from certification.evidence.tally import count_new_calls
+from certification.evidence.tally import Chunk, count_chunk, uncounted_calls
 from certification.labels.checks import refer_to_approver
 from certification.labels.spot_checks import close_spot_checks
-from certification.lifecycle.candidacies import Cause, candidacy_of, successor_of, withdraw_certificate
+from certification.lifecycle.candidacies import (
+    Cause,
+    candidacy_of,
+    current_candidacies,
+    successor_of,
+    withdraw_certificate,
+)
 from certification.lifecycle.recounts import screened_dossier
+from certification.lifecycle.unmoved import cell_locked_after
 from certification.models import Candidacy
 from certification.rules.gate import State
 from certification.stats import load_libraries
 from certification.stats.discrimination import Outcome
 from core.ledger.writing import SYSTEM, record
-from judges.cells import lock_cell
+from judges.cells import cells, lock_cell
 from judges.models import Cell
 
 
@@ -68,18 +75,30 @@ def advance_cell(cell: Cell, *, actor: str = SYSTEM) -> list[Dossier]:
     return dossiers
 
 
+def count_new_calls(cell: Cell) -> None:
+    """Bring the cell's tally up to date, a chunk at a time. The cell is locked only to store each."""
+    stored_tally = current_candidacies().filter(cell=cell).values_list("tally", flat=True)
+    more = uncounted_calls(candidacy_of(cell)).exists()
+    while more:
+        with cell_locked_after(cell, _count_chunk, reads=lambda: list(stored_tally.all())) as (_, chunk):
+            chunk.store()
+        more = chunk.is_full
+
+
+def _count_chunk(cell: Cell) -> Chunk:
+    return count_chunk(candidacy_of(cell))
+
+
 def refresh(cell_id: int) -> None:
-    """Bring a cell up to date. This job lets go of the lock between chunks, so that ingest carries on."""
+    """Bring a cell up to date."""
     load_libraries()
-    while True:
-        with transaction.atomic():
-            cell = lock_cell(cell_id)
-            if not count_new_calls(candidacy_of(cell)):
-                dossiers = [plan_and_advance(candidacy_of(cell))]
-                if successor := successor_of(cell):
-                    dossiers.append(plan_and_advance(successor))
-                signals.refreshed.send(Candidacy, cell=cell)
-                break
+    count_new_calls(cells().get(pk=cell_id))
+    with transaction.atomic():
+        cell = lock_cell(cell_id)
+        dossiers = [plan_and_advance(candidacy_of(cell))]
+        if successor := successor_of(cell):
+            dossiers.append(plan_and_advance(successor))
+        signals.refreshed.send(Candidacy, cell=cell)
     for dossier in dossiers:
         candidacy, insights = dossier.candidacy, insights_into(dossier).model_dump(mode="json")
         # If the report has moved on meanwhile, a newer job is due and these would be out of date.

@@ -12,12 +12,13 @@ from pydantic import BaseModel
 from rest_framework import exceptions
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.negotiation import BaseContentNegotiation
-from rest_framework.pagination import CursorPagination
+from rest_framework.pagination import Cursor, CursorPagination
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from core import limits
 from core.accounts.access import require
 from core.accounts.roles import Role
 from core.accounts.tokens import TokenScope, bearer_of
@@ -89,6 +90,25 @@ class Route(APIView):
             return list(pager.paginate_queryset(rows, self.request) or ()), pager.get_next_link()
         except (ValueError, OverflowError):
             raise exceptions.NotFound("Invalid cursor") from None
+
+    def page_with_texts(
+        self, rows: QuerySet[Any], ordering: str, text_of: Callable[[Any], str]
+    ) -> tuple[list[tuple[Any, str]], str | None]:
+        """As `page`, with each row's text. Where those are long the page ends early, so that it fits in memory."""
+        page, following = self.page(rows, ordering)
+        read: list[tuple[Any, str]] = []
+        length = 0
+        for row in page:
+            if length > limits.PAGE_CHARACTERS:
+                return read, self._page_after(getattr(read[-1][0], ordering))
+            read.append((row, text := text_of(row)))
+            length += len(text)
+        return read, following
+
+    def _page_after(self, position: Any) -> str:
+        pager = CursorPagination()
+        pager.base_url = self.request.build_absolute_uri()
+        return pager.encode_cursor(Cursor(offset=0, reverse=False, position=position))
 
 
 class Paging(BaseModel):

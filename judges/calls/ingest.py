@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
@@ -13,36 +12,50 @@ from core import limits
 from core.accounts.tokens import ANYWHERE, TokenScope
 from core.errors import Conflict, Refusal, TooLarge
 from core.ledger.writing import SYSTEM
-from core.prose import near, shorten
 from judges import signals
 from judges.calls import storage
 from judges.calls.classifying import Classifier
-from judges.calls.matching import EXPECTED, explain_mismatch
+from judges.calls.matching import EXPECTED
 from judges.calls.receipts import Batch, Loss
 from judges.calls.rescoring import make_way_for_verdicts
 from judges.calls.responses import store_responses
 from judges.calls.schema import Arrival, prepare
-from judges.calls.storage import NewCall, StoredCall
+from judges.calls.storage import StoredCall
+from judges.calls.warnings import add_warnings
 from judges.cells import unknown_cell
-from judges.models import Cell, Identity, Use
+from judges.models import Cell
 
 
-def ingest(
-    reported: Sequence[Any], token_scope: TokenScope = ANYWHERE, *, actor: str = SYSTEM, from_file: bool = False
-) -> Batch:
-    """Record calls. `actor` sent them, and is credited with whatever they revoke."""
+class Incoming(NamedTuple):
+    """A batch as it was read, by each call's index in it."""
+
+    by_cell: dict[str, dict[int, Arrival]]
+    refusals: dict[int, Refusal]
+
+
+def ingest(reported: Sequence[Any], token_scope: TokenScope = ANYWHERE, *, actor: str = SYSTEM) -> Batch:
+    """Record calls. `actor` sent them, and is credited with whatever they revoke. Only the middle step locks."""
+    batch = record_calls(read_calls(reported, token_scope), actor=actor)
+    add_warnings(batch)
+    return batch
+
+
+def read_calls(reported: Sequence[Any], token_scope: TokenScope = ANYWHERE) -> Incoming:
     if len(reported) > limits.BATCH_CALLS:
         raise TooLarge("batch_too_large", f"A batch is limited to {limits.BATCH_CALLS:,} calls.")
-    batch = Batch()
-    by_cell: dict[str, dict[int, Arrival]] = defaultdict(dict)
+    incoming = Incoming(defaultdict(dict), {})
     for index, data in enumerate(reported):
         try:
             arrival = prepare(data)
             token_scope.require(arrival.call.cell)
-            by_cell[arrival.call.cell][index] = arrival
+            incoming.by_cell[arrival.call.cell][index] = arrival
         except Refusal as refusal:
-            batch.refusals[index] = refusal
+            incoming.refusals[index] = refusal
+    return incoming
 
+
+def record_calls(incoming: Incoming, *, actor: str, from_file: bool = False) -> Batch:
+    batch, by_cell = Batch(refusals=dict(incoming.refusals)), dict(incoming.by_cell)
     with transaction.atomic(savepoint=False):
         cells = storage.lock_named(by_cell) if by_cell else []
         batch.cells = {cell.name: cell for cell in cells}
@@ -66,7 +79,6 @@ def _record(unseen: dict[Cell, dict[int, Arrival]], batch: Batch, actor: str, *,
         classifier = Classifier(cell, arrivals.values(), responses[cell.surface], now, from_file=from_file)
         calls = storage.insert_calls(map(classifier.classify, arrivals.values()), now, many=len(arrivals) > 1)
         batch.new.update(zip(arrivals, calls, strict=True))
-        _warn(batch, calls, cell)
         signals.calls_arrived.send(Cell, cell=cell, calls=calls)
         _announce_mismatch(cell, arrivals, batch, now, actor)
 
@@ -120,31 +132,3 @@ def _why_uncounted(cell: Cell, stored: StoredCall) -> str:
     if stored.id <= cell.cut_call_id:
         return "Already stored before the cell restarted, so they do not count. Report fresh traffic."
     return ""
-
-
-def _warn(batch: Batch, calls: list[NewCall], cell: Cell) -> None:
-    warn, asked = partial(batch.warn, cell.name), {cell.current_identity_id: _names(cell.identity)}
-    for call in calls:
-        if call.mismatch:
-            detail = explain_mismatch(call.mismatch, model=call.model, cell=cell)
-            warn("identity_mismatch", f"Kept, but not counted. {detail}")
-            continue
-        if call.identity_id not in asked and cell.staged_identity:
-            asked[call.identity_id] = _names(cell.staged_identity)
-        names = asked[call.identity_id]
-        for name in names:
-            if name not in call.scores:
-                warn("unscored", f"{name!r} is missing or not on its scale, so it is unscored.")
-        for name in call.judge_text.get("unread", ()):
-            if name not in names:
-                warn("unknown_dimension", f"There is no dimension {shorten(name)!r}.{near(name, names)}")
-        if call.use == Use.BEFORE_CUT:
-            warn("before_cut", "Not counted: the call or its response dates from before the cell restarted.")
-        if call.use == Use.OUTAGE:
-            warn("outage", "Not counted: the judge seems to be down. The response can be scored again, under a new id.")
-        if call.metadata.get("producer") == call.model:
-            warn("self_review", "The judge's model is also the producer's, which pushes it to agree.")
-
-
-def _names(identity: Identity) -> list[str]:
-    return [dimension.name for dimension in identity.dimensions]

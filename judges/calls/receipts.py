@@ -63,8 +63,8 @@ class Batch:
     notices: Counter[tuple[str, str, str]] = field(default_factory=Counter)
     losses: dict[str, Loss] = field(default_factory=dict)  # By the cell's name.
 
-    def warn(self, cell: str, code: str, detail: str) -> None:
-        self.notices[code, cell, detail] += 1
+    def warn(self, cell: str, code: str, detail: str, *, calls: int = 1) -> None:
+        self.notices[code, cell, detail] += calls
 
     def receipt(self) -> Receipt:
         return Receipt(

@@ -11,9 +11,10 @@ from core import limits
 from core.errors import Conflict, Refusal
 from core.ledger.writing import SYSTEM
 from core.prose import count, listing, shorten
-from judges.calls.ingest import ingest
+from judges.calls.ingest import read_calls, record_calls
 from judges.calls.matching import FALLBACK, explain_mismatch
 from judges.calls.receipts import Batch, Loss
+from judges.calls.warnings import add_warnings
 from judges.cells import last_call_id
 from judges.importers.ids import Lookalikes, adopt_stored_ids
 from judges.importers.joining import joining
@@ -162,18 +163,19 @@ def _store(
     agrees: Callable[[WouldRevoke], bool],
 ) -> Batch:
     """Record one batch. One with a cost is rolled back before asking, so that no lock waits on a person."""
-    agreed = None
+    incoming, agreed = read_calls(calls), None
     while True:
         with transaction.atomic():
             setup()
             before = last_call_id()
-            batch = ingest(calls, actor=recorder.actor, from_file=True)
+            batch = record_calls(incoming, actor=recorder.actor, from_file=True)
             loss = batch.losses.get(cell.name)
             if dry_run or loss not in (None, agreed):
                 transaction.set_rollback(True)
             elif batch.new:
                 recorder.add_calls(after=before, new=len(batch.new))
         if dry_run or loss is None or loss == agreed:
+            add_warnings(batch)
             return batch
         causes = {(call.mismatch, call.model) for call in batch.new.values() if call.mismatch not in ("", FALLBACK)}
         why = [explain_mismatch(cause, model=model, cell=cell) for cause, model in sorted(causes)[:MOST_CAUSES]]

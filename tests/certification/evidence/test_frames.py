@@ -142,3 +142,15 @@ def test_a_rejected_number_scale_is_told_of_a_better_mark(api):
         "meets_bars": True,
     }
     assert status["provisional"]["grade"]["auc"] == 1
+
+
+def test_a_page_of_long_responses_ends_early_and_the_next_goes_on_from_there(api, monkeypatch):
+    api.to_review()
+    whole = api.ok("ops", f"/cells/{CELL}/frame?limit=1000")["results"]
+    monkeypatch.setattr("core.limits.PAGE_CHARACTERS", 3000)
+    pages, path = [], f"/cells/{CELL}/frame?limit=1000"
+    while path:
+        page = api.ok("ops", path)
+        pages, path = [*pages, page["results"]], page["next"] and page["next"].partition("/api/v1")[2]
+    assert len(pages) > 2
+    assert [row for page in pages for row in page] == whole

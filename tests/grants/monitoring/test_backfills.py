@@ -3,7 +3,7 @@
 import json
 
 from certification.labels.spot_checks import owed_checks
-from judges.calls.ingest import ingest
+from judges.calls.ingest import read_calls, record_calls
 from tests.grants.monitoring.support import DAY, kinds, next_day, recorded
 from tests.support.contracts import CELL, call, calls
 
@@ -48,7 +48,7 @@ def test_a_backfill_hides_neither_a_collapse_nor_an_outage(granted):
 
 def test_a_burst_of_alike_calls_does_not_cut_a_cell_that_was_soaked_from_a_file(api):
     api.apply()
-    ingest(calls(), from_file=True)
+    record_calls(read_calls(calls()), actor="test", from_file=True)
     api.to_grant([call(0)])
     api.report(calls(500, start=1000, bad=False))
     api.wait()

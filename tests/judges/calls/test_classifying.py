@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from judges.calls.ingest import ingest
+from judges.calls.ingest import ingest, read_calls, record_calls
 from judges.models import Call
 from tests.support.contracts import CELL, call, calls, probes
 
@@ -57,7 +57,7 @@ def test_other_calls_neither_make_an_outage_nor_end_one(api, other):
 def test_a_call_is_a_backfill_if_it_comes_from_a_file_or_is_certainly_over_an_hour_old():
     ingest([call(0), call(1, at=ago(minutes=59)), call(2, at=ago(minutes=61))])
     ingest([call(3, at="2026-03-02T01:00:00"), call(4, at="2026-03-01T01:00:00")])  # The first is now, in UTC-8.
-    ingest([call(5)], from_file=True)
+    record_calls(read_calls([call(5)]), actor="test", from_file=True)
     assert list(Call.objects.order_by("id").values_list("backfill", flat=True)) == [0, 0, 1, 0, 1, 1]
 
 

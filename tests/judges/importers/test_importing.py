@@ -77,9 +77,9 @@ def test_a_dry_run_stores_nothing_and_counts_as_the_real_one_will(saved, small_b
 
 
 def test_long_responses_go_in_smaller_batches(saved, monkeypatch):
-    sizes, ingest = [], importing.ingest
+    sizes, read_calls = [], importing.read_calls
     monkeypatch.setattr(importing, "BATCH_CHARACTERS", 20)
-    monkeypatch.setattr(importing, "ingest", lambda calls, **_: sizes.append(len(calls)) or ingest(calls))
+    monkeypatch.setattr(importing, "read_calls", lambda calls, **_: sizes.append(len(calls)) or read_calls(calls))
     bring_in(saved(MANY))
     assert sizes == [3, 3, 3, 1]
 
