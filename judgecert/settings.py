@@ -121,7 +121,10 @@ if OIDC_ISSUER:
     OIDC_OP_USER_ENDPOINT = _oidc("JUDGECERT_OIDC_USERINFO_URL")
     OIDC_OP_JWKS_ENDPOINT = _oidc("JUDGECERT_OIDC_JWKS_URL")
     OIDC_ROLES = environment.group_roles("JUDGECERT_OIDC_ROLES")
-    OIDC_RP_SCOPES = os.environ.get("JUDGECERT_OIDC_SCOPES") or "openid profile email groups"
+    OIDC_RP_SCOPES = os.environ.get("JUDGECERT_OIDC_SCOPES", "")
+    OIDC_GROUPS_CLAIMS = environment.items("JUDGECERT_OIDC_GROUPS_CLAIM") or ["groups"]
+    OIDC_AUTHENTICATE_CLASS, OIDC_CALLBACK_CLASS = "core.accounts.sso.Start", "core.accounts.sso.Callback"
+    AXES_WHITELIST_CALLABLE = "core.accounts.sso.is_not_a_password"
     OIDC_RP_SIGN_ALGO, OIDC_USE_PKCE, OIDC_TIMEOUT = "RS256", True, 10
     LOGIN_REDIRECT_URL_FAILURE = "/login?sso=refused"
 

@@ -9,7 +9,7 @@ from certification.imports.options import LabelOptions
 from certification.imports.ratings import Rated
 from core.accounts.access import require
 from core.accounts.roles import Role
-from core.accounts.users import NAME, add_user, find_user
+from core.accounts.users import add_user, find_user
 from core.canonical import sha256
 from core.errors import NotFound, Refusal
 from core.models import User
@@ -17,6 +17,8 @@ from core.prose import count, listing, near, shorten
 from judges.importers.spellings import is_nothing
 
 UNNAMED = ""
+# Narrower than a user's name may be, so that José and Jose in two files stay one reviewer.
+PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@+-]{0,149}")
 MOST_NAMED = 5
 MOST_RATERS = 1000  # A column with more is surely something else.
 
@@ -45,8 +47,8 @@ def _is_unnamed(rater: str) -> bool:
 def _user_name(rater: str) -> str:
     if number := re.fullmatch(r"([0-9]{1,40})(\.0)?", rater):
         return f"rater-{number[1]}"
-    name = rater if NAME.fullmatch(rater) else slugify(rater)
-    return name.lower() if NAME.fullmatch(name) else f"rater-{sha256(ascii(rater))[:8]}"
+    name = rater if PLAIN_NAME.fullmatch(rater) else slugify(rater)
+    return name.lower() if PLAIN_NAME.fullmatch(name) else f"rater-{sha256(ascii(rater))[:8]}"
 
 
 def _one_reviewer_will_do(rated: Sequence[Rated], names: Collection[str], options: LabelOptions) -> bool:

@@ -16,7 +16,7 @@ from core.locks import Lock, hold
 from core.models import User
 from core.prose import listing, near, shorten
 
-NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@+-]{0,149}")
+NAME = re.compile(r"[^\W_][\w.@+'#-]{0,149}")
 
 user_deactivated = Signal()  # user
 
@@ -45,7 +45,7 @@ def find_user(name: str, *, remedy: str = "") -> User:
 @transaction.atomic
 def add_user(*, name: str, roles: Iterable[str], service: bool = False, actor: str) -> User:
     if not NAME.fullmatch(name):
-        raise Refusal("invalid_name", "A user's name is letters, digits and . _ @ + -, at most 150 of them.")
+        raise Refusal("invalid_name", "A user's name is letters, digits and . _ @ + - ' #, at most 150 of them.")
     hold(Lock.LEDGER)
     if other := user_named(name):
         detail = f"There is already a user {other.name!r}{', who is deactivated' * (not other.is_active)}."

@@ -144,3 +144,16 @@ class Redis(Service):
         port = ["--port", "0", "--tls-port", str(self.port)] if self.tls else ["--port", str(self.port)]
         keys = ["--tls-cert-file", "server.crt", "--tls-key-file", "server.key", "--tls-auth-clients", "no"]
         self.launch(["redis-server", "--bind", "127.0.0.1", *port, *(keys if self.tls else []), "--save", ""])
+
+
+class OpenIDProvider(Service):
+    """Node's oidc-provider, with one client, which is sent back to `callback`."""
+
+    source = Path(__file__).parents[1] / "core" / "accounts" / "provider"
+
+    def __init__(self, callback):
+        self.callback = callback
+
+    def start(self):
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.launch(["node", self.source / "serve.js", str(self.port), self.callback])
