@@ -10,6 +10,7 @@ from core import limits, sql
 from core.accounts.tokens import ANYWHERE, TokenScope
 from core.errors import Refusal
 from core.ledger.writing import SYSTEM
+from grants.monitoring.sampling import is_dated_under_a_grant
 from grants.reasons import Facts, Reason, reasons_for_draft
 from grants.retries import retries_left
 from grants.status import grant_status
@@ -20,6 +21,10 @@ from judges.models import Call
 Action = Literal["retry", "deliver"]
 
 SAME_FOR_A_DRAFT = ("id", "retry_of", "mode", "output", "url", "absence", "picked")
+STALE = (
+    "No retry: the call's `at` is before the grant, or over an hour ago, so monitoring would take it for a backfill. "
+    "Give the time at which the judge ran, with its zone, or leave `at` out."
+)
 COUNT = """
     INSERT INTO grants_decisioncount (cell_id, on_retry, reason, times) VALUES (%s, %s, %s, 1)
     ON CONFLICT (cell_id, on_retry, reason) DO UPDATE SET times = grants_decisioncount.times + 1
@@ -57,6 +62,9 @@ class Judged:
         identity, grant = self.cell.identity, grant_status(self.cell.name)
         matches, live = call.identity_id == identity.pk, call.mode == "live"
         self.counted = index in batch.new and live
+        if matches and live and grant.granted and reported.get("at") and not self._is_monitored():
+            live = False
+            batch.warn(self.cell.name, "stale_call", STALE)
         self.grant = grant if matches and live and grant.granted else None
         # Another judge's scores earn nothing, but the producer may still want to escalate on them.
         scores = call.scores if matches or "error" in call.judge_text else identity.read(reported["scores"])
@@ -73,6 +81,9 @@ class Judged:
             absence=call.metadata.get("absence"),
             critique=call.judge_text.get("critique", ""),
         )
+
+    def _is_monitored(self) -> bool:
+        return not self.call.backfill and is_dated_under_a_grant(self.cell, self.call.at)
 
     def decision(self, reason: Reason, left: int) -> CellDecision:
         return CellDecision(

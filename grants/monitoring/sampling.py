@@ -35,13 +35,25 @@ def undrawn_calls(grant: Grant) -> QuerySet[Call]:
     return Call.objects.filter(identity=grant.identity, id__gt=grant.drawn_through)
 
 
-def made_under_a_grant(cell: Cell) -> Q:
-    """Build the filter for calls that are dated within one of the grants that the cell has held since its last cut."""
-    within = Q(pk__in=[])
+def _granted_spans(cell: Cell) -> Iterator[tuple[datetime, datetime | None]]:
+    """Give the start and any end of each grant that the cell has held since its last cut."""
     for issued_at, revoked_at in cell.grants.values_list("issued_at", "revoked_at"):
         if not (revoked_at and cell.cut_at and revoked_at <= cell.cut_at):
-            within |= Q(at__gte=issued_at - CLOCK_SKEW) & (Q(at__lte=revoked_at) if revoked_at else Q())
+            yield issued_at - CLOCK_SKEW, revoked_at
+
+
+def made_under_a_grant(cell: Cell) -> Q:
+    """Build the filter for calls that are dated within one of those grants."""
+    within = Q(pk__in=[])
+    for start, end in _granted_spans(cell):
+        within |= Q(at__gte=start) & (Q(at__lte=end) if end else Q())
     return within
+
+
+def is_dated_under_a_grant(cell: Cell, at: datetime) -> bool:
+    """Say the same of one date, for a cell whose grant is live. A recent date costs no query."""
+    is_recent = at >= timezone.now() - CLOCK_SKEW
+    return is_recent or any(start <= at <= (end or at) for start, end in _granted_spans(cell))
 
 
 def checkable_calls(grant: Grant) -> QuerySet[Call]:

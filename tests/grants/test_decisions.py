@@ -1,7 +1,10 @@
 import random
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
+from certification.models import SpotCheck
 from grants.models import DecisionCount
 from grants.retries import retries_left
 from tests.support.contracts import CELL, NEEDS_DATA, TONE, call, calls, contract, probes
@@ -145,3 +148,25 @@ def test_each_live_call_is_counted_once_under_its_reason(api):
 def test_a_call_on_which_another_judge_failed_has_no_flags(api):
     api.apply(fallbacks=["spare"])
     assert decide(api, 1, model="spare", error="Timed out.")["flagged"] == []
+
+
+@pytest.mark.parametrize(
+    ("granted_for", "behind", "zone", "reason"),
+    [
+        (0, 4, "Z", "flagged"),
+        (0, 30, "Z", "not_live"),  # No spot check would be drawn from it, or from its retry.
+        (0, 480, "", "not_live"),
+        (600, 480, "", "flagged"),
+        (600, 30, "Z", "flagged"),
+        (600, 480, "Z", "not_live"),  # A backfill can show neither a collapse nor a failing judge.
+    ],
+)
+def test_a_call_whose_date_hides_it_from_monitoring_earns_no_retry(clock, granted, granted_for, behind, zone, reason):
+    clock.shift(timedelta(minutes=granted_for))
+    at = (timezone.now() - timedelta(minutes=behind)).replace(tzinfo=None).isoformat() + zone
+    reply = decide(granted, 500, at=at)
+    warned = [warning["code"] for warning in reply["warnings"]] == ["stale_call"]
+    assert (reply["reason"], warned, reply["grant_id"] is None) == (reason, *[reason == "not_live"] * 2)
+    clock.shift(timedelta(days=1))
+    granted.wait()
+    assert reason != "flagged" or SpotCheck.objects.get().call.given_id == "call-500"
