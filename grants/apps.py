@@ -26,6 +26,7 @@ class GrantsConfig(AppConfig):
         signals.checks_foreseen.connect(foresight.on_checks_foreseen)
         calls_arrived.connect(outages.on_calls_arrived)
         calls_arrived.connect(picking.on_calls_arrived)
+        calls_withdrawn.connect(picking.on_calls_withdrawn)
         calls_withdrawn.connect(outcomes.on_calls_withdrawn)
         identity_changed.connect(outages.on_contract_changed)
         terms_changed.connect(outages.on_contract_changed)

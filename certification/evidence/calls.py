@@ -1,13 +1,13 @@
 """Which calls count for a candidacy: those under its identity, since the cell's last cut."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
 from certification.models import Candidacy
 from core.sql import one_of
-from judges.models import Call, Cell, Use
+from judges.models import Call, Cell, Identity, Use
 
 
 class Drawn(NamedTuple):
@@ -32,6 +32,10 @@ def since_cut(cell: Cell, *, after: int = 0) -> Q:
 
 def counting_calls(candidacy: Candidacy, *uses: Use) -> QuerySet[Call]:
     return Call.objects.filter(counts_for(candidacy), use__in=uses)
+
+
+def evidence_of(cell: Cell, judges: Iterable[Identity]) -> QuerySet[Call]:
+    return Call.objects.filter(since_cut(cell), identity__in=judges, use=Use.EVIDENCE)
 
 
 def first_calls(

@@ -12,6 +12,7 @@ from certification.evidence.planning import draw_reserve
 from certification.evidence.predecessors import Predecessors
 from certification.evidence.tuning import EarlierLabels
 from certification.evidence.wanted import SAMPLED, Wanted
+from certification.evidence.withdrawn import fair_part
 from certification.models import Candidacy, FrameRow, Purpose, Route
 from certification.rules.methods import NEWEST
 from core import sql
@@ -25,7 +26,7 @@ COLUMNS = ("candidacy_id", "position", "response_id", "call_id", "flagged", "twi
 
 def drawable(candidacy: Candidacy) -> QuerySet[Call]:
     """Order the evidence at random, less the responses that the method leaves out for fear of tuning."""
-    evidence = counting_calls(candidacy, Use.EVIDENCE)
+    evidence = fair_part(candidacy.cell, counting_calls(candidacy, Use.EVIDENCE))
     if left_out := EarlierLabels(candidacy).left_out:
         evidence = evidence.exclude(one_of("response_id", left_out))
     return evidence.order_by("response__draw", "response__digest")

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from certification.evidence.calls import groups_of, since_cut
+from certification.evidence.calls import evidence_of, groups_of
 from certification.evidence.tuning import EarlierLabels, lacks_hand_picked
+from certification.evidence.withdrawn import fair_part
 from certification.labels.spot_checks import DRAFT, standing_checks
 from certification.models import (
     BridgePick,
@@ -26,7 +27,7 @@ from certification.models import (
 )
 from core.sql import one_of
 from judges.calls.responses import draw
-from judges.models import Call, Cell, Identity, Use
+from judges.models import Call, Cell, Identity
 
 ROWS_LAST = timedelta(days=90)
 MOST_ROWS = 2000  # For each judge, the newest. More would cost many model calls, and prove little more.
@@ -101,7 +102,7 @@ class Predecessors:
     def unspent(self, judge: Identity | None = None) -> QuerySet[Call]:
         """Shuffle the live first drafts, of one judge or of all of late, that were never rows or companions."""
         judges = [judge] if judge else list(self.cell.identities.all())
-        calls = Call.objects.filter(since_cut(self.cell), identity__in=judges, use=Use.EVIDENCE)
+        calls = fair_part(self.cell, evidence_of(self.cell, judges))
         spent = {row.response_id for row in self._counted} | self._left_out
         companions = WantedResponse.objects.filter(
             candidacy__cell=self.cell, candidacy__route=Route.BRIDGE, purpose=Purpose.COMPANION

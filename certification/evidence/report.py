@@ -171,7 +171,7 @@ def report_on(dossier: Dossier) -> Report:
             *contract_warnings(candidacy),
             *soak_warnings(dossier.tally, candidacy.identity, policy, dossier.method),
             *_tuning_warning(dossier),
-            *(() if dossier.frozen else withdrawal_warnings(candidacy.cell)),
+            *(() if dossier.frozen else withdrawal_warnings(candidacy, replayed=dossier.tally.replayed)),
         ],
     )
 

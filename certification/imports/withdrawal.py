@@ -21,7 +21,7 @@ from core.prose import count
 from judges.calls.withdrawing import calls_of, withdraw_calls
 from judges.cells import cells
 from judges.importers.recording import describe_import, subject_of
-from judges.models import Cell, Import
+from judges.models import Cell, Import, Use
 
 
 class Cut(BaseModel):
@@ -83,11 +83,12 @@ def effects_of(stored: Import) -> Effects:
 
 
 def _mistakes_in(stored: Import, around: Iterable[Cell]) -> list[int]:
+    """List the mistakes that a soak would lack. Retries are never in one."""
     return [
         pk
         for cell in around
         if cell.pk == stored.cell_id
-        for pk in known_mistakes(calls_of(stored).filter(since_cut(cell)))
+        for pk in known_mistakes(calls_of(stored).filter(since_cut(cell)).exclude(use=Use.RETRY))
     ]
 
 

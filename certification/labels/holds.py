@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When, Window
+from django.db.models.functions import RowNumber
 from pydantic import BaseModel
 
 from certification.jobs import request_refresh
@@ -20,6 +21,7 @@ from judges.contracts.schema import Dimension
 from judges.models import Call, Identity, Surface, Use
 
 SAMPLE = 1000  # Of a large import, so many labels are compared, beside those that are about to count.
+RUNS = 5  # So many of a judge's calls on one response are compared. A canned reply may have thousands.
 LABELS_PER_ENTRY = 1000
 
 
@@ -75,7 +77,7 @@ def hold_echoes(surface: Surface, dimensions: Sequence[Dimension], responses: Co
     for dimension in dimensions:
         suspects = _suspects(surface, dimension, responses)
         scored = {one.response_id for labels in suspects.values() for one in labels}
-        for judge, flags in _verdicts(scored, dimension.name).items():
+        for (judge, _), flags in _verdicts(scored, dimension.name).items():
             for echo in find_echoes(_compare(pk, labels, flags) for pk, labels in suspects.items()):
                 held |= _hold(echo, judge, dimension, scored=flags)
     if held:
@@ -107,17 +109,22 @@ def _suspects(surface: Surface, dimension: Dimension, responses: Collection[int]
     return {pk: list(found[pk]) for pk in sorted(found)}
 
 
-def _verdicts(responses: Collection[int], name: str) -> dict[Identity, dict[int, bool]]:
-    """Say which responses each judge flagged. Neither rewording a question nor withdrawing its calls hides any."""
-    calls = Call.with_withdrawn.filter(one_of("response_id", responses)).exclude(use__in=[Use.MISMATCH, Use.REPEAT])
-    rows = list(calls.order_by("id").values_list("use", "identity_id", "response_id", "scores")) if responses else []
-    judges = Identity.objects.select_related("cell").in_bulk({identity for _, identity, _, _ in rows})
-    flags: dict[Identity, dict[int, bool]] = defaultdict(dict)
-    for _, identity, response, scores in sorted(
-        rows, key=lambda row: (row[0] != Use.EVIDENCE, row[0] == Use.WITHDRAWN)
-    ):
+def _verdicts(responses: Collection[int], name: str) -> dict[tuple[Identity, int], dict[int, bool]]:
+    """Say which responses each judge flagged, the first time that it scored them, the second, and so on.
+
+    A column may be a copy of any run. Neither rewording a question nor withdrawing its calls hides one.
+    """
+    calls = Call.with_withdrawn.filter(one_of("response_id", responses)).exclude(scores={})
+    # Evidence first, and what was withdrawn last, so that an earlier test does not split the run that counts in two.
+    order = Case(When(use=Use.EVIDENCE, then=0), When(use=Use.WITHDRAWN, then=2), default=1), "id"
+    runs = calls.annotate(run=Window(RowNumber(), partition_by=["identity", "response"], order_by=order))
+    rows = runs.filter(run__lte=RUNS).order_by("run", "id").values_list("identity_id", "run", "response_id", "scores")
+    found = list(rows) if responses else []
+    judges = Identity.objects.select_related("cell").in_bulk({identity for identity, *_ in found})
+    flags: dict[tuple[Identity, int], dict[int, bool]] = defaultdict(dict)
+    for identity, run, response, scores in found:
         if name in scores:
-            flags[judges[identity]].setdefault(response, name in judges[identity].flagged(scores))
+            flags[judges[identity], run][response] = name in judges[identity].flagged(scores)
     return flags
 
 

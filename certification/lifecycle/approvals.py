@@ -10,7 +10,7 @@ from certification.evidence.dossier import Dossier
 from certification.evidence.frames import choose_route, freeze_frame
 from certification.evidence.soak_draw import SoakDraw, draw_from_soak, population_of
 from certification.evidence.tally import Tally, tally_through
-from certification.evidence.withdrawn import fates_of_mistakes
+from certification.evidence.withdrawn import require_mistakes_back
 from certification.jobs import request_refresh
 from certification.lifecycle.candidacies import find_candidacy
 from certification.lifecycle.progress import advance_candidacy, count_new_calls
@@ -114,9 +114,8 @@ def _approve(dossier: Dossier, prepared: Prepared | None, seen_through: int | No
     if shortfall := soak_shortfall(soak, candidacy.terms.policy, candidacy.method):
         detail = f"The calls that you were shown are not enough. {shortfall.next_step} Read the soak again."
         raise Conflict("soak_moved", detail)
-    fates = fates_of_mistakes(candidacy.cell, through=None if shown.replayed else shown.last_call_id)
-    if fate := next((one for one in fates if one.missing), None):
-        raise Conflict("withdrawn_mistakes", fate.why_flattered)
+    if not shown.replayed:
+        require_mistakes_back(candidacy, through=shown.last_call_id)
     signals.soak_approving.send(Cell, cell=candidacy.cell, tally=shown)
     choices = {"note": approval["note"], "method": candidacy.method.number, "check_failures": candidacy.check_failures}
     record("soak.approved", actor=approval["by"], subject=candidacy.cell.name, **_facts(candidacy, soak), **choices)

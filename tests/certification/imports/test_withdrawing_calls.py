@@ -1,15 +1,18 @@
 import pytest
 
+from certification.lifecycle.approvals import answer_soak
+from certification.models import FrameRow
 from core import limits
 from core.errors import Conflict
+from grants.monitoring import picking
 from judgecert.audit.erasure import Order, erase_call
 from judgecert.web.panels import mismatches
 from judges.calls.withdrawing import calls_of
-from judges.cells import find_cell
+from judges.cells import find_cell, last_call_id
 from judges.models import Call, Import, Response
 from tests.support import successors
 from tests.support.contracts import CELL, NEEDS_DATA, call, calls, probes
-from tests.support.labels import import_rows, labels_csv
+from tests.support.labels import import_rows, labels_csv, verdict
 
 MISSES = calls(10, start=1000, bad=True, flagged=False)
 
@@ -176,3 +179,78 @@ def test_a_successors_scores_can_be_withdrawn_only_until_its_soak_is_approved(ap
     imported = import_rows(scores)
     api.approve(successors.SUCCESSOR)
     assert len(withdraw(imported)) == 1
+
+
+def refusal(api, of=CELL, **seen):
+    return api.send("lead", f"/cells/{of}/soak-approval", {"approved": True} | seen).json().get("code")
+
+
+@pytest.fixture
+def flattered(api, label, withdraw):
+    """A cell that is left with its judge's right verdicts, after labels had shown it wrong on the others."""
+    api.apply()
+    api.report(calls(120))
+    imported = import_rows(MISSES)
+    label(labels_csv(MISSES))
+    withdraw(imported)
+
+
+def test_mistakes_that_came_back_after_the_approver_looked_are_not_in_their_soak(api, flattered):
+    seen = {"seen_through": last_call_id(), "approver": api.user("lead"), "approved": True, "note": ""}
+    import_rows(MISSES)
+    with pytest.raises(Conflict, match="Read the soak again"):
+        answer_soak(find_cell(CELL), **seen)
+    assert refusal(api) is None
+    assert FrameRow.objects.count() == 130
+
+
+@pytest.mark.parametrize("edited_first", [False, True])
+def test_a_successors_sample_waits_for_the_mistakes_too(api, flattered, edited_first):
+    if edited_first:
+        api.apply(prompt="Check it twice.")
+    successors.stage(api)
+    assert "was withdrawn after labels" in " ".join(api.status(successors.SUCCESSOR)["warnings"])
+    import_rows([one | {"fingerprint": api.status()["fingerprint"]} for one in MISSES])
+    api.wait()
+    assert len(successors.wanted(api)) == 130
+
+
+def test_a_row_that_took_over_a_mistakes_number_is_not_that_mistake(api, flattered):
+    import_rows([call(2000 + place, id=one["id"]) for place, one in enumerate(MISSES)])
+    assert refusal(api) == "withdrawn_mistakes"
+
+
+def test_a_retry_that_was_judged_wrongly_is_back_when_it_is_a_retry_again(api, label, withdraw):
+    api.apply()
+    imported = import_rows(rows := [*calls(100), call(1001, flagged=False, retry_of="call-1")])
+    label(labels_csv(rows[-1:]))
+    withdraw(imported)
+    import_rows(rows)
+    assert refusal(api) is None
+
+
+@pytest.mark.parametrize("how", ["withdrawn", "repeat"])
+def test_the_verdicts_of_any_run_of_the_judge_are_held_as_labels(api, label, withdraw, how):
+    api.apply()
+    one_run, another = calls(40), [call(n, id=f"again-{n}", flagged=n % 2 == 1 and n > 8) for n in range(40)]
+    if how == "withdrawn":
+        withdraw(import_rows(another))
+    import_rows(one_run)
+    if how == "repeat":
+        import_rows(another)
+    copied = [first | {"scores": second["scores"]} for first, second in zip(one_run, another, strict=True)]
+    assert label(labels_csv(copied, verdict)).held == 40
+
+
+def test_a_withdrawn_file_is_no_random_share(api, withdraw, monkeypatch):
+    monkeypatch.setattr(picking, "MOST_PICKED", 10)
+    api.to_grant()
+    api.report(calls(6, start=1000, picked=True))
+    imported = import_rows(calls(1, start=2000))
+    api.report(calls(6, start=3000, picked=True))
+    assert withdraw(imported) == []
+    assert api.grant()["reason"] == "no_random_sample"
+    withdraw(import_rows(calls(1, start=4000, picked=True)))
+    api.report(calls(1, start=5000))
+    withdraw(import_rows(calls(10, start=6000, picked=True)))
+    assert api.grant()["granted"]
