@@ -73,14 +73,24 @@ def outcome_of(call: JudgedDraft, drafts: Sequence[Draft]) -> Outcome | None:
         counts |= {ONCE + name: value for name, value in counts.items()}
 
     counts |= _spending("judge", [[draft[call.cell_id]] for draft in retries if call.cell_id in draft])
-    last = next((one for one in delivered.values() if one.identity_id == call.identity_id), None)
+    last = _by_the_same_judge(call, delivered)
     verdict = last.verdict if last else Stratum.UNSCORED
     if delivered is not first:
         retry = Stratum.PASSED_RETRY if verdict == Stratum.PASSED else Stratum.OTHER_RETRY
         counts |= {call.verdict: -1, Stratum(f"{call.verdict}_replaced"): 1, retry: 1}
-    unresolved = call.granted and verdict == Stratum.FLAGGED
-    counts["unresolved"] = int(unresolved)
+    objecting = sorted(cell for cell, one in first.items() if _still_flags(one, delivered))
+    unresolved = call.cell_id in objecting
+    counts |= {"unresolved": int(unresolved), ONCE + "unresolved": int(call.cell_id in objecting[:1])}
     return Outcome({name: value for name, value in counts.items() if value}, last.id if last else None, unresolved)
+
+
+def _by_the_same_judge(call: JudgedDraft, draft: Draft) -> JudgedDraft | None:
+    return next((one for one in draft.values() if one.identity_id == call.identity_id), None)
+
+
+def _still_flags(first: JudgedDraft, delivered: Draft) -> bool:
+    last = _by_the_same_judge(first, delivered)
+    return first.granted and last is not None and last.verdict == Stratum.FLAGGED
 
 
 def as_drafts(first: Collection[JudgedDraft], retries: Iterable[JudgedDraft]) -> list[Draft]:

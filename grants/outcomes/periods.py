@@ -5,12 +5,14 @@ from datetime import date
 
 from pydantic import BaseModel
 
-from certification.stats.outcomes import Range
+from certification.stats.outcomes import Range, Stratum
 from certification.stats.strata import Interval, dependent_total
 from grants.outcomes.drafts import ONCE, Counts, added
 
 # A draft's cells each count these, so a surface takes them from one.
-SHARED = ("sent_back", "replaced", "producer.")
+SHARED = ("sent_back", "replaced", "unresolved", "producer.")
+# Cells on a surface draw the same responses and are told of the same checks, so a sum would count them again.
+OVERLAPPING = ("labels.drafts", "labels.retries", "labels.doubtful", Stratum.FAILED_A_CHECK)
 
 
 class Period(BaseModel):
@@ -42,11 +44,10 @@ class Periods(Headline):
 
 def across_cells(facets: Sequence[Period], everyone: Sequence[Period]) -> Period:
     """Add up the estimates of the `facets`, one cell for each, and the work of `everyone` on the surface."""
-    counts = _once([one.counts for one in everyone])
+    counts = _once([one.counts for one in everyone]) | _behind_the_estimates(facets or everyone)
+    # The cells that reflected may have no figure, and idle ones cannot speak for them.
     if not facets or (counts.get("replaced") and not any(one.counts.get("replaced") for one in facets)):
-        return Period(
-            counts=counts
-        )  # The cells that reflected have no figure, and the idle ones cannot speak for them.
+        return Period(counts=counts)
     # A cell that measures no gain still costs, and all of that is charged to the gains of the others.
     gaining = [one for one in facets if one.net_prevented]
     paid = [one.measured if any(one is other for other in gaining) else one.counts for one in everyone]
@@ -62,6 +63,13 @@ def across_cells(facets: Sequence[Period], everyone: Sequence[Period]) -> Period
         caught_by_checks=_sum([one.caught_by_checks for one in facets]),
         caught_past_checks=_sum([one.caught_past_checks for one in facets]),
     )
+
+
+def _behind_the_estimates(cells: Sequence[Period]) -> Counts:
+    """Count the verdicts and labels of only these cells, since they are shown beside these cells' estimates."""
+    total = added(*(one.counts for one in cells))
+    most = {name: max((one.counts.get(name, 0) for one in cells), default=0) for name in OVERLAPPING}
+    return {stratum: total[stratum] for stratum in Stratum} | most
 
 
 def _once(cells: Sequence[Counts]) -> Counts:

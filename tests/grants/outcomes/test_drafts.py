@@ -66,6 +66,12 @@ def test_a_retry_that_does_no_better_leaves_the_first_draft_unresolved():
     assert (outcome.counts["producer.calls"], "replaced" in outcome.counts) == (2, False)
 
 
+def test_a_response_that_two_cells_still_flag_is_unresolved_in_each_and_once_on_the_surface():
+    firsts = [judged(0, FLAG, granted=False), judged(0, FLAG, cell=2), judged(0, FLAG, cell=3)]
+    counts = [outcome_of(first, as_drafts(firsts, [])).counts for first in firsts[1:]]
+    assert [(one["unresolved"], one.get("once.unresolved")) for one in counts] == [(1, 1), (1, None)]
+
+
 def test_a_flag_without_a_grant_is_no_reflection():
     first = judged(0, FLAG, granted=False)
     assert outcome_of(first, as_drafts([first], [])) is None

@@ -27,3 +27,12 @@ def test_an_idle_cell_cannot_say_that_another_gained_nothing():
 def test_a_proved_loss_is_named_and_has_no_price():
     figures = figures_of(period(Interval(-30, -50, -1)))
     assert (figures.finding, figures.one_real_fix) == ("adds_failures", None)
+
+
+def test_a_surface_counts_a_shared_label_once_and_no_flag_that_its_estimates_leave_out():
+    facts, tone, idle = cells = [period(Interval(60, 40, 80), once=True), period(NONE), period(None)]
+    for one, labels in zip(cells, (30, 25, 90), strict=True):
+        one.counts |= {"labels.drafts": labels, "checked": 1000, "failed_a_check": 600, "flagged_past_checks": 10}
+    figures = figures_of(across_cells([facts, tone], [facts, tone, idle]))
+    assert (figures.labels.first_drafts, figures.checks.failed_a_check) == (30, 600)
+    assert figures.checks.flagged_past_checks == 20
