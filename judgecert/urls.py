@@ -14,7 +14,7 @@ from grants import api as grants_api
 from grants import ofrep
 from grants.outcomes import api as outcomes_api
 from judgecert.audit import api as audit_api
-from judgecert.web import accounts, audit, base, contracts, operating, review
+from judgecert.web import accounts, applied, audit, base, contracts, operating, review
 from judgecert.web.bridges import gains_and_losses
 from judgecert.web.cell import cell_page
 from judgecert.web.cell_acts import attest_labels, move_monitoring, stop, withdraw_successor
@@ -136,6 +136,8 @@ urlpatterns = [
     path("workload", workload, name="workload"),
     path("disputes", settle_disputes, name="disputes"),
     path("contract", contracts.contract, name="contract"),
+    path("contract/applied", applied.show, name="applied-contract"),
+    path("contract/applied.yaml", applied.download, name="download-contract"),
     path("upload", operating.upload, name="upload"),
     path("imports", import_list, name="imports"),
     path("imports/<id:id>", one_import, name="import"),

@@ -1,3 +1,4 @@
+import json
 from typing import Annotated
 
 import typer
@@ -42,6 +43,20 @@ def status(
                 say(f"  successor: {successor.state}. {successor.next_step}")
     else:
         say("There are no cells yet. Draft a contract with `judgecert init FILE`, then apply it.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def contract(
+    cell: Annotated[str | None, typer.Argument(help="Only what this cell needs.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of YAML.")] = False,
+) -> None:
+    """Print the contract that is in force. Applying it again changes nothing."""
+    open_site()
+    from judges.cells import find_cell
+    from judges.contracts.writing import applied_contract, as_yaml
+
+    document = applied_contract(find_cell(cell) if cell else None)
+    print(json.dumps(document, indent=2) if as_json else as_yaml(document).removesuffix("\n"))
 
 
 @commands.command(rich_help_panel=PANEL)

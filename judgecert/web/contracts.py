@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.db import transaction
-from django.http import HttpRequest
-from django.http.response import HttpResponseBase
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 
 from core import limits
@@ -19,13 +20,38 @@ from core.validation import CellName, Name, Strict, validated
 from grants.contracts import ContractResult, apply, stage
 from grants.cut_overs import contract_to_cut_over
 from grants.estimates import SUPPOSING
-from judgecert.web.base import FORM, filled, form_page, page
+from judgecert.web.applied import MOST_CELLS_SHOWN, applied_text
+from judgecert.web.base import FORM, filled, page
+from judgecert.web.changes import about_cells
+from judgecert.web.forms import ActForm, Answers, TextField
 from judges.cells import find_cell
 from judges.contracts.applying import lock_for
 from judges.contracts.drafts import with_pass_mark
 from judges.contracts.reading import read_contract
+from judges.contracts.schema import Contract
 
 MOST_TOLD = 10
+EXAMPLE = """\
+judges:
+  - {name: critic, model: gpt-4o-2024-08-06, prompt: Check the reply against the policy.}
+rubrics:
+  - name: refunds
+    facets:
+      - name: policy
+        dimensions:
+          - name: supported
+            question: Does the policy support the decision?
+            scale: {type: boolean, passing: true}
+surfaces:
+  - name: reply
+cells:
+  - judge: critic
+    rubric: refunds
+    facet: policy
+    surface: reply
+    scope: {sees: [input, output, grounding], grounding: the policy}
+    reflection: {requested: true}
+"""
 
 
 class AdvisedMark(Strict):
@@ -34,42 +60,75 @@ class AdvisedMark(Strict):
     mark: float
 
 
-@page(Role.OPERATOR, methods=FORM)
-def contract(request: HttpRequest, user: User) -> HttpResponseBase:
-    context: dict[str, Any] = {"text": request.POST.get("text", "")}
-    if request.method != "POST" and "mark" in request.GET:
-        advised = validated(AdvisedMark, filled(request.GET, *AdvisedMark.model_fields))
-        context.update(text=with_pass_mark(find_cell(advised.cell), advised.dimension, advised.mark), advised=advised)
+class ContractForm(ActForm):
+    effect = forms.CharField(widget=forms.HiddenInput, required=False)
+    text = TextField(
+        label="YAML or JSON",
+        required=False,
+        strip=False,
+        widget=forms.Textarea({"class": "code", "rows": 22, "spellcheck": "false", "placeholder": EXAMPLE}),
+    )
+    file = forms.FileField(
+        label="Or choose a file", required=False, widget=forms.FileInput({"accept": ".yaml,.yml,.json"})
+    )
 
-    def submit() -> HttpResponseBase | None:
-        if "successor_of" in request.POST:
-            context.update(text=contract_to_cut_over(find_cell(request.POST["successor_of"])), drafted=True)
-        elif "file" in request.FILES:
-            context["text"] = decode(request.FILES.getlist("file")[0].read(limits.CONTRACT_BYTES + 1))
-        parsed = read_contract(context["text"].replace("\r\n", "\n"))
-        if "apply" not in request.POST and "stage" not in request.POST:
-            _show(context, apply(parsed, actor=user.name, dry_run=True))
+
+@page(Role.OPERATOR, methods=FORM)
+def contract(request: HttpRequest, user: User) -> HttpResponse:
+    context = {} if request.method == "POST" else _draft(request.GET)
+    form = ContractForm(request, about=Q(kind="contract.applied"), initial={"text": context.get("text")})
+
+    def show_effect(parsed: Contract) -> ContractResult:
+        result = apply(parsed, actor=user.name, dry_run=True)
+        form.initial["effect"] = _effect(result)
+        context.update(result=result, effect=_effect(result), supposing=SUPPOSING)
+        return result
+
+    def act(said: Answers) -> HttpResponse | None:
+        context["text"] = said["text"]
+        if said["file"]:
+            context["text"] = decode(said["file"].read(limits.CONTRACT_BYTES + 1)).replace("\r\n", "\n")
+            form.data = {**request.POST.dict(), "text": context["text"]}
+            if said["text"].strip() and said["text"] not in (context["text"], applied_text(None)):
+                context["displaced"] = said["text"]
+        parsed, staging = read_contract(context["text"]), "stage" in request.POST
+        if said["file"] or not (staging or "apply" in request.POST):
+            show_effect(parsed)
             return None
-        staging = "stage" in request.POST
-        with transaction.atomic():
-            lock_for(parsed)  # A dry run's own locks end with its rollback.
-            result = apply(parsed, actor=user.name, dry_run=staging)
-            if as_seen := request.POST.get("effect") == _effect(result):
-                result = stage(parsed, actor=user.name) if staging else result
-            transaction.set_rollback(not as_seen)
-        if not as_seen:
-            _show(context, apply(parsed, actor=user.name, dry_run=True))
-            detail = f"Nothing was {'staged' if staging else 'applied'}: the effect is no longer what you saw."
-            raise Conflict("effect_changed", f"{detail} Read it again.")
+        if (result := _carry_out(parsed, staging=staging, actor=user.name, effect=said["effect"])) is None:
+            changed = [one.name for one in show_effect(parsed).changes if one.kind == "cell"]
+            form.about |= about_cells(changed[:MOST_CELLS_SHOWN])
+            raise Conflict("effect_changed", "The effect is no longer what you saw. Read it again.")
         (_tell_staged if staging else _tell_applied)(request, result)
         cells = [one.cell for one in result.staged] or result.cut_over
         return redirect(find_cell(cells[0]) if len(cells) == 1 else "overview")
 
-    return form_page(request, "operate/contract.html", context, submit)
+    if context.get("drafted"):
+        show_effect(read_contract(context["text"]))
+    return form.attempt(act) or form.page("operate/contract.html", context)
 
 
-def _show(context: dict[str, Any], result: ContractResult) -> None:
-    context.update(result=result, effect=_effect(result), supposing=SUPPOSING)
+def _draft(query: QueryDict) -> dict[str, Any]:
+    """Choose the text that the page opens with."""
+    if "mark" in query:
+        advised = validated(AdvisedMark, filled(query, *AdvisedMark.model_fields))
+        return {"text": with_pass_mark(find_cell(advised.cell), advised.dimension, advised.mark), "advised": advised}
+    if name := query.get("successor_of"):
+        return {"text": contract_to_cut_over(find_cell(name)), "drafted": True}
+    cell = find_cell(name) if (name := query.get("cell")) else None
+    text = applied_text(cell)
+    return {"text": text, "cell": cell, "is_applied": bool(text), "too_long": text is None}
+
+
+def _carry_out(parsed: Contract, *, staging: bool, actor: str, effect: str) -> ContractResult | None:
+    """Apply or stage the contract, unless that would no longer have the `effect` that was shown."""
+    with transaction.atomic():
+        lock_for(parsed)  # A dry run's own locks end with its rollback.
+        result = apply(parsed, actor=actor, dry_run=staging)
+        if as_seen := effect == _effect(result):
+            result = stage(parsed, actor=actor) if staging else result
+        transaction.set_rollback(not as_seen)
+    return result if as_seen else None
 
 
 def _effect(result: ContractResult) -> str:

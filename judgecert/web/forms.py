@@ -80,7 +80,7 @@ class ActForm(forms.Form):
     def offer(self, name: str, choices: Mapping[Any, str]) -> None:
         cast(forms.ChoiceField, self.fields[name]).choices = list(choices.items())
 
-    def attempt(self, act: Callable[[Answers], HttpResponse]) -> HttpResponse | None:
+    def attempt(self, act: Callable[[Answers], HttpResponse | None]) -> HttpResponse | None:
         """Do the act if the form was sent and is valid. If it is refused, the form holds why."""
         if self.is_valid():
             try:
@@ -130,6 +130,9 @@ class ActForm(forms.Form):
             entry, facts = signing.loads(self.data.get("seen", ""), salt="seen")
         except signing.BadSignature:
             return []
-        # The page is drawn afresh after any refusal, so a change must be told even if it was not the cause.
-        moved = any(self.data.get(name) != str(value) for name, value in self.carried if name != "seen")
-        return changes_since(entry, self.about, then=facts, now=self.facts) or ["What it shows has changed."] * moved
+        return changes_since(entry, self.about, then=facts, now=self.facts)
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether the page now shows something else. A refusal for any cause draws it afresh."""
+        return any(self.data.get(name) not in (None, str(value)) for name, value in self.carried if name != "seen")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 from core.errors import Refusal
 from core.prose import shorten
@@ -50,15 +51,15 @@ def contract_of(cell: Cell, successors: Sequence[Contracted]) -> str:
     made["cells"] = [
         {**one.identity.document["cell"], "scope": one.identity.document["scope"]}
         | one.terms.model_dump(exclude_defaults=True)
-        | _telemetry_kept(one.identity)
+        | telemetry_kept(one.identity.cell, one.identity)
         for one in successors
     ]
     return json.dumps(made, indent=2, ensure_ascii=False)
 
 
-def _telemetry_kept(identity: Identity) -> dict[str, object]:
+def telemetry_kept(cell: Cell, identity: Identity) -> dict[str, Any]:
     """Repeat the cell's `telemetry` key, which a listed cell would otherwise lose, less any dimension that is gone."""
-    if not (stored := identity.cell.telemetry):
+    if not (stored := cell.telemetry):
         return {}
     names = {dimension.name for dimension in identity.dimensions}
     evaluations = {name: dimension for name, dimension in stored["evaluations"].items() if dimension in names}

@@ -29,7 +29,7 @@ def invite(operator, name, role, visit, live):
 
 def apply(operator, button, **changes):
     operator.press("Contract")
-    operator.fill("Paste YAML", json.dumps(contract(**changes), indent=1))
+    operator.fill("YAML or JSON", json.dumps(contract(**changes), indent=1))
     operator.press("Show the effect")
     operator.sees("What this would do")
     operator.audit()

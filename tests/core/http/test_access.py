@@ -66,6 +66,8 @@ TABLE = {
     "tokens/<id:id>/revoke": {"GET": ALL, "POST": ALL},
     "people/<id:id>/deactivate": {"GET": "ops", "POST": "ops"},
     "people": {"GET": "ops", "POST": "ops"},
+    "contract/applied": {"GET": READERS},
+    "contract/applied.yaml": {"GET": READERS},
     "contract": {"GET": "ops", "POST": "ops"},
     "upload": {"GET": "ops", "POST": "ops"},
     "surfaces/<name:surface>": {"GET": READERS},

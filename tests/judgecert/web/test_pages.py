@@ -37,10 +37,10 @@ def test_each_page_makes_as_many_queries_at_1000_cells_as_at_10(api):
     api.wait()
     pages = {
         "both": ["/", "/review", "/disputes", f"/cells/{waiting}/soak-approval", f"/cells/{passed}/confirmation"],
-        "ops": ["/", PAGE, f"{PAGE}/examples?dimension=ok&kind=caught", "/surfaces/reply", "/contract", "/upload"],
+        "ops": ["/", PAGE, f"{PAGE}/examples?dimension=ok&kind=caught", "/surfaces/reply", "/upload"],
         "aud": ["/history", "/history/as-of", f"/certificates/{Certificate.objects.get().pk}", "/tokens"],
     }
-    pages["ops"] += ["/people", "/workload"]
+    pages["ops"] += ["/people", f"/contract?cell={CELL}", "/workload"]
     browsers = {user: api.browser(user) for user in pages}
 
     def queries():
@@ -57,6 +57,7 @@ def test_each_page_makes_as_many_queries_at_1000_cells_as_at_10(api):
     api.apply(many_cells(6, 996))
     connection.queries_log.clear()
     assert queries() == at_ten
+    assert "too long to edit here" in browsers["ops"].get("/contract").text
     first = browsers["ops"].get("/")
     assert (first.text.count('class="pill'), first.context["page"].paginator.count) == (60, 1000)
     assert browsers["ops"].get("/?q=j3+s42&state=soaking").text.count('class="pill') == 1

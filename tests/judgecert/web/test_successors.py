@@ -48,7 +48,7 @@ def approve(api, **fields):
 def press(api, button, form):
     """Show a contract's effect, and then press one of the buttons under it."""
     browser = api.browser("ops")
-    shown = browser.post("/contract", form).context
+    shown = (browser.get if "successor_of" in form else browser.post)("/contract", form).context
     return browser.post("/contract", {"text": shown["text"], "effect": shown["effect"], button: ""}, follow=True)
 
 
@@ -158,13 +158,13 @@ def test_stale_pages_do_nothing_to_the_successor_that_came_after(granted):
     assert "has no successor now" in withdraw(first)
     assert "nothing to sign" in words_of(lead.post(f"{ITS}/confirmation", signature, follow=True))
     assert "no soak to approve" in read(api, "lead", f"{ITS}/soak-approval")
-    assert api.browser("ops").post("/contract", {"successor_of": CELL}).status_code == 404
+    assert api.browser("ops").get("/contract", {"successor_of": CELL}).status_code == 404
     assert api.grant()["granted"]
 
 
 def test_a_cut_over_that_has_become_a_revocation_is_shown_again_and_not_applied(granted, clock):
     certify(granted)
-    shown = granted.browser("ops").post("/contract", {"successor_of": CELL}).context
+    shown = granted.browser("ops").get("/contract", {"successor_of": CELL}).context
     clock.shift(timedelta(days=31))
     assert "would not cut over. It was signed over 30 days ago." in read(granted, "ops")
     again = granted.browser("ops").post("/contract", {"text": shown["text"], "effect": shown["effect"], "apply": ""})
