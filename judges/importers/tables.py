@@ -22,7 +22,7 @@ from judges.importers.documents import json_rows
 from judges.importers.grids import Line, delimited, under_header
 from judges.importers.layouts import unpacked
 from judges.importers.pivoting import Pivot, find_pivot, pivoted
-from judges.importers.rows import DEEPEST, Row, flattened
+from judges.importers.rows import DEEPEST, Row, flattened, in_a_list
 from judges.importers.tools.exports import Export
 from judges.importers.tools.recognition import Tool, recognised, writer_of
 from judges.importers.workbooks import spreadsheet
@@ -95,7 +95,7 @@ class Table:
         for row in self.sample if complete else self:
             nested = flattened(row.values, depth=DEEPEST if len(found) < MOST_COLUMNS else 0)
             found |= dict.fromkeys(chain((column for column, _ in islice(nested, MOST_COLUMNS)), row.values))
-        return list(found | dict.fromkeys(filter(None, self.suggested.values())))
+        return sorted(found | dict.fromkeys(filter(None, self.suggested.values())), key=in_a_list)
 
     @cached_property
     def suggested(self) -> dict[str, str]:

@@ -34,7 +34,8 @@ def read(*spans: Row) -> Iterator[Row]:
 
 def suggest(seen: Seen) -> dict[str, str]:
     others = present(seen, {"id": "id", "at": "created", "producer": "metadata.model"})
-    return response_in(seen, "input", "output", "expected") | others | answers_in(seen) | {"tags": "", "error": ""}
+    not_ours = {"tags": "", "error": "", "context": ""}  # Its `context` is the line of code that logged the span.
+    return response_in(seen, "input", "output", "expected") | others | answers_in(seen) | not_ours
 
 
 def _parent(span: Row) -> str:
