@@ -10,11 +10,12 @@ from django.db.models import QuerySet
 from certification import signals
 from certification.jobs import request_refresh
 from certification.labels.holds import hold_echoes
-from certification.labels.index import LabelIndex
+from certification.labels.index import LabelIndex, StoredLabel
 from certification.models import Dispute, ImportedLabel, Label, LabelImport, SetAside, SpotCheck
 from certification.rules.truth import DISPUTED, Answer, Source, is_unchecked_failure, resolve
 from core.ledger.writing import record_each
 from core.models import User
+from core.sql import one_of
 from judges.cells import lock_cells
 from judges.contracts.schema import Dimension
 from judges.models import Call, Cell, Response, Surface
@@ -129,6 +130,8 @@ def open_disputes_over(new_labels: Sequence[NewLabel], reviewer: User) -> None:
     question = attrgetter("question_digest")  # Two rubrics may use one name.
     dimensions = {question(one.dimension): one.dimension for one in new_labels}
     index = LabelIndex(list(dimensions.values()), {one.response_id for one in new_labels}, key=question)
+    checks = Dispute.objects.filter(one_of("response_id", list(index.by_response)), cause=CHECK, settlement=None)
+    checked = set(checks.values_list("response_id", flat=True))
     for one in new_labels:
         given = index.on(one.response_id, question(one.dimension))
         if resolve(given) == DISPUTED:
@@ -136,8 +139,12 @@ def open_disputes_over(new_labels: Sequence[NewLabel], reviewer: User) -> None:
             cause = "correction" if corrected else "unsure" if one.value == Answer.UNSURE else "disagreement"
             _checks_on(one).update(cause=cause)
             open_dispute(one.response_id, one.dimension, cause)
-        elif len(given) > 1 and given[-1].source != Source.SETTLEMENT and not is_unchecked_failure(given):
+        elif one.response_id in checked and _is_second_look(given):
             _checks_on(one).delete()  # A second reviewer came after all, and agreed.
+
+
+def _is_second_look(given: Sequence[StoredLabel]) -> bool:
+    return len(given) > 1 and given[-1].source != Source.SETTLEMENT and not is_unchecked_failure(given)
 
 
 def _checks_on(label: NewLabel) -> QuerySet[Dispute]:

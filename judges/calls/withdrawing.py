@@ -25,20 +25,18 @@ def calls_of(record: Import) -> QuerySet[Call]:
 
 def withdraw_calls(cell: Cell, calls: QuerySet[Call]) -> None:
     """Withdraw these calls of a locked cell, and free their ids."""
-    _promote_repeats(calls)
     # A call is known by its id, model and fingerprint. The id stays, since erasure looks for it.
     freed = Concat(Value(f"{WITHDRAWN} "), Cast("id", CharField()))
     calls.filter(use=Use.MISMATCH).update(mismatch=WITHDRAWN, fingerprint=freed)
     calls.update(use=Use.WITHDRAWN, fingerprint=freed)
+    _promote_repeats(cell)
     signals.calls_withdrawn.send(Cell, cell=cell)
 
 
-def _promote_repeats(leaving: QuerySet[Call]) -> None:
-    """Make the later calls on these responses what they would have been without the import."""
-    first = leaving.filter(use=Use.EVIDENCE, response=OuterRef("response_id"), identity=OuterRef("identity_id"))
-    repeats = Call.objects.filter(
-        Exists(first), use=Use.REPEAT, response__in=leaving.filter(use=Use.EVIDENCE).values("response")
-    ).exclude(pk__in=leaving.values("pk"))
+def _promote_repeats(cell: Cell) -> None:
+    """Make the calls that repeated a withdrawn one what they would have been without it."""
+    first = Call.objects.filter(use=Use.EVIDENCE, response=OuterRef("response_id"), identity=OuterRef("identity_id"))
+    repeats = Call.objects.filter(~Exists(first), use=Use.REPEAT, identity__in=list(cell.identities.all()))
     judged, uses = set(), defaultdict(list)
     for call in repeats.only("response_id", "identity_id", "mode", "metadata").order_by("id").iterator():
         if (key := (call.response_id, call.identity_id)) not in judged:
