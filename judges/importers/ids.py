@@ -1,6 +1,7 @@
 """Ids for the rows of a file, such that importing it again adds nothing and no two different rows share one."""
 
 from collections import Counter
+from collections.abc import Iterable
 from datetime import UTC
 from typing import Any
 
@@ -8,6 +9,7 @@ from core.canonical import digest
 from core.prose import count, listing, shorten
 from core.sql import one_of
 from core.validation import ASSUMED_UTC
+from judges.importers.names import names_a_rater
 from judges.importers.options import ON_REQUEST
 from judges.importers.scratch import Scratch
 from judges.importers.spellings import id_spellings
@@ -24,20 +26,23 @@ def content_id(call: dict[str, Any]) -> str:
 class Lookalikes:
     """Keeps apart rows that have the same content id because they differ only in columns that are not imported."""
 
-    def __init__(self, seen: Scratch) -> None:
-        self.seen = seen
+    def __init__(self, seen: Scratch, imported: Iterable[str]) -> None:
+        self.seen, self.imported = seen, set(imported)
         self.rows = 0
         self.columns: Counter[str] = Counter()
 
     def own_id(self, id: str, values: dict[str, Any]) -> str:
         """Give the first such row the id itself, and later ones `#2`, `#3`… on it. An exact repeat keeps its twin's."""
-        cells = {column: hash(ascii(value)) for column, value in values.items()}
+        cells = {column: hash(ascii(value)) for column, value in values.items() if column not in self.imported}
         whole = (id, hash(frozenset(cells.items())))
         if known := self.seen.get(whole):
             return str(known[0])
         if first := self.seen.get(id):
+            differing = [column for column in cells if cells[column] != first[0].get(column)]
+            if any(map(names_a_rater, differing)):  # The same call, beside another person's label.
+                return id
             self.rows += 1
-            self.columns.update(column for column in cells if cells[column] != first[0].get(column))
+            self.columns.update(differing)
             own = f"{id}#{self.seen.count((id,)) + 2}"
             self.seen.add((id,), None)
         else:

@@ -120,7 +120,8 @@ def import_calls(
     so a dry run can create its cell there.
     """
     with joining(table, options.join, options.join_on) as join, scratch() as rehearsed, scratch() as seen:
-        mapper, lookalikes = Mapper(table, cell, options, join), Lookalikes(seen)
+        mapper = Mapper(table, cell, options, join)
+        lookalikes = Lookalikes(seen, mapper.columns.values())
         result = Imported(dry_run=dry_run, remarks=table.remarks)
         recorder = Recorder(Import.Kind.CALLS, cell, table, _settings(options, mapper), actor=actor, key=key)
         try:

@@ -1,6 +1,5 @@
 """A file with a row for each metric, turned into one row for each response. The rows wait on disk, in any order."""
 
-import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,7 +8,7 @@ from typing import Any
 
 from core.errors import Refusal
 from core.prose import near
-from judges.importers.names import INPUTS, OUTPUTS, REASONS, is_an_id
+from judges.importers.names import INPUTS, OUTPUTS, RATER, REASONS, is_an_id
 from judges.importers.rows import GraderResult, Row, is_blank, lookup, loosely, text_at
 from judges.importers.scratch import scratch
 from judges.importers.spellings import is_nothing, plain_number, read_boolean
@@ -26,7 +25,6 @@ METRICS = (
 PASSES = ("passed", "pass", "success")
 VALUES = ("score", "judgescore", "metricscore", "metricvalue", "value", "verdict", "grade", "rating", "result", *PASSES)
 PEOPLES = ("label", "human", "humanlabel", "humanscore", "humanrating")
-RATER = re.compile(r"rater|annotator|reviewer|labell?er")
 # What else a row may say of its own verdict, by the name of GraderResult's field.
 ROLES = {
     "critique": (*REASONS, *(f"judge{word}" for word in REASONS)),
