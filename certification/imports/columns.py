@@ -8,9 +8,9 @@ from typing import NamedTuple
 from core.errors import Refusal
 from judges.contracts.schema import Dimension
 from judges.importers.columns import assign_columns, describe
-from judges.importers.rows import in_a_list, loosely
+from judges.importers.rows import loosely
 from judges.importers.tables import Table
-from judges.importers.tools.results import HUMAN, SCORES
+from judges.importers.tools.results import SCORES
 from judges.models import RESPONSE_PARTS
 
 LABELS = "labels."
@@ -49,10 +49,9 @@ def find_layout(table: Table, dimensions: Sequence[Dimension], maps: Mapping[str
     maps = _suggested(table, list(names)) | {field.partition("@")[0]: "" for field in by_rater} | dict(maps)
 
     fields = assign_columns(table.columns, names, maps)
-    shown = [column for column in table.columns if not in_a_list(column)]
     if not {"id", "output", "url"} & fields.keys():
         hint = "Give --map id=COLUMN, or --map output=COLUMN to match rows by their text."
-        raise Refusal("missing_column", f"No column holds the call's id. {describe(shown)}", hint=hint)
+        raise Refusal("missing_column", f"No column holds the call's id. {describe(table.columns)}", hint=hint)
     labels = []
     for field, column in fields.items():
         if field.startswith(LABELS):
@@ -61,7 +60,7 @@ def find_layout(table: Table, dimensions: Sequence[Dimension], maps: Mapping[str
             labels.append(LabelColumn(column, by_field[name], rater))
     if not labels:
         hint = f"Give {_example(table.columns, next(iter(by_field)))}."
-        raise Refusal("missing_column", f"No column holds a label. {describe(shown)}", hint=hint)
+        raise Refusal("missing_column", f"No column holds a label. {describe(table.columns)}", hint=hint)
     return Layout(fields, labels)
 
 
@@ -75,7 +74,7 @@ def _suggested(table: Table, fields: Sequence[str]) -> dict[str, str]:
 
 def _example(columns: Sequence[str], field: str) -> str:
     raters = [column for column in columns if ONE_RATERS_COLUMN.fullmatch(loosely(column)) and " " not in column]
-    likely = next((shlex.quote(column) for column in columns if column.startswith(HUMAN)), "COLUMN")
+    likely = next((shlex.quote(column) for column in columns if loosely(column).startswith("human")), "COLUMN")
     return " ".join(f"--map {field}@{column}={column}" for column in raters) or f"--map {field}={likely}"
 
 

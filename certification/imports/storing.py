@@ -49,6 +49,8 @@ class ImportedLabels:
     @property
     def counting(self) -> str:
         total = count(len(self.responses), "labelled response")
+        if not self.responses:
+            return "No label was read."
         if self.framed is None:
             return f"0 of the {total} count yet: a label counts only where the frame draws it, after soak approval."
         return (

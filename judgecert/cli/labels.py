@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from judgecert.cli.files import PANEL, Encoding, File, Maps, ProgressBar, SheetName, exit_if_any, say_how_to_undo
+from judgecert.cli.files import (
+    PANEL,
+    Encoding,
+    File,
+    HeaderLine,
+    Maps,
+    Pivot,
+    ProgressBar,
+    SheetName,
+    exit_if_any,
+    say_how_to_undo,
+)
 from judgecert.cli.site import ActingUser, CellOption, DryRun, acting, say
 
 if TYPE_CHECKING:
@@ -39,6 +50,8 @@ def import_labels(
     maps: Maps = None,
     encoding: Encoding = None,
     sheet: SheetName = None,
+    header: HeaderLine = None,
+    pivot: Pivot = None,
     dry_run: DryRun = False,
     as_user: ActingUser = None,
 ) -> None:
@@ -55,7 +68,7 @@ def import_labels(
     from judges.importers.columns import parse_maps
     from judges.importers.tables import Table
 
-    table, target = Table(file, encoding, sheet), find_cell(cell)
+    table, target = Table(file, encoding, sheet, header, pivot), find_cell(cell)
     options = LabelOptions(
         maps=parse_maps(maps or ()),
         reviewer=reviewer,
