@@ -107,7 +107,7 @@ def _import_labels(reading: Reading, judge: Judge, source: Source) -> str | None
     if not (maps := reading.label_maps_for(names)):
         return None
     flags = ["--reviewer", "labeller", "--add-reviewer", *_maps(maps)]
-    flags += ["--majority"] * any(len(reading.labels.get(name, ())) > 2 for name in names)
+    flags += ["--majority"] * any(map(reading.has_majorities, names))
     for name in (name for name in names if name in reading.label_scales):
         whole, passing = _as_ranges(reading.label_scales[name])
         flags += ["--scale", f"{name}={whole}", "--pass", f"{name}={passing}"]

@@ -124,13 +124,16 @@ def _answer(doubt: "Doubt") -> "Choices | None":
 
 
 def _check_has_scores(reading: "Reading", table: "Table") -> None:
+    """Without any, show what was made of each column, since the reason is among them."""
     from core.errors import Refusal
-    from judges.importers.columns import describe
+    from judgecert.cli.draft_printing import reading_lines
+    from judges.importers.tools.results import HUMAN
 
     if reading.judges:
         return
-    hint = f"Give --map scores.NAME=COLUMN. {describe(table.columns)}"
-    if labels := [column for column, role in reading.roles.items() if role == "label"]:
+    say(*table.remarks, *reading_lines(reading))
+    hint = "Give --map scores.NAME=COLUMN."
+    if labels := [column for column, role in reading.roles.items() if role == "label" or column.startswith(HUMAN)]:
         hint += f" {labels[0]!r} seems to hold people's labels, which `judgecert import-labels` reads."
     raise Refusal("missing_column", "No column looks like a judge's scores.", hint=hint)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from core.errors import Refusal
 from core.prose import listing, near, shorten
-from judges.importers.rows import loosely, reaches
+from judges.importers.rows import in_a_list, loosely, reaches
 
 SAY_WHICH = "Say which with --map."
 
@@ -49,7 +49,8 @@ def find_column(name: str, columns: Sequence[str]) -> str:
 
 
 def describe(columns: Sequence[str]) -> str:
-    return f"The file has {listing([repr(shorten(column, 40)) for column in columns[:30]] or ['none'])}."
+    shown = [repr(shorten(column, 40)) for column in columns if not in_a_list(column)]
+    return f"The file has {listing(shown[:30] or ['none'])}."
 
 
 def named(name: str, columns: Sequence[str]) -> str | None:

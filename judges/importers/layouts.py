@@ -48,6 +48,8 @@ def _wrapped(document: Values) -> Unpacked | None:
     if usual := [key for key in WRAPPERS if key in lists]:
         return Unpacked(next(filter(None, (lists[key] for key in usual)), []))
     tables = [key for key, rows in lists.items() if rows and any(map(is_familiar, rows[0]))]
+    if not tables and not any(map(is_familiar, document)):
+        tables = [key for key, rows in lists.items() if len(rows) > 1]
     lengths = [len(one) if isinstance(one, list) else 0 for one in document.values()]
     if len(tables) != 1 or (len(lengths) > 1 and len(set(lengths)) == 1):  # Or it is one column among others.
         return None

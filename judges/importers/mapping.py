@@ -163,8 +163,9 @@ class Mapper:
             raise Refusal("missing_column", "No column holds the response.", hint=f"{remedy} {describe(available)}")
 
     def _holds_anything(self, column: str) -> bool:
-        """A file of one row may well be one empty response."""
-        return len(self.table.sample) == 1 or any(not is_blank(lookup(row.values, column)) for row in self.table)
+        """A file of one row may well be one empty response, and a tool has no other column for its responses."""
+        is_sure = len(self.table.sample) == 1 or bool(self.table.tool and column == "output")
+        return is_sure or any(not is_blank(lookup(row.values, column)) for row in self.table)
 
     def _names_a_model(self) -> bool:
         if not self.table.sparse or "model" in self.options.maps:

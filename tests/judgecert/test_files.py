@@ -1,3 +1,4 @@
+import io
 import json
 import shlex
 from pathlib import Path
@@ -42,6 +43,47 @@ def test_an_export_without_ids_goes_from_init_to_provisional_rates(follow):
     assert "clarity: 2 scored, 0 unscored, 1 flagged" in status
     assert "catch 1/1" in status
     assert [name for name, *_ in follow.commands] == ["apply", "import", "import-labels"]
+
+
+@pytest.mark.parametrize("id", ["id", "row"])
+def test_a_row_for_each_rater_is_one_call_settled_by_majority(follow, id):
+    said = {"Why?,Because.,yes": "pass pass fail", "How?,Somehow.,no": "fail fail fail"}
+    rows = [
+        f"{number},{call},{rater},{label},2026-03-0{day}"
+        for number, (call, labels) in enumerate(said.items())
+        for day, rater, label in zip((1, 2, 3), ("ann", "bo", "cy"), labels.split(), strict=True)
+    ]
+    Path("rated.csv").write_text("\n".join(["Rated in March", f"{id},question,answer,correct,rater,human,date", *rows]))
+    status = follow("rated.csv", "--header", 2)
+    assert Call.objects.count() == 2
+    assert "1 label is outvoted" in status
+
+
+def test_a_doubt_is_printed_with_its_options_in_place_of_the_commands(cli, follow):
+    Path("calls.csv").write_text("question,answer,rating\nWhy?,Because.,[[7]]\nHow?,Somehow.,[[2]]\n")
+    code, printed = cli("init", "calls.csv")
+    assert (code, Path("contract.yaml").exists(), "judgecert import" in printed) == (0, True, False)
+    assert "Worst on rating:\n  2  line 3: How? → Somehow." in printed
+    assert "--good rating=low" in printed
+    assert "2 scored, 0 unscored, 1 flagged" in follow("calls.csv", "--force", "--good", "rating=low")
+
+
+def test_on_a_terminal_a_doubt_is_asked(cli, monkeypatch):
+    Path("calls.csv").write_text("question,answer,rating\nWhy?,Because.,7\nHow?,Somehow.,2\n")
+    monkeypatch.setattr("judgecert.cli.files.has_terminal", lambda: True)
+    monkeypatch.setattr("sys.stdin", io.StringIO("9\n2\n"))
+    printed = cli("init", "calls.csv")[1]
+    assert "Give a number from 0 to 2" in printed
+    assert "judgecert import" in printed
+    assert "pass_at_most" in Path("contract.yaml").read_text()
+
+
+def test_a_file_without_scores_is_refused_with_what_was_made_of_each_column(cli):
+    Path("calls.csv").write_text("question,answer,faithfulness,human\nWhy?,Because.,,pass\nHow?,Somehow.,,fail\n")
+    code, printed = cli("init", "calls.csv")
+    assert (code, Path("contract.yaml").exists()) == (1, False)
+    assert "left out (empty): 'faithfulness'" in printed
+    assert "'human' seems to hold people's labels" in printed
 
 
 @pytest.mark.parametrize("file", ["promptfoo.json", "inspect.eval", "deepeval.json", "mlflow.csv", "phoenix-frame.csv"])

@@ -12,7 +12,7 @@ from judges.importers.drafting.scales import Span, required_span
 from judges.importers.drafting.scoring import companion, outcome_of
 from judges.importers.drafting.survey import Column
 from judges.importers.drafting.texts import is_critique
-from judges.importers.drafting.verdicts import BAD, merit_of_label, passes_in, tone_of
+from judges.importers.drafting.verdicts import BAD, are_letter_grades, merit_of_label, passes_in, tone_of
 from judges.importers.drafting.worksheet import Worksheet
 from judges.importers.spellings import read_wrapped_score
 from judges.scales import BooleanScale, LabelScale, NumberScale, Scale
@@ -45,7 +45,7 @@ def draft_dimension(sheet: Worksheet, name: str, columns: Sequence[Column], peop
     column, chosen = columns[0], chosen_for(name, sheet.choices.scores)
     values = sum((one.values for one in columns), Counter[str]())
     span, evidence = required_span(values, chosen.scale, column.name), _evidence(sheet, name, columns, people)
-    if span.type == "boolean" and evidence.thresholds and kinds.is_numeric(column) and not chosen.scale:
+    if span.type == "boolean" and not chosen.scale and _is_a_share(sheet, column, evidence):
         span.type = "number"  # Its scores only happen to be all 0 or 1.
     scale, support = orient(span, evidence, chosen)
     question = chosen.question or (next(iter(column.questions)) if len(column.questions) == 1 else None)
@@ -76,6 +76,8 @@ def plausible_ends(scale: Scale, name: str) -> Iterator[tuple[str, list[str]]]:
     if isinstance(scale, LabelScale):
         not_bad = [label for label in scale.labels if merit_of_label(label, name) != BAD]
         sets = [scale.passing, not_bad, *([label] for label in scale.labels if label in not_bad or not not_bad)]
+        if are_letter_grades(scale.labels):
+            sets = [scale.passing, *(sorted(scale.labels)[:best] for best in range(len(scale.labels)))]
         for good in dict.fromkeys(tuple(good) for good in sets if 0 < len(good) < len(scale.labels)):
             yield f"{listing(map(repr, good))} {'passes' if len(good) == 1 else 'pass'}", list(good)
         return
@@ -92,6 +94,14 @@ def note_strays(sheet: Worksheet, scored: Scored) -> None:
         shown = listing([repr(shorten(text, 20)) for text, _ in strays.most_common(4)])
         values = count(strays.total(), "value is", "values are")
         sheet.notes.append(f"In {scored.column!r}, {values} off the scale and will be unscored: {shown}.")
+
+
+def _is_a_share(sheet: Worksheet, column: Column, evidence: Evidence) -> bool:
+    """Say whether zeros and ones lie on a scale between them: there is a threshold, or scores like them do."""
+    scores = (sheet.column(other) for other, role in sheet.roles.items() if role == SCORE)
+    beside_shares = any(0 < number < 1 for score in scores for number in kinds.numbers_in(score.values))
+    has_decimals = all("." in text for text in column.values)
+    return kinds.is_numeric(column) and bool(evidence.thresholds or (beside_shares and has_decimals))
 
 
 def _evidence(sheet: Worksheet, name: str, columns: Sequence[Column], people: Sequence[Column]) -> Evidence:
@@ -124,8 +134,8 @@ def _ask_for_the_range(sheet: Worksheet, scored: Scored, span: Span, wider: tupl
         (f"{low:g} to {high:g}: {meaning}", _saying(scored, scale=f"{low:g}..{high:g}"))
         for (low, high), meaning in (((span.low, span.high), "they are unscored"), (wider, "they are scores"))
     ]
-    question = f"In {scored.column!r}, {odd} stand apart from the other values. What is its scale?"
-    sheet.ask(f"scale:{scored.name}", question, answers)
+    question = f"In {scored.column!r}, most values lie apart from {odd}. What is its scale?"
+    sheet.ask(f"scale:{scored.name}", question, answers, f"--scale {scored.name}=LOW..HIGH")
 
 
 def _ask_for_the_good_end(sheet: Worksheet, scored: Scored) -> None:

@@ -13,7 +13,7 @@ from core.errors import Refusal
 from core.prose import listing
 from judges.importers.drafting.choices import ScoreChoices
 from judges.importers.drafting.scales import Span
-from judges.importers.drafting.verdicts import BAD, GOOD, merit_of_label, merit_of_name
+from judges.importers.drafting.verdicts import BAD, GOOD, are_letter_grades, merit_of_label, merit_of_name
 from judges.importers.spellings import number_in, read_boolean
 from judges.scales import Scale
 
@@ -142,6 +142,8 @@ def _passing_labels(labels: list[str], evidence: Evidence, chosen: list[str] | N
             detail = f"{evidence.name!r} has no label {unknown[0]!r}. It has {listing(map(repr, labels))}."
             raise Refusal("invalid_choice", detail)
         return [spelt[word.casefold()] for word in chosen], CHOSEN
+    if are_letter_grades(labels) and not (evidence.passed or evidence.people):
+        return sorted(labels)[: len(labels) // 2], ""
     merits = {label: merit_of_label(label, evidence.name) for label in labels}
     support = "the labels say so"
     for other, least, why in (

@@ -1,12 +1,11 @@
 """Finding the columns that say which call a row is, when it was made, and by which models."""
 
 import re
-from collections import defaultdict
 
 from core.errors import Refusal
 from core.prose import count, listing
 from judges.importers.drafting import kinds, names
-from judges.importers.drafting.choices import Choices
+from judges.importers.drafting.choices import RATER, Choices
 from judges.importers.drafting.survey import Column
 from judges.importers.drafting.worksheet import Worksheet
 from judges.importers.options import DIGESTS
@@ -37,6 +36,7 @@ def find_fields(sheet: Worksheet) -> None:
         if column.name.count(".") == 1 and (flags or column.name.startswith(("tags.", "probe.pair", "probe.kind"))):
             sheet.take(column.name, column.name)
     _find_judges_model(sheet)
+    _find_rater(sheet)
     _find_id(sheet)
     _find_time(sheet)
     free = _plain(sheet)
@@ -85,15 +85,22 @@ def _take_first(sheet: Worksheet, name: str, columns: list[Column]) -> None:
 def _find_judges_model(sheet: Worksheet) -> None:
     def is_judges(column: Column) -> bool:
         words = names.spaced(column.name)
+        holds_models = kinds.mostly(column, lambda text: names.A_MODEL.search(text.casefold()))
+        if names.BY_A_JUDGE.fullmatch(words):
+            return holds_models
         if not kinds.names_models(column) or not (names.JUDGE.search(words) or words == "annotator"):
             return False
         says_model = names.MODEL.search(words) or re.fullmatch("model (of )?(judge|grader|evaluator)", words)
-        holds_models = kinds.mostly(column, lambda text: names.A_MODEL.search(text.casefold()))
         return bool(says_model or (holds_models and not names.subject(re.sub(r"\b(name|id)\b", "", words))))
 
     found = [column for column in sheet.free() if is_judges(column)]
     if not sheet.survey.from_a_tool:
         _take_first(sheet, "model", found)
+
+
+def _find_rater(sheet: Worksheet) -> None:
+    named = (c for c in _plain(sheet) if all(word.search(names.spaced(c.name)) for word in (names.WHO, names.PEOPLE)))
+    _take_first(sheet, RATER, list(filter(kinds.could_be_users, named)))
 
 
 def _find_id(sheet: Worksheet) -> None:
@@ -109,7 +116,7 @@ def _find_id(sheet: Worksheet) -> None:
             continue
         if column.filled < (1 - RARE) * sheet.survey.rows:
             sheet.leave_out(column.name, "an id that some rows lack")
-        elif column.clashes <= RARE * column.filled or _differs_by_judge(sheet, column):
+        elif column.clashes <= RARE * column.filled or _is_once_for_each(sheet, column):
             return sheet.take("id", column.name)
         else:
             sheet.notes.append(f"{column.name!r} is no id here: {count(column.clashes, 'row')} repeat another's.")
@@ -117,18 +124,18 @@ def _find_id(sheet: Worksheet) -> None:
     return None
 
 
-def _differs_by_judge(sheet: Worksheet, ids: Column) -> bool:
-    """A file with a row for each judge repeats an id once for each."""
-    models, rows = sheet.field_column("model"), defaultdict(list)
-    if not models or not models.varies:
-        return False
-    for row, id in ids.sample.items():
-        rows[id, models.sample.get(row)].append(row)
-    return all(len(same) == 1 for same in rows.values())
+def _is_once_for_each(sheet: Worksheet, ids: Column) -> bool:
+    """A file with a row for each judge, or for each rater, repeats an id once for each."""
+    who = [column for name in ("model", RATER) if (column := sheet.field_column(name)) and column.varies]
+    rows = {(id, *(column.sample.get(row) for column in who)) for row, id in ids.sample.items()}
+    return bool(who) and len(rows) == len(ids.sample)
 
 
 def _find_time(sheet: Worksheet) -> None:
     named = [c for c in _plain(sheet) if names.MOMENT.search(names.spaced(c.name)) and "." not in c.name]
+    raters = sheet.field_column(RATER)
+    # Beside several raters, a time that does not say otherwise is a rating's, and would split one call into several.
+    named = [c for c in named if loosely(c.name) == "at" or not (raters and raters.varies)]
     dated = [column for column in named if _holds_dates(column)]
     _take_first(sheet, "at", sorted(dated, key=lambda column: loosely(column.name) != "at"))
     if (column := sheet.field_column("at")) and not sheet.choices.dates:

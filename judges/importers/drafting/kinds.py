@@ -12,6 +12,7 @@ from judges.importers.spellings import number_in, read_boolean
 
 MOST_LABELS = 12
 CONSTANT = "the same in every row"
+SPENT = ("a time", "a price", "a count")
 A_TIME = re.compile(
     r'"?(\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d+:\d\d|1\d{9}(\d{3})*(\.\d+)?$|[\d.,]+ ?(ms|s|sec|min)$)'
 )
@@ -81,7 +82,7 @@ def names_models(column: Column) -> bool:
 def why_never_a_score(column: Column, rows: int) -> str:
     """Say what the column is, if that rules out its being a score; otherwise nothing."""
     if not column.filled:
-        return "empty"
+        return "its grader gave no score" if column.asked else "empty"
     if column.objects * 2 > column.filled or column.lists * 2 > column.filled:
         return "holds lists" if column.lists > column.objects else "holds objects"
     for kind, pattern in (("a time", A_TIME), ("a price", A_PRICE)):
@@ -89,23 +90,31 @@ def why_never_a_score(column: Column, rows: int) -> str:
             return kind
     if rows > 1 and not column.varies:
         return CONSTANT
-    if kind := _measure(column):
+    if kind := measure(column):
         return kind
     return "" if fits_a_scale(column) else "text"
 
 
-def _measure(column: Column) -> str:
-    """`judge_latency` and `score_count` are measures, and `response_time_score` is a score: the last word decides."""
+def measure(column: Column) -> str:
+    """Say what a column measures, if that is no verdict. `score_count` is a count, and `time_score` a score."""
     words = names.spaced(column.name)
     if holds_verdict_words(column):
         return ""
+    head = names.OF_WHAT.sub("", words)
+    if is_numeric(column) and not is_boolean(column) and _is_spent(head.rpartition(" ")[2]):
+        words = head
     ends = {kind: _end_of(pattern, words) for kind, pattern in names.MEASURES.items()}
     ends["who gave a label"] = _end_of(names.WHO, words) if could_be_users(column) else 0
     kind = max(ends, key=ends.__getitem__)
-    verdict = max(_end_of(pattern, words) for pattern in (names.SCORED, names.VIRTUE, names.HARM, names.PASSED))
+    scored = names.A_GRADE if kind in SPENT and ends[kind] and not is_boolean(column) else names.SCORED
+    verdict = max(_end_of(pattern, words) for pattern in (scored, names.VIRTUE, names.HARM, names.PASSED))
     if ends[kind] > verdict or (ends[kind] and words.startswith(("num ", "n "))):
         return kind
     return "an id or a position" if not verdict and (not words or _counts_rows(column)) else ""
+
+
+def _is_spent(word: str) -> bool:
+    return any(names.MEASURES[kind].search(word) for kind in SPENT)
 
 
 def could_be_users(column: Column) -> bool:

@@ -51,6 +51,8 @@ PEOPLE = _any(
 )
 LABEL = _last("labels?")
 WHO = _last(r"(annotator|rater|reviewer|label+er|worker|user|author|expert|by)(_(id|email|no|number))?")
+END_USERS = _any("users? customers? thumbs csat")
+BY_A_JUDGE = re.compile("(judged|graded|evaluated|scored|rated|assessed) (by|with)")
 FILLER = _any(r"is llm ai model auto final raw value values outputs? labels? metrics? \d+")
 
 VIRTUE = _any(
@@ -65,18 +67,31 @@ HARM = _any(
     r"contradict\w+ noise penalty defects? mistakes?"
 )
 NEGATION = _any("no non not free without absence")
+TURNING = _any("rank ranking loss gap drop deficit inverse inverted reversed")  # `quality_rank` may run either way.
+A_QUALITY = re.compile(r"\w+(ness|ity|[ae]nc[ey]|racy)$")  # `relevance` is what is judged; `relevant` is a verdict.
+
+OF_WHAT = re.compile(r"(?<=\w) (of|per|to|for|in)\b.*")  # `cost_per_score` is a cost.
+A_GRADE = _any("scores? grades? ratings? verdicts? stars")
 
 # What a number or a flag measures when it is not a verdict.
 MEASURES = {
-    "a time": _any(r"time times timestamp date duration latency elapsed runtime ms sec secs seconds minutes ttft"),
-    "a price": _any("costs? prices? usd eur gbp dollars cents spend amount fee"),
-    "a count": _any("tokens? count length len words chars characters size num n total_steps retries attempts"),
+    "a time": _any(
+        "times? timestamp date duration latency elapsed runtime took wait delay ttft "
+        "ms millis s$ secs? seconds mins minutes hours? days? week month year"
+    ),
+    "a price": _any("costs? prices? usd eur gbp dollars cents spend spent amount fees? bill(ed|ing) credits"),
+    "a count": _any(
+        "tokens? count length len words chars characters size num n retries attempts "
+        "(total|cancelled)_(steps|annotations|predictions)"
+    ),
     "an id or a position": _any(
-        "id ids uuid index idx unnamed row no number turn round step epoch trial seed position"
+        "id ids uuid index idx unnamed row no number turn round step epoch trial run batch project seed position"
     ),
     "a setting": _any("temperature temp top_[pk] version threshold cutoff weight cached stream max min"),
 }
-COMPUTED = _any("bleu rouge\\w* meteor chrf bert_?score f_1 em exact_match cosine similarity distance perplexity")
+COMPUTED = _any(
+    "bleu rouge\\w* meteor chrf bert_?score f_1 em exact_match cosine similarity distance perplexity agreement"
+)
 CERTAINTY = _any("confidence certainty prob probability logprobs?")
 
 
@@ -90,7 +105,7 @@ def spaced(name: str) -> str:
 def subject(name: str) -> frozenset[str]:
     """Give the words that say what a column is about: `clarity`, for both `clarity_score` and `Human clarity`."""
     words = spaced(name)
-    for role in (CRITIQUE, PEOPLE, SCORED, THRESHOLD, PASSED, FILLER):
+    for role in (CRITIQUE, PEOPLE, END_USERS, SCORED, THRESHOLD, PASSED, FILLER):
         words = role.sub("", words)
     return frozenset(word for word in words.split() if len(word) > 1)
 

@@ -47,6 +47,11 @@ class Reading:
     def rater(self) -> str | None:
         return self.fields.get(RATER)
 
+    def has_majorities(self, dimension: str) -> bool:
+        """Say whether three or more people may have labelled one response, by column or by row."""
+        raters = self.survey.columns[self.rater].values if self.rater in self.survey.columns else ()
+        return max(len(self.labels.get(dimension, ())), len(raters)) > 2
+
     def facet(self, judge: Judge) -> str:
         """Name a judge's facet. Judges that score the same dimensions share one."""
         asked = [[(one.name, one.scale) for one in other.dimensions] for other in (*self.judges, judge)]
@@ -115,7 +120,6 @@ def read(survey: Survey, choices: Choices, *, into: Sequence[Dimension] = (), la
     """Read a file under a person's choices so far. `into` holds the dimensions of a cell that exists already."""
     sheet = Worksheet(survey, choices)
     fields.find_fields(sheet)
-    scoring.find_rater(sheet)
     texts.find_named_texts(sheet)
     scoring.find_people(sheet)
     judges: list[Judge] = []
@@ -125,6 +129,7 @@ def read(survey: Survey, choices: Choices, *, into: Sequence[Dimension] = (), la
     else:
         judges, paired = _judges_of_a_cell(sheet, into) if into else _drafted_judges(sheet)
     texts.find_other_texts(sheet, required=not labels_only)
+    scoring.ask_about_metrics(sheet)
     scales = {one.name: one.scale for judge in judges for one in judge.dimensions} | {d.name: d.scale for d in into}
     label_scales = peoples_scales(sheet, paired, scales)
     return Reading(

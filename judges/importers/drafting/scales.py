@@ -8,7 +8,7 @@ from typing import Literal
 from core.errors import Refusal
 from judges.importers.drafting.choices import parse_range
 from judges.importers.drafting.kinds import MOST_LABELS, numbers_in
-from judges.importers.drafting.verdicts import amount_of, merit_of_word, without_noise
+from judges.importers.drafting.verdicts import amount_of, merit_of_word, opposite_of, without_noise
 from judges.importers.spellings import OUT_OF, number_in, read_boolean
 
 RARE = 0.01
@@ -67,11 +67,14 @@ def _numbers(numbers: Counter[float], values: Counter[str]) -> Span | None:
     if len(tops) == 1 and (top := tops.pop()) and 1 < int(top) <= 1e15:  # As in 4/5.
         return Span("number", 0 if min(real) < 1 else 1, int(top))
     core = _without_strays(real)
+    if _has_stray_zeros(core):
+        del core[0]
     low, high = _range(core)
     odd = real - core
     if set(numbers) == {-1, 0, 1}:  # As likely a scale of three steps as a sentinel beside two.
         odd = Counter({-1.0: numbers[-1]})
-    wider = _range(core + odd) if odd.total() > RARE * numbers.total() else None
+    # However few they are, zeros may be the judge's worst scores.
+    wider = _range(core + odd) if odd.total() > RARE * numbers.total() or (low == 1 and set(odd) == {0}) else None
     is_flag = set(core) <= {0, 1} and all(isinstance(read_boolean(text), bool) for text, _ in values.most_common(1))
     return Span("boolean" if is_flag else "number", low, high, wider=wider)
 
@@ -99,6 +102,12 @@ def _without_strays(numbers: Counter[float]) -> Counter[float]:
     return numbers
 
 
+def _has_stray_zeros(numbers: Counter[float]) -> bool:
+    """Scripts often write 0 where a reply on a scale of 1 to 5 could not be parsed."""
+    steps = all(number % 1 == 0 for number in numbers) and min(numbers) == 0 and 4 <= max(numbers) <= 10
+    return steps and numbers[0] <= FEW / 2 * numbers.total()
+
+
 def _range(numbers: Counter[float]) -> tuple[float, float]:
     low, high = math.floor(min(numbers)), math.ceil(max(numbers))
     if low < 0:
@@ -107,7 +116,7 @@ def _range(numbers: Counter[float]) -> tuple[float, float]:
         return 0, max(high, 1)
     top = next(top for top in TOPS if high <= top)
     steps = all(number % 1 == 0 for number in numbers)
-    if steps and (high <= 3 or (high in (4, 7) and numbers.total() >= ENOUGH_TO_REACH_THE_TOP)):
+    if steps and (high <= 3 or (high in (4, 6, 7) and numbers.total() >= ENOUGH_TO_REACH_THE_TOP)):
         top = high
     return (0 if low == 0 or top == 100 else 1), top
 
@@ -121,7 +130,7 @@ def _labels(values: Counter[str]) -> Span | None:
     if not 0 < len(labels) <= MOST_LABELS or not all(label.isprintable() for label in labels):
         return None
     if len(labels) == 1:  # A judge that only ever says one thing still needs a scale, to be shown as saturated.
-        labels.append("fail" if merit_of_word(labels[0]) else "pass")
+        labels.append(opposite_of(labels[0]))
     return Span("label", labels=labels)
 
 

@@ -1,5 +1,6 @@
 """Finding the columns that hold a judge's scores, and those that hold people's labels."""
 
+import shlex
 from collections.abc import Sequence
 
 from judges.contracts.schema import Dimension
@@ -52,14 +53,6 @@ def find_only_labels(sheet: Worksheet, dimensions: Sequence[Dimension]) -> None:
         sheet.take("note", notes[0].name)
 
 
-def find_rater(sheet: Worksheet) -> None:
-    for column in sheet.free() if RATER not in sheet.maps else []:
-        words = names.spaced(column.name)
-        if names.WHO.search(words) and names.PEOPLE.search(words) and column.filled and kinds.could_be_users(column):
-            return sheet.take(RATER, column.name)
-    return None
-
-
 def find_scores(sheet: Worksheet) -> None:
     """Give the role of score to the judge's columns, asking where the file leaves more than one reading."""
     if any(name.startswith(SCORES) and column for name, column in sheet.maps.items()):
@@ -74,6 +67,26 @@ def find_scores(sheet: Worksheet) -> None:
         ]
         answers = [(column.described, Choices(roles={column.name: SCORE})) for column in near_misses]
         sheet.ask("scores", "No column looks like a judge's scores. Which holds them?", answers, NAME_A_SCORE)
+
+
+def ask_about_metrics(sheet: Worksheet) -> None:
+    """Ask about a column that tells apart the rows of one response. Under it, one score may be several metrics'."""
+    scores = [column for column, role in sheet.roles.items() if role == SCORE]
+    if len(scores) != 1 or sheet.survey.sparse or not sheet.maps.get("output"):
+        return
+    told_by = [one for name in ("input", "output", "model", "producer", RATER) if (one := sheet.field_column(name))]
+    responses = {row: tuple(one.sample.get(row) for one in told_by) for row in sheet.column(scores[0]).sample}
+    if not responses or len(set(responses.values())) > 0.6 * len(responses):
+        return
+    for column in sheet.free():
+        apart = {(response, column.sample.get(row)) for row, response in responses.items()}
+        few = 2 * len(set(column.sample.values())) <= len(responses)
+        if few and len(apart) >= 0.9 * len(responses) and kinds.names_models(column) and not column.is_item:
+            question = f"A response has a row for each {column.described}. Is that the name of a metric?"
+            answers = [("No: the same question was asked again", Choices(roles={column.name: IGNORE}))]
+            pivot = shlex.join(["--pivot", f"{column.name}={scores[0]}"])
+            sheet.ask("pivot", question, answers, f"{pivot}, if it is")
+            return
 
 
 def companion(sheet: Worksheet, score: Column, columns: Sequence[Column]) -> Column | None:
@@ -122,6 +135,9 @@ def _declared(sheet: Worksheet) -> list[Column]:
     suggested = {column for name, column in sheet.survey.suggested.items() if name.startswith(SCORES)}
     named = [c for c in sheet.free() if (c.name in suggested if suggested else c.name.startswith(SCORES))]
     scaled = [c for c in named if c.values and find_span(c.values) and not c.is_item and not is_critique(c)]
+    for column in [c for c in scaled if not kinds.is_boolean(c) and kinds.measure(c) in kinds.SPENT]:
+        sheet.leave_out(column.name, kinds.measure(column))
+        scaled.remove(column)
     graded = [column for column in scaled if not column.by_code]
     for column in scaled if graded else []:
         if column.by_code:
@@ -143,6 +159,10 @@ def _guess_scores(sheet: Worksheet) -> None:
     sure = [column for column in sure if column not in outcomes]
     unsure = [column for column in possible if column not in (*sure, *outcomes) and kinds.is_graded(column)]
     _ask_about_bare_labels(sheet, sure, unsure, has_others=bool(said))
+    for column in [c for c in sure if _is_end_users(c)] if said or len(sure) > 1 else []:
+        sure.remove(column)
+        sheet.leave_out(column.name, "may be end users' own feedback")
+        _ask_who_gave(sheet, column, [IGNORE, LABEL, SCORE])
     if sheet.maps.get(RATER) and LABEL not in sheet.roles.values():  # Then what did the rater label?
         for column in [c for c in sure if not (model_in(c) or names.JUDGE.search(names.spaced(c.name)))]:
             _ask_who_gave(sheet, column, [SCORE, LABEL])
@@ -165,6 +185,10 @@ def _is_named_as_a_verdict(column: Column) -> bool:
     return merit_of_name(column.name) is not None and kinds.is_graded(column)
 
 
+def _is_end_users(column: Column) -> bool:
+    return bool(names.END_USERS.search(names.spaced(column.name))) and not names.subject(column.name)
+
+
 def _is_computed(column: Column) -> bool:
     words = names.spaced(column.name)
     return bool(names.COMPUTED.search(words) or names.CERTAINTY.search(words))
@@ -182,7 +206,7 @@ def _ask_about_bare_labels(sheet: Worksheet, sure: list[Column], unsure: list[Co
 
 def _ask_who_gave(sheet: Worksheet, column: Column, roles: list[str]) -> None:
     texts = {LABEL: "People", SCORE: "The judge", IGNORE: "Neither: leave it out"}
-    answers = [(texts[role], Choices(roles={column.name: role})) for role in (*roles, IGNORE)]
+    answers = [(texts[role], Choices(roles={column.name: role})) for role in dict.fromkeys([*roles, IGNORE])]
     sheet.ask(f"who:{column.name}", f"Who gave the column {column.described}?", answers)
 
 

@@ -19,7 +19,8 @@ def find_named_texts(sheet: Worksheet) -> None:
     """Take the columns whose names and values agree on what they are."""
     for part in PARTS[:-1]:
         own = [loosely(name) for name in (part, f"{JOINED}.{part}", f"{JOINED}.attributes.{part}.value")]
-        _take(sheet, part, [c for c in _texts(sheet) if loosely(c.name) in own and (c.filled or part == "output")][:1])
+        may_be_empty = part == "output" and (sheet.survey.from_a_tool or sheet.survey.rows == 1)
+        _take(sheet, part, [c for c in _texts(sheet) if loosely(c.name) in own and (c.filled or may_be_empty)][:1])
     if sheet.survey.from_a_tool and not any(name.startswith(JOINED) for name in sheet.survey.columns):
         return
     _take(sheet, "input", _named(sheet, names.INPUT))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from judges.importers.drafting import names
 from judges.importers.spellings import read_boolean
@@ -22,6 +22,16 @@ FINDING = re.compile(
 )
 
 
+PAIRS = "c/i passed/failed correct/incorrect good/bad safe/unsafe factual/hallucinated relevant/irrelevant"
+OPPOSITES = {one: other for pair in PAIRS.split() for one, other in (pair.split("/"), pair.split("/")[::-1])}
+
+
+def opposite_of(label: str) -> str:
+    """Give the verdict that a judge would use against this one."""
+    other = OPPOSITES.get(label.casefold(), "fail" if merit_of_word(label) else "pass")
+    return other.upper() if label.isupper() else other
+
+
 def without_noise(values: Counter[str]) -> Counter[str]:
     """Leave out what a grader writes when it breaks."""
     return Counter({text: times for text, times in values.items() if not NOISE.match(text)})
@@ -30,7 +40,8 @@ def without_noise(values: Counter[str]) -> Counter[str]:
 def merit_of_word(label: str) -> float | None:
     """Place a label such as `pass`, `partially correct` or `non-toxic`. `yes` and `high` depend on the question."""
     words = names.spaced(label)
-    if NOISE.match(label) or len(words.split()) > 3:
+    is_a_sentence = len(words.split()) > (1 if label.endswith(".") else 3)
+    if NOISE.match(label) or is_a_sentence or names.A_QUALITY.match(words):
         return None
     if HALF.search(words):
         return MIDDLING
@@ -42,12 +53,18 @@ def merit_of_word(label: str) -> float | None:
 def merit_of_name(name: str) -> float | None:
     """Say whether more of what a name describes is good or bad: `faithfulness`, `toxic`, `no-hallucination`."""
     words = names.spaced(name)
+    if names.TURNING.search(words):
+        return None
     plain = OPPOSITE.sub(r"not \1", words)
     for text in (words, plain):
         good, bad = bool(names.VIRTUE.search(text) or names.PASSED.search(text)), bool(names.HARM.search(text))
         if good != bad:
             return GOOD if good != bool(names.NEGATION.search(text)) else BAD
     return None
+
+
+def are_letter_grades(labels: Collection[str]) -> bool:
+    return "A" in labels and set(labels) <= set("ABCDEF")
 
 
 def amount_of(label: str) -> float | None:
