@@ -7,7 +7,7 @@ from django.db import transaction
 from certification.lifecycle.candidacies import candidacy_of, live_candidacies
 from certification.lifecycle.cuts import labels_lost_in_a_cut
 from core.errors import Conflict
-from core.prose import count
+from core.prose import count, listing
 from grants import revocation
 from grants.costs import soak_size
 from judges.cells import lock_cell
@@ -32,18 +32,18 @@ class Stakes(NamedTuple):
     def revocable(self) -> bool:
         return self.certificate or self.successor_certificate
 
-    @property
-    def losses(self) -> list[str]:
+    def in_words(self, *, past: bool = False) -> str:
         phrases = {
             "the grant": self.grant,
             "the certificate": self.certificate,
             "the soak's approval": self.soak_approval,
             "the successor's certificate": self.successor_certificate,
             "the successor's evidence": self.successor,
-            count(self.calls, "call"): True,
-            count(self.labels, "label"): True,
         }
-        return [phrase for phrase, lost in phrases.items() if lost]
+        ending = [phrase for phrase, ends in phrases.items() if ends]
+        ended = f"{'That ended' if past else 'This ends'} {listing(ending)}. " if ending else ""
+        evidence = f"{count(self.labels, 'label')} and {count(self.calls, 'call')}"
+        return f"{ended}{evidence} {'no longer count' if past else 'stop counting'}."
 
 
 def stakes_of(cell: Cell) -> Stakes:

@@ -3,12 +3,13 @@ from typing import Annotated
 
 import typer
 
-from judgecert.cli.site import ActingUser, acting, open_site, say
+from judgecert.cli.site import ActingUser, DryRun, acting, can_ask, open_site, say
 
 commands = typer.Typer()
 PANEL = "Cells"
 
 Why = Annotated[str, typer.Option(help="Why, for the history.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask, even at a terminal.")]
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -60,23 +61,39 @@ def contract(
 
 
 @commands.command(rich_help_panel=PANEL)
-def revoke(cell: str, note: Why = "", as_user: ActingUser = None) -> None:
-    """Turn reflection off. Only responses first seen afterwards will count toward a new grant."""
+def revoke(cell: str, note: Why = "", yes: Yes = False, dry_run: DryRun = False, as_user: ActingUser = None) -> None:
+    """Turn reflection off, and cut the cell. One with no certificate is left as it is."""
     actor = acting(as_user, "operator", "approver")
-    from grants import revocation
     from grants.status import grant_status
-    from judges.cells import find_cell
 
-    revocation.revoke(find_cell(cell), actor=actor, note=note)
-    say(f"{cell}: the grant's status is {grant_status(cell).status}.")
+    if _stop(cell, restart=False, actor=actor, note=note, yes=yes, dry_run=dry_run):
+        say(f"{cell}: the grant's status is {grant_status(cell).status}.")
 
 
 @commands.command(rich_help_panel=PANEL)
-def restart(cell: str, note: Why = "", as_user: ActingUser = None) -> None:
-    """Start a cell again from any state, on responses first seen afterwards."""
+def restart(cell: str, note: Why = "", yes: Yes = False, dry_run: DryRun = False, as_user: ActingUser = None) -> None:
+    """Cut a cell in any state, so that only responses first seen afterwards count."""
     actor = acting(as_user, "operator", "approver")
-    from grants import revocation
+    if _stop(cell, restart=True, actor=actor, note=note, yes=yes, dry_run=dry_run):
+        say(f"{cell} is soaking again.")
+
+
+def _stop(name: str, *, restart: bool, actor: str, note: str, yes: bool, dry_run: bool) -> bool:
+    """Say what ends, and end it unless this is a dry run. A script is not asked: it must always be able to stop."""
+    from core.errors import Conflict
+    from grants import revocation, stopping
     from judges.cells import find_cell
 
-    revocation.restart(find_cell(cell), actor=actor, note=note)
-    say(f"{cell} is soaking again.")
+    cell = find_cell(name)
+    stakes = stopping.stakes_of(cell)
+    at_stake = restart or stakes.revocable
+    say(stakes.in_words() if at_stake else "There is no certificate to revoke, so nothing ends.")
+    if dry_run:
+        say("Dry run: nothing was changed.")
+    elif yes or not (at_stake and can_ask()):
+        (revocation.restart if restart else revocation.revoke)(cell, actor=actor, note=note)
+    elif typer.confirm("It cannot be undone. Go on?"):
+        stopping.stop(cell, restart=restart, actor=actor, note=note, standing=stakes.standing, labels=stakes.labels)
+    else:
+        raise Conflict("confirmation_needed", "Nothing was changed.")
+    return not dry_run

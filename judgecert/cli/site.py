@@ -50,6 +50,10 @@ def acting(name: str | None, *roles: str) -> str:
     return user.name
 
 
+def can_ask() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
 def say(*lines: str) -> None:
     for line in lines:
         print(_printable(line), flush=True)

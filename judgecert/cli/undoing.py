@@ -1,13 +1,12 @@
 """`imports` and `withdraw`: what was brought in, and taking it back out."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from judgecert.cli.cells import Why
 from judgecert.cli.files import PANEL
-from judgecert.cli.site import ActingUser, DryRun, acting, open_site, say
+from judgecert.cli.site import ActingUser, DryRun, acting, can_ask, open_site, say
 
 if TYPE_CHECKING:
     from certification.imports.listing import ImportRecord
@@ -55,7 +54,7 @@ def withdraw(
     if dry_run:
         say(f"Dry run: nothing was withdrawn.{'' if effects.cuts else ' It would cut no cell.'}")
         return
-    if effects.cuts and not (yes or (sys.stdin and sys.stdin.isatty() and typer.confirm("Withdraw it anyway?"))):
+    if effects.cuts and not (yes or (can_ask() and typer.confirm("Withdraw it anyway?"))):
         raise Conflict("confirmation_needed", "Nothing was withdrawn.", hint="To cut without being asked, give --yes.")
     done = record_of(withdraw_import(number, actor=actor, note=note, confirmation=effects.confirmation))
     say(f"Withdrew {done.contents}.", *(f"{cut.cell} is cut, and soaking again." for cut in effects.cuts))

@@ -12,7 +12,7 @@ from certification.lifecycle.candidacies import successor_of
 from certification.review.attesting import attest, summarise
 from core.accounts.roles import STOPPERS, Role
 from core.models import User
-from core.prose import count, listing
+from core.prose import count
 from grants import stopping
 from grants.models import live_grant
 from grants.monitoring.moving import monitoring_status, move_grant
@@ -40,7 +40,7 @@ def stop(request: HttpRequest, user: User, **path: str) -> HttpResponse:
         restart, agreed = said["answer"] == "restart", {name: said[name] for name in seen}
         ended = stopping.stop(cell, restart=restart, actor=user.name, note=said["note"], **agreed)
         done = "Restarted" if restart else "Revoked"
-        messages.success(request, f"{done}. Reflection is off, and {listing(ended.losses)} no longer count.")
+        messages.success(request, f"{done}. {ended.in_words(past=True)}")
         return redirect(cell)
 
     return form.attempt(act) or form.page("acts/stop.html", {"cell": cell, "stakes": stakes})

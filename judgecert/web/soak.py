@@ -92,7 +92,7 @@ def _context(candidacy: Candidacy, status: CellStatus, approver: User) -> dict[s
         "slicings": slicings(tally),
         "concerns": [*concerns(tally), *status.warnings],
         "telemetry": losses_of(cell, tally),
-        "responses": _random_responses(dossier),
+        "responses": random_responses(dossier),
         "edit": edit_in(dossier) if candidacy.staged else None,
         "route": route_of(dossier),
         "replayed": tally.replayed,
@@ -111,7 +111,7 @@ def carry_over(candidacy: Candidacy) -> tuple[int, int] | None:
     return len(rows), size
 
 
-def _random_responses(dossier: Dossier) -> list[Response]:
+def random_responses(dossier: Dossier) -> list[Response]:
     """Shown without verdicts, and from the far end of the random order, which review reaches last."""
     if dossier.tally.replayed:
         sample = Q(pk__in=dossier.candidacy.wanted.filter(purpose__in=SAMPLED).values("response_id"))

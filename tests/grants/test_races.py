@@ -17,8 +17,8 @@ from grants.monitoring.detectors import Finding
 from judges.calls import ingest
 from judges.contracts import applying
 from judges.models import Call, Response
-from tests.certification.lifecycle.test_approvals import doubt_rows
 from tests.support.api import CAST, Api
+from tests.support.approving import doubt_rows
 from tests.support.contracts import CELL, call, calls
 from tests.support.successors import EDIT, SUCCESSOR, certify, right, stage, to_grant
 

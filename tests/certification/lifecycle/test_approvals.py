@@ -1,24 +1,8 @@
 """An approval or a signature covers what its approver was shown."""
 
-from django.db import transaction
-
-from certification.labels.saving import NewLabel, save_labels
-from certification.models import FrameRow, Outlier
-from judges.cells import find_cell
+from certification.models import Outlier
+from tests.support.approving import doubt_rows
 from tests.support.contracts import CELL, calls, truth
-
-
-def doubt_rows(api, count):
-    cell = find_cell(CELL)
-    rows = (
-        FrameRow.objects.filter(position__lt=50, candidacy__route="frame")
-        .exclude(flagged=[])
-        .order_by("position")[:count]
-    )
-    with transaction.atomic():
-        labels = [NewLabel(row.response_id, cell.identity.dimensions[0], "unsure") for row in rows]
-        save_labels(cell.surface, labels, reviewer=api.user("rev2"), source="review", actor="rev2")
-    return api.ok("lead", "/disputes")["results"]
 
 
 def test_a_load_test_that_arrives_while_the_page_is_open_is_not_approved(api):

@@ -5,7 +5,7 @@ import pytest
 from certification.models import BridgePick, Candidacy, Label, WantedResponse
 from judges.models import Response
 from tests.certification.evidence.test_tuning import import_labels
-from tests.certification.lifecycle.test_approvals import doubt_rows
+from tests.support.approving import doubt_rows
 from tests.support.contracts import CELL, NEEDS_DATA, OK, call, calls, contract, probes, truth
 from tests.support.successors import (
     EDIT,

@@ -1,16 +1,10 @@
 """The pages on which an approver answers: the soak, the confirmation and disputes."""
 
-from tests.certification.lifecycle.test_approvals import doubt_rows
+from tests.support.approving import doubt_rows, with_an_overturned_outlier
 from tests.support.contracts import CELL, calls
 from tests.support.pages import send, words_of
 
 PAGE = f"/cells/{CELL}"
-
-
-def with_an_overturned_outlier():
-    batch = calls()
-    batch[0] |= {"output": "bad, and the judge passed it", "checks": {"sum": False}}
-    return batch
 
 
 def outlier_notes(page, note):

@@ -15,7 +15,7 @@ def test_stopping_says_what_will_end_and_then_what_did(api, answer, reason):
     assert labels >= 50
     assert (f"{labels} labels and 120 calls stop counting" in words_of(page), reason in page.text) == (True, True)
     done = send(browser, page, answer=answer, note="Odd.")
-    assert f"the grant, the certificate, the soak's approval, 120 calls and {labels} labels no longer" in words_of(done)
+    assert f"ended the grant, the certificate and the soak's approval. {labels} labels and 120" in words_of(done)
     assert api.grant()["reason"] == reason
     again = send(browser, page, answer=answer, note="Odd.")
     assert (again.status_code, "ops: The grant was revoked" in words_of(again)) == (409, True)
