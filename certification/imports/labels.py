@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from django.db import transaction
 
 from certification.imports.columns import find_layout
+from certification.imports.copies import refuse_copied_scores
 from certification.imports.duplicates import Vote
 from certification.imports.options import LabelOptions
 from certification.imports.raters import find_reviewers, name_reviewers
@@ -32,6 +33,8 @@ def import_labels(
     """Import a file of labels. It is read whole first, since its scale and its raters are facts about all of it."""
     layout, result = find_layout(table, cell.identity.dimensions, options.maps), ImportedLabels()
     rated = read_ratings(table, cell, layout, options, result.refused)
+    if not options.attested:
+        refuse_copied_scores(rated)
     names = name_reviewers(rated, options)
     settings = options.model_dump(mode="json", exclude_defaults=True, exclude_none=True) | {"maps": layout.fields}
     recorder = Recorder(Import.Kind.LABELS, cell, table, settings, actor=actor, key=key)
@@ -55,7 +58,7 @@ def import_labels(
 def _batches(rated: Sequence[Rated], reviewers: Mapping[str, User]) -> Iterator[list[Vote]]:
     """Cut the labels into batches that keep all of a response's together, since they may outvote each other."""
     by_response = defaultdict(list)
-    for rater, label in rated:
+    for rater, label, _ in rated:
         by_response[label.response_id].append(Vote(reviewers[rater], label))
     groups = list(by_response.values())
     for start in range(0, len(groups), limits.BATCH_CALLS):

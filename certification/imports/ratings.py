@@ -24,6 +24,7 @@ from judges.scales import as_text
 class Rated(NamedTuple):
     rater: str  # As the file names them; empty if it does not.
     label: NewLabel
+    raw: Any  # The rating as the file has it.
 
 
 class RowRating(NamedTuple):
@@ -31,6 +32,7 @@ class RowRating(NamedTuple):
     dimension: Dimension
     answer: Answer | Refusal
     note: str
+    raw: Any
 
 
 def read_ratings(table: Table, cell: Cell, layout: Layout, options: LabelOptions, refused: Refused) -> list[Rated]:
@@ -66,7 +68,9 @@ def _ratings_in(row: Row, column: LabelColumn, reader: ColumnReader, layout: Lay
     for rating in row.ratings.get(column.name, [Rating(column.name, lookup(row.values, column.name))]):
         if reader.is_rating(rating.value):
             whose = column.rater or rating.rater or rater
-            yield RowRating(whose, column.dimension, reader.read(rating.value), _storable(rating.note or note))
+            yield RowRating(
+                whose, column.dimension, reader.read(rating.value), _storable(rating.note or note), rating.value
+            )
 
 
 def _labels(row: Row, ratings: list[RowRating], response: int | Refusal) -> list[Rated]:
@@ -74,12 +78,12 @@ def _labels(row: Row, ratings: list[RowRating], response: int | Refusal) -> list
     if row.fault:
         raise Refusal(INVALID, row.fault)
     labels = []
-    for rater, dimension, answer, note in ratings:
+    for rater, dimension, answer, note, raw in ratings:
         if isinstance(response, Refusal):
             raise response
         if isinstance(answer, Refusal):
             raise answer
-        labels.append(Rated(rater, NewLabel(response, dimension, answer, note)))
+        labels.append(Rated(rater, NewLabel(response, dimension, answer, note), raw))
     return labels
 
 

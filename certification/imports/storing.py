@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from certification.imports.duplicates import Vote, VoteKey, unrecorded
 from certification.imports.options import LabelOptions
 from certification.labels.holds import import_warnings, report_imports
+from certification.labels.outvoting import reinstate_outvoted
 from certification.labels.saving import SourcedLabel, lock_surface, save_imported_labels
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy
@@ -75,15 +76,18 @@ class Store:
         fresh = unrecorded(batch)
         self.held_repeats |= fresh.held_repeats
         self.outvoted_too_late += len(losers & fresh.counting)
+        any_held = False
         if fresh.labels:
             record = self.recorder.add(new=len(fresh.labels), outvoted=sum(one.key in losers for one in fresh.labels))
-            save_imported_labels(
+            any_held = save_imported_labels(
                 [SourcedLabel(self._source(record, one.reviewer), one.label, one.key in losers) for one in fresh.labels]
             )
         if self.options.attested:
             self._attest_repeated()
         elif losers:
             self._check_no_judge_voted()
+        if any_held:
+            reinstate_outvoted(self.cell.surface)
         result.new += len(fresh.labels)
         result.duplicates += len(batch) - len(fresh.labels)
         result.reviewers.update(user.name for user, _ in batch)
@@ -112,7 +116,8 @@ class Store:
 
     def _check_no_judge_voted(self) -> None:
         """Refuse a majority in which a rater repeats a judge, who would then decide wherever people differ."""
-        for stored in self._unattested():
+        repeated = imports_for(self.cell).filter(pk__in={source for source, _ in self.held_repeats})
+        for stored in (*self._unattested(), *repeated):
             for hold in summarise(stored).holds:
                 detail = f"{stored.reviewer.name} repeats the verdicts of {hold.judge}, and so cannot vote."
                 raise Refusal("judge_votes", f"{detail} Leave those labels out, or attest that people made them.")

@@ -19,6 +19,7 @@ from core.prose import count, listing
 from core.sql import one_of
 from judges.contracts.schema import Dimension
 from judges.models import Call, Identity, Surface, Use
+from judges.scales import Score
 
 SAMPLE = 1000  # Of a large import, so many labels are compared, beside those that are about to count.
 RUNS = 5  # So many of a judge's calls on one response are compared. A canned reply may have thousands.
@@ -77,7 +78,8 @@ def hold_echoes(surface: Surface, dimensions: Sequence[Dimension], responses: Co
     for dimension in dimensions:
         suspects = _suspects(surface, dimension, responses)
         scored = {one.response_id for labels in suspects.values() for one in labels}
-        for (judge, _), flags in _verdicts(scored, dimension.name).items():
+        for (judge, _), scores in runs_on(scored, dimension.name).items():
+            flags = {pk: bool(judge.flagged({dimension.name: score})) for pk, score in scores.items()}
             for echo in find_echoes(_compare(pk, labels, flags) for pk, labels in suspects.items()):
                 held |= _hold(echo, judge, dimension, scored=flags)
     if held:
@@ -109,8 +111,8 @@ def _suspects(surface: Surface, dimension: Dimension, responses: Collection[int]
     return {pk: list(found[pk]) for pk in sorted(found)}
 
 
-def _verdicts(responses: Collection[int], name: str) -> dict[tuple[Identity, int], dict[int, bool]]:
-    """Say which responses each judge flagged, the first time that it scored them, the second, and so on.
+def runs_on(responses: Collection[int], name: str) -> dict[tuple[Identity, int], dict[int, Score]]:
+    """Give each judge's scores on a dimension, by response: from the first time that it ran, the second, and so on.
 
     A column may be a copy of any run. Neither rewording a question nor withdrawing its calls hides one.
     """
@@ -121,11 +123,11 @@ def _verdicts(responses: Collection[int], name: str) -> dict[tuple[Identity, int
     rows = runs.filter(run__lte=RUNS).order_by("run", "id").values_list("identity_id", "run", "response_id", "scores")
     found = list(rows) if responses else []
     judges = Identity.objects.select_related("cell").in_bulk({identity for identity, *_ in found})
-    flags: dict[tuple[Identity, int], dict[int, bool]] = defaultdict(dict)
+    by_run: dict[tuple[Identity, int], dict[int, Score]] = defaultdict(dict)
     for identity, run, response, scores in found:
         if name in scores:
-            flags[judges[identity], run][response] = name in judges[identity].flagged(scores)
-    return flags
+            by_run[judges[identity], run][response] = scores[name]
+    return by_run
 
 
 def _compare(import_id: int, labels: list[Suspect], flags: dict[int, bool]) -> Comparison:

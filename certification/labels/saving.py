@@ -51,18 +51,22 @@ def save_labels(
     return labels
 
 
-def save_imported_labels(sourced: Sequence[SourcedLabel]) -> None:
-    """Add labels to imports, as `save_labels` does. Those that repeat a judge are held, and dispute nothing."""
+def save_imported_labels(sourced: Sequence[SourcedLabel]) -> bool:
+    """Add labels to imports, as `save_labels` does. Those that repeat a judge are held, and dispute nothing.
+
+    Returns whether any labels were held, of these imports or of earlier ones.
+    """
     groups: dict[tuple[LabelImport, bool], list[NewLabel]] = defaultdict(list)
     for one in sourced:
         groups[one.source, one.outvoted].append(one.label)
     for (source, outvoted), new_labels in groups.items():
         _append_imported(source, new_labels, outvoted=outvoted)
     dimensions = {one.label.dimension.name: one.label.dimension for one in sourced}
-    hold_echoes(sourced[0].source.surface, list(dimensions.values()), {one.label.response_id for one in sourced})
+    held = hold_echoes(sourced[0].source.surface, list(dimensions.values()), {one.label.response_id for one in sourced})
     for (source, outvoted), new_labels in groups.items():
         if not outvoted:
             open_disputes_over(new_labels, source.reviewer)
+    return held
 
 
 def _append_imported(source: LabelImport, new_labels: Sequence[NewLabel], *, outvoted: bool) -> None:

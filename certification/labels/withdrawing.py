@@ -5,6 +5,7 @@ from operator import attrgetter, itemgetter
 
 from certification.labels.holds import LABELS_PER_ENTRY
 from certification.labels.index import LabelIndex, StoredLabel
+from certification.labels.outvoting import reinstate_outvoted
 from certification.labels.saving import CHECK
 from certification.models import Dispute, ImportedLabel, SetAside
 from certification.rules.truth import DISPUTED, Answer, is_unchecked_failure, resolve
@@ -31,6 +32,7 @@ def withdraw_labels(file: Import, *, actor: str) -> None:
         )
     imported.update(set_aside=SetAside.WITHDRAWN)
     file.label_imports.update(sizes={}, held={})
+    reinstate_outvoted(file.surface)
     _close_disputes({(response, question) for _, question, _, _, response in rows})
 
 

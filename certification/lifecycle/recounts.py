@@ -4,6 +4,7 @@ from django.db.models import Max
 
 from certification.evidence.dossier import Dossier
 from certification.labels.holds import hold_echoes
+from certification.labels.outvoting import reinstate_outvoted
 from certification.labels.spot_checks import reopen_unlabelled_checks
 from certification.models import Candidacy, LabelImport
 from certification.stats.discrimination import Outcome
@@ -15,6 +16,7 @@ def screened_dossier(candidacy: Candidacy) -> Dossier:
     dossier = Dossier(candidacy)
     imported = dossier.labels.imported_responses()
     if imported and _is_due(dossier) and hold_echoes(candidacy.cell.surface, dossier.dimensions, imported):
+        reinstate_outvoted(candidacy.cell.surface)
         _follow_holds(candidacy)
         return Dossier(candidacy)
     return dossier

@@ -28,6 +28,10 @@ class Echo(NamedTuple):
         return sum(part.agreed for part in self.parts)
 
 
+def is_echo(agreed: int, compared: int) -> bool:
+    return compared >= FEWEST and agreed / compared >= AGREEMENT
+
+
 def find_echoes(comparisons: Iterable[Comparison]) -> Iterator[Echo]:
     """Find the imports that repeat the judge: each large one by itself, and the small ones together.
 
@@ -36,4 +40,4 @@ def find_echoes(comparisons: Iterable[Comparison]) -> Iterator[Echo]:
     found = [one for one in comparisons if one.compared]
     alone = [Echo([one]) for one in found if one.size >= FEWEST]
     pooled = Echo([one for one in found if one.size < FEWEST and one.compared - one.agreed < 2])
-    return (echo for echo in (*alone, pooled) if echo.compared >= FEWEST and echo.agreed / echo.compared >= AGREEMENT)
+    return (echo for echo in (*alone, pooled) if is_echo(echo.agreed, echo.compared))

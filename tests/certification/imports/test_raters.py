@@ -7,9 +7,10 @@ from certification.rules.majority import majority
 from core.errors import Refusal
 from core.models import User
 from judges.models import Import
-from tests.support.contracts import calls, truth
+from tests.support.contracts import call, calls, contract, truth
 from tests.support.labels import verdict
 
+OTHER = "other/refunds/policy/reply"
 BY_ROW = "id,annotator,ok\ncall-0,1,pass\ncall-0,2,pass\ncall-1,1,fail\ncall-1,2,pass\n"
 BY_COLUMN = "id,a,b,c\ncall-0,pass,pass,pass\ncall-1,fail,pass,fail\ncall-2,pass,fail,\ncall-3,pass,invented,pass\n"
 COLUMNS = {"labels.ok@ann": "a", "labels.ok@bob@example.org": "b", "labels.ok@cy": "c"}
@@ -82,6 +83,42 @@ def test_a_copy_of_the_judge_has_no_vote(api, label):
     with pytest.raises(Refusal, match="ann repeats the verdicts of critic"):
         label("id,a,b,c\n" + rows, maps=COLUMNS, add_reviewers=True, majority=True)
     assert (given(), Import.objects.count()) == ([], 0)
+
+
+def split_vote(reported):
+    """Two people who differ wherever a judge that passes everything is wrong, and that judge as the first rater."""
+    return "id,a,b,c\n" + "".join(f"{one['id']},pass,pass,{truth(one)}\n" for one in reported)
+
+
+def test_a_copy_of_the_judge_that_was_held_before_has_no_vote(api, label):
+    api.apply()
+    api.report(reported := calls(30, flagged=False))
+    label(split_vote(reported), maps={"labels.ok@ann": "a"}, add_reviewers=True)
+    content = split_vote(reported).replace("call-0,pass,pass", "call-0,pass,fail")
+    with pytest.raises(Refusal, match="ann repeats the verdicts of critic"):
+        label(content, maps=COLUMNS, add_reviewers=True, majority=True)
+
+
+def test_a_majority_falls_when_one_of_its_raters_turns_out_to_be_a_judge(api, label, verifies):
+    api.apply(contract(judge="other"))
+    api.report([call(n, cell=OTHER, flagged=n % 3 == 0) for n in range(120)])
+    blind = [call(n, flagged=n % 2 == 1 and n > 40) for n in range(120)]
+    lenient = [call(n, flagged=n % 2 == 1 and n > 20) for n in range(120)]
+    rows = (f"{a['id']},{verdict(a)},{verdict(b)},{truth(a)}\n" for a, b in zip(blind, lenient, strict=True))
+    assert label("id,a,b,c\n" + "".join(rows), cell=OTHER, maps=COLUMNS, add_reviewers=True, majority=True).outvoted
+    api.apply()
+    api.report(blind)
+    api.approve()
+    assert (api.status()["imports"]["held"], Dispute.objects.count(), verifies()) == (110, 10, True)
+
+
+def test_a_majority_falls_when_its_votes_are_withdrawn(api, reported, label, withdraw, verifies):
+    first = label(content := "id,a,b,c\ncall-1,pass,pass,fail\n", maps={"labels.ok@ann": "a"}, add_reviewers=True)
+    second = label(content, maps=COLUMNS, add_reviewers=True, majority=True)
+    withdraw(first)
+    assert (second.outvoted, Dispute.objects.count()) == (1, 1)
+    withdraw(second)
+    assert (Dispute.objects.count(), verifies()) == (0, True)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from certification.imports.scales import ColumnReader, parse_scales
 from certification.models import Label
 from core.errors import Refusal
 from judges.contracts.schema import Dimension
-from tests.support.contracts import CELL, GRADE, OK, TONE
+from tests.support.contracts import CELL, GRADE, OK, TONE, call
 
 
 def number(low, high, mark):
@@ -72,3 +72,16 @@ def test_the_command_stores_nothing_until_the_scale_is_stated(api, reported, cli
     assert "which is no dimension" in cli(*command, "--scale", "okk=1..4", "--pass", "3..4")[1]
     assert cli(*command, "--scale", "ok=1..4", "--pass", "ok=4")[0] == 0
     assert list(Label.objects.order_by("id").values_list("value", flat=True)) == ["pass", "pass", "fail", "fail"]
+
+
+def test_the_judges_own_scores_do_not_become_labels_under_another_pass_mark(api, label):
+    api.apply(dimensions=[GRADE])
+    grades = [1, 2, 3, 4, 5, 5, 5, 5] * 5
+    api.report([call(n, scores={"grade": grade}) for n, grade in enumerate(grades)])
+    content = "id,grade\n" + "".join(f"call-{n},{grade}.0\n" for n, grade in enumerate(grades))
+    stricter = parse_scales(["1..5"], ["4..5"])
+    with pytest.raises(Refusal, match=r"40 of 40 .* own scores"):
+        label(content, scales=stricter)
+    assert label(content, dry_run=True).held == 40
+    assert label(content.replace(",5.0", ",4.0", 2), scales=stricter, dry_run=True).new == 40
+    assert label(content, scales=stricter, attested=True).new == 40
