@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from datetime import date
+from datetime import date, datetime
 
-from django.db.models import QuerySet, Window
+from django.db.models import F, Min, Q, QuerySet, Window
 from django.db.models.functions import RowNumber, TruncDate
+from django.utils import timezone
 
 from certification.evidence.predecessors import SHUFFLED, EarlierRow
+from certification.models import Certificate
 from certification.stats.bridge import COMPANIONS_A_ROW
 from certification.stats.detection import shares_differ
 from core.sql import one_of
+from judges.cells import CLOCK_SKEW
 from judges.models import Call, Identity
 
 
@@ -21,7 +24,11 @@ def draw_companions(judge: Identity, rows: Sequence[EarlierRow], unspent: QueryS
     the number, unless that changes how often it flags: then failures are rarer or commoner, and losses misweighed.
     """
     quotas = Counter(row.population for row in rows for _ in range(COMPANIONS_A_ROW))
-    drawn = _by_day(unspent, {day: quota for day, quota in quotas.items() if isinstance(day, date)})
+    # Spot checks pass over a backfill that is dated before the grant, though it arrived on their day.
+    drawn = _by_day(
+        unspent.filter(at__gte=_first_signed(judge) - CLOCK_SKEW),
+        {day: quota for day, quota in quotas.items() if isinstance(day, date)},
+    )
     for last_call, quota in quotas.items():
         if isinstance(last_call, int):
             drawn |= first_responses(unspent.filter(id__lte=last_call), quota, without=drawn)
@@ -29,6 +36,13 @@ def draw_companions(judge: Identity, rows: Sequence[EarlierRow], unspent: QueryS
     if others and _flagged_unlike(judge, rows, drawn.values(), others.values()):
         return None
     return drawn | others
+
+
+def _first_signed(judge: Identity) -> datetime:
+    """Find when the judge was first certified since its cell's last cut. One that never was has no spot checks."""
+    signed = Certificate.objects.filter(candidacy__identity=judge)
+    since_cut = signed.filter(Q(candidacy__cell__cut_at=None) | Q(issued_at__gte=F("candidacy__cell__cut_at")))
+    return since_cut.aggregate(at=Min("issued_at"))["at"] or timezone.now()
 
 
 def _by_day(calls: QuerySet[Call], quotas: dict[date, int]) -> dict[int, int]:

@@ -1,3 +1,4 @@
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -145,6 +146,16 @@ def test_spot_checks_are_rows_and_no_response_serves_twice(granted, clock):
     clock.shift(timedelta(days=89, hours=1))
     stage(api, prompt="A fourth.")
     assert api.status(SUCCESSOR)["bridge"]["rows"] == 3
+
+
+def test_a_backfill_on_a_spot_checks_day_gives_it_no_companion(granted, clock):
+    clock.shift(DAY)
+    granted.report(calls(20, start=1000) + calls(200, start=2000, bad=False, at="2025-11-01T12:00:00Z"))
+    clock.shift(DAY)
+    granted.wait()
+    stage(granted)
+    companions = WantedResponse.objects.filter(purpose="companion").values_list("call__given_id", flat=True)
+    assert Counter(int(id.removeprefix("call-")) // 1000 for id in companions) == {0: 150, 1: 9}
 
 
 def test_a_label_from_before_the_staging_can_lose_but_never_gain(api):
