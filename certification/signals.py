@@ -6,6 +6,7 @@ certificate_withdrawn = Signal()  # cell, cause, detail, actor
 cut_over = Signal()  # cell, candidacy, actor: a certified successor has become the cell's judge
 state_changed = Signal()  # cell, candidacy
 soak_approving = Signal()  # cell, tally: an approver attests to this soak. A receiver may refuse it.
+frame_growing = Signal()  # cell, tally: of the traffic that it would draw on. A receiver returns true to stop it.
 refreshed = Signal()  # cell: its new calls and labels have been counted
 spot_checks_closed = Signal()  # cell: more spot checks are labelled and undisputed
 dispute_opened = Signal()  # dispute_id

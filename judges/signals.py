@@ -4,7 +4,7 @@ from django.dispatch import Signal
 
 identity_changed = Signal()  # cell, actor; also sent for a new cell
 terms_changed = Signal()  # cell, actor
-# cell, actor, call: the latest live call in a batch that came from some other judge, made_by: its latest possible time.
+# cell, actor, detail: which live call or score came from some other judge, made_by: its latest possible time.
 # A receiver returns the judges.calls.receipts.Loss that it caused, if any.
 mismatch_seen = Signal()
 calls_arrived = Signal()  # cell, calls

@@ -11,4 +11,5 @@ class TelemetryConfig(AppConfig):
 
         jobs.handlers[expiry.EXPIRE] = expiry.expire
         signals.status_read.connect(losses.on_status_read)
+        signals.frame_growing.connect(losses.on_frame_growing)
         signals.soak_approving.connect(losses.on_soak_approving)

@@ -90,6 +90,10 @@ def on_soak_approving(*, cell: Cell, tally: Tally, **_: object) -> None:
         raise Conflict("lopsided_losses", detail)
 
 
+def on_frame_growing(*, cell: Cell, tally: Tally, **_: object) -> bool:
+    return bool(losses_of(cell, tally).lopsided)
+
+
 def on_status_read(*, cells: Sequence[Cell], **_: object) -> dict[str, list[str]]:
     """Warn of the last week's losses. A long, clean past must not hide them from a cell that is being monitored."""
     by_cell = defaultdict(list)

@@ -10,7 +10,7 @@ from core.canonical import compact
 from judges.cells import cells
 from judges.contracts.routing import dimensions_by_name, mapped_cells, service_routes
 from judges.models import Cell
-from judges.scales import NumberScale, Scale, as_text, folded
+from judges.scales import BOOLEANS, NumberScale, Scale, as_text, folded
 from telemetry.models import Score, Text
 from telemetry.outcomes import Verdict
 from telemetry.records import Attributes
@@ -19,10 +19,16 @@ NESTED = {"tags": 1, "checks": 1, "probe": 1, "usage": 2}  # How many dots in an
 
 
 class Directory:
-    """The cells that parts can name, each read once."""
+    """The cells that parts can name, and what their senders do, each read once."""
 
     def __init__(self) -> None:
         self._named: dict[str, Cell | None] = {}
+        self._sends_spans: dict[str, bool] = {}
+
+    def sends_spans(self, sender: str) -> bool:
+        if sender not in self._sends_spans:
+            self._sends_spans[sender] = Text.objects.filter(sender=sender, is_span=True).exists()
+        return self._sends_spans[sender]
 
     def named(self, name: str) -> Cell | None:
         if name not in self._named:
@@ -93,6 +99,10 @@ class Pairing:
         return next(filter(None, (self.directory.routes.get((service, self.name)) for service in services)), None)
 
     @property
+    def cell_name(self) -> str:
+        return self.cell.name if self.cell else ""
+
+    @property
     def name(self) -> str:
         return folded(self.score.body["name"])
 
@@ -126,7 +136,9 @@ class Pairing:
     @property
     def is_evidence(self) -> bool:
         """Whether nothing says that it is other than a live score by the cell's judge."""
-        expected = {"mode": "live", "picked": False, "model": self.cell.identity.model} if self.cell else {}
+        if BOOLEANS.get(folded(self.fields.get("picked", False))):  # A resource from the environment has only text.
+            return False
+        expected = {"mode": "live", "model": self.cell.identity.model} if self.cell else {}
         return bool(expected) and all(self.fields.get(name, value) == value for name, value in expected.items())
 
     @property
@@ -137,7 +149,10 @@ class Pairing:
     def has_span(self) -> bool:
         """Whether no span is still to come that could change its fields."""
         is_whole = any(name in self.score.body["fields"] for name in ("output", "url"))
-        return is_whole or any(text.is_span or not text.span_key for text in self.texts)
+        # Logs usually outrun spans, and the span may say that the draft was picked, or is a retry.
+        if is_whole and not (self.score.span_key and self.directory.sends_spans(self.score.sender)):
+            return True
+        return any(text.is_span or not text.span_key for text in self.texts)
 
     @property
     def subject(self) -> str:
@@ -150,7 +165,7 @@ class Pairing:
     def call_key(self) -> str:
         """What the scores of one call have in common."""
         claim = [self.fields.get(name) for name in ("id", "output", "model", "fingerprint")]
-        return compact([self.cell and self.cell.name, self.subject, claim])
+        return compact([self.cell_name, self.subject, claim])
 
 
 def pair(score: Score, texts: Texts, directory: Directory) -> Pairing:
@@ -178,7 +193,7 @@ def make_call(scored: Sequence[Pairing]) -> dict[str, Any]:
     }
     scores = {one.dimension: one.value for one in scored}
     given = _nested(_first_of(one.fields for one in scored))
-    return found | given | {"cell": first.cell and first.cell.name, "scores": scores}
+    return found | given | {"cell": first.cell_name, "scores": scores}
 
 
 def _first_of(levels: Iterable[Attributes]) -> Attributes:

@@ -20,6 +20,7 @@ from telemetry.counting import Fate, note_waiting, write_off
 from telemetry.models import Score, Text, waiting_scores
 from telemetry.outcomes import Outcome
 from telemetry.pairing import Directory, Pairing, Texts, make_call, pair
+from telemetry.strangers import announce_strangers, lost_live_scores
 
 
 @dataclass
@@ -64,7 +65,11 @@ def settle(pairings: Sequence[Pairing], *, overdue: Collection[int] = ()) -> Set
         for draft in _unrecorded(drafts, settled)
         if any(one.score.pk in overdue for one in draft.scored) or _is_complete(draft.scored)
     ]
+    lost = lost_live_scores(settled.fates)
+    # All at once and in order, since ingest may be called more than once.
+    locked = lock_cells(Cell.objects.filter(name__in={one.cell_name for one in (*lost, *(d.scored[0] for d in ready))}))
     _record(ready, settled)
+    announce_strangers(lost, {cell.name: cell for cell in locked})
     write_off(settled.fates)
     decided = {fate.pairing.score.pk for fate in settled.fates}
     note_waiting(one for one in pairings if one.score.pk not in decided)
@@ -142,8 +147,6 @@ def _is_complete(scored: Sequence[Pairing]) -> bool:
 
 
 def _record(drafts: Sequence[Draft], settled: Settled) -> None:
-    # All at once and in order, since ingest may be called more than once.
-    lock_cells(Cell.objects.filter(name__in={draft.arrival.call.cell for draft in drafts}))
     by_sender = defaultdict(list)
     for draft in drafts:
         by_sender[draft.scored[0].score.sender].append(draft)

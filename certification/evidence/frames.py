@@ -5,11 +5,13 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from certification import signals
 from certification.evidence.bridge import bridge_is_cheaper, build_bridge
 from certification.evidence.calls import DRAWN_COLUMNS, Drawn, counting_calls, groups_of
 from certification.evidence.inheritance import scored_frame, seems_trained_on_labels
 from certification.evidence.planning import draw_reserve
 from certification.evidence.predecessors import Predecessors
+from certification.evidence.tally import Tally, live_tally
 from certification.evidence.tuning import EarlierLabels
 from certification.evidence.wanted import SAMPLED, Wanted
 from certification.evidence.withdrawn import fair_part
@@ -74,9 +76,18 @@ def freeze_frame(wanted: Wanted, inherited: tuple[Candidacy, list[Drawn]] | None
 
 def extend_frame(candidacy: Candidacy, size: int) -> bool:
     """Add responses that no frame of this cell has held. Returns whether there were any."""
-    if rows := _more_replayed(candidacy) if candidacy.staged else _more_live(candidacy) or _more_replayed(candidacy):
-        _append(candidacy, rows, start=size, inherited_from=None)
-    return bool(rows)
+    rows = _more_replayed(candidacy) if candidacy.staged else _more_live(candidacy) or _more_replayed(candidacy)
+    if not rows or _traffic_is_tilted(candidacy):
+        return False
+    _append(candidacy, rows, start=size, inherited_from=None)
+    return True
+
+
+def _traffic_is_tilted(candidacy: Candidacy) -> bool:
+    """Say whether the counts now contradict what the soak's approver attested."""
+    approved = Tally.model_validate(candidacy.approved_tally)
+    tally = approved if approved.replayed else live_tally(candidacy)
+    return any(tilted for _, tilted in signals.frame_growing.send(Candidacy, cell=candidacy.cell, tally=tally))
 
 
 def _more_live(candidacy: Candidacy) -> list[Drawn]:

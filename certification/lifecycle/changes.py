@@ -15,9 +15,7 @@ from certification.lifecycle.successors import JUDGE_CHANGED, promote_successor
 from certification.lifecycle.terms import SOAK_OUTGROWN, judge_under_new_terms
 from certification.models import GroupTally
 from certification.rules.gate import State
-from judges.calls.matching import explain_mismatch
 from judges.calls.receipts import Loss
-from judges.calls.storage import NewCall
 from judges.cells import CLOCK_SKEW, why_ungrantable
 from judges.models import Cell
 
@@ -34,7 +32,7 @@ def on_terms_changed(*, cell: Cell, actor: str, **_: object) -> None:
         start_again(cell, Cause.TERMS_CHANGED, SOAK_OUTGROWN, actor=actor)
 
 
-def on_mismatch_seen(*, cell: Cell, call: NewCall, made_by: datetime, actor: str, **_: object) -> Loss | None:
+def on_mismatch_seen(*, cell: Cell, detail: str, made_by: datetime, actor: str, **_: object) -> Loss | None:
     """A call that would revoke a grant also stops one from being signed, whichever of the two comes first."""
     candidacy = candidacy_of(cell)
     if candidacy.certificate:
@@ -45,8 +43,7 @@ def on_mismatch_seen(*, cell: Cell, call: NewCall, made_by: datetime, actor: str
         return None
     if made_by < granted_at - CLOCK_SKEW:
         return None
-    cause = explain_mismatch(call.mismatch, model=call.model, cell=cell)
-    start_again(cell, Cause.MISMATCHED_CALL, f"The live call {call.given_id!r} did not match. {cause}", actor=actor)
+    start_again(cell, Cause.MISMATCHED_CALL, detail, actor=actor)
     return loss
 
 

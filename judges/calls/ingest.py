@@ -15,8 +15,8 @@ from core.ledger.writing import SYSTEM
 from judges import signals
 from judges.calls import storage
 from judges.calls.classifying import Classifier
-from judges.calls.matching import EXPECTED
-from judges.calls.receipts import Batch, Loss
+from judges.calls.matching import EXPECTED, announce_mismatch, explain_mismatch
+from judges.calls.receipts import Batch
 from judges.calls.rescoring import make_way_for_verdicts
 from judges.calls.responses import store_responses
 from judges.calls.schema import Arrival, prepare
@@ -80,10 +80,10 @@ def _record(unseen: dict[Cell, dict[int, Arrival]], batch: Batch, actor: str, *,
         calls = storage.insert_calls(map(classifier.classify, arrivals.values()), now, many=len(arrivals) > 1)
         batch.new.update(zip(arrivals, calls, strict=True))
         signals.calls_arrived.send(Cell, cell=cell, calls=calls)
-        _announce_mismatch(cell, arrivals, batch, now, actor)
+        _report_mismatch(cell, arrivals, batch, now, actor)
 
 
-def _announce_mismatch(cell: Cell, arrivals: dict[int, Arrival], batch: Batch, now: datetime, actor: str) -> None:
+def _report_mismatch(cell: Cell, arrivals: dict[int, Arrival], batch: Batch, now: datetime, actor: str) -> None:
     """Tell higher apps of the latest live call from some other judge, and note what it cost the cell."""
     foreign = [
         (arrival.call.latest_time(now), index)
@@ -92,8 +92,10 @@ def _announce_mismatch(cell: Cell, arrivals: dict[int, Arrival], batch: Batch, n
     ]
     if foreign:
         made_by, index = max(foreign)
-        replies = signals.mismatch_seen.send(Cell, cell=cell, call=batch.new[index], made_by=made_by, actor=actor)
-        if loss := next((Loss(loss) for _, loss in replies if loss), None):
+        call = batch.new[index]
+        cause = explain_mismatch(call.mismatch, model=call.model, cell=cell)
+        detail = f"The live call {call.given_id!r} did not match. {cause}"
+        if loss := announce_mismatch(cell, detail, made_by=made_by, actor=actor):
             batch.losses[cell.name] = loss
 
 

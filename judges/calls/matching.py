@@ -1,9 +1,11 @@
 """Whether a call came from the judge that the cell's contract describes."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from judges import signals
+from judges.calls.receipts import Loss
 from judges.models import Cell, Identity
 
 FALLBACK, STAGED, REPLACED = "fallback_model", "staged", "replaced"
@@ -39,6 +41,12 @@ def _differs(
     if order_digest and order_digest != identity.order_digest:
         return "order"
     return ""
+
+
+def announce_mismatch(cell: Cell, detail: str, *, made_by: datetime, actor: str) -> Loss | None:
+    """Tell higher apps that some other judge was live on a locked cell, and return what that cost it."""
+    replies = signals.mismatch_seen.send(Cell, cell=cell, detail=detail, made_by=made_by, actor=actor)
+    return next((Loss(loss) for _, loss in replies if loss), None)
 
 
 def explain_mismatch(cause: str, *, model: str, cell: Cell) -> str:

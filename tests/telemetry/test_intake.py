@@ -107,6 +107,24 @@ def test_another_models_score_revokes_the_grant_as_any_call_does(clock, api):
     assert api.grant()["status"] == "revoked"
 
 
+@pytest.mark.parametrize(
+    ("claim", "name", "status"),
+    [
+        ({"judgecert.model": "model-2"}, "ok", "revoked"),
+        ({"judgecert.fingerprint": "0" * 64}, "ok", "revoked"),
+        ({"judgecert.model": "model-2", "judgecert.mode": "test"}, "ok", "active"),
+        ({"judgecert.model": "model-2"}, "another evaluator", "active"),
+        ({}, "ok", "active"),
+    ],
+)
+def test_another_judges_score_revokes_even_if_its_text_never_comes(clock, api, claim, name, status):
+    api.to_grant()
+    export = Exporter(api, clock)
+    export.logs(score(1, 1, claim, name=name))
+    export.wait()
+    assert api.grant()["status"] == status
+
+
 def test_two_judges_share_a_span_and_keep_their_own_scores(api, export):
     api.apply(contract(judge="other", model="model-2", dimensions=[OK]))
     other = {"judgecert.cell": CELL.replace("critic", "other"), "judgecert.model": "model-2"}
@@ -164,6 +182,23 @@ def test_an_event_that_holds_the_response_needs_no_span(export):
     export.logs(score(None, 1, {RESPONSE: "r", "judgecert.output": "Yes."}))
     export.logs(score(None, 1, {"judgecert.id": "ticket-7", "judgecert.output": "No."}))
     assert outputs() == ["Yes.", "No."]
+
+
+def test_an_event_that_holds_the_response_still_waits_for_the_marks_of_a_sender_of_spans(export):
+    export.spans(span(9))
+    export.logs(*(score(n, 1, {"judgecert.output": f"Reply {n}."}) for n in (1, 2, 3)))
+    export.spans(bare_span(1, {"judgecert.picked": True}), bare_span(2, {"judgecert.retry_of": "first"}))
+    export.wait()
+    assert [made.use for made in stored()] == ["picked", "retry", "evidence"]
+
+
+def test_a_picked_mark_is_never_ignored_wherever_it_stands(export):
+    picked = {"judgecert.picked": True}
+    export.spans(span(1, picked), span(2), span(3), span(4))
+    export.logs(score(1), score(2, 1, picked))
+    export.logs(score(3), resource=MARKS | picked)
+    export.logs(score(4), resource=MARKS | {"judgecert.picked": "true"})
+    assert [made.use for made in stored()] == ["picked"] * 4
 
 
 def test_two_responses_under_one_span_are_not_taken_for_one(export):

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from certification.models import FrameRow
 from tests.support.contracts import CELL, calls
 from tests.telemetry.support import MARKS, score, span
 
@@ -30,6 +31,12 @@ def test_a_soak_that_lost_its_passes_cannot_be_approved(api, export, expired):
     refusal = api.send("lead", APPROVAL, {"approved": True, "note": "Fine."}).json()
     assert (refusal["code"], api.state()) == ("lopsided_losses", "awaiting_soak_approval")
     assert "catches 17% of failures would seem to catch 50%" in refusal["detail"]
+
+
+@pytest.mark.parametrize(("picked", "weighed"), [("false", True), ("true", False)])
+def test_only_the_losses_of_picked_drafts_go_unweighed(api, export, picked, weighed):
+    export.logs(score(1), resource=MARKS | {"judgecert.picked": picked})  # The environment gives only text.
+    assert bool(api.ok("aud", f"/cells/{CELL}/telemetry")["tilts"]) == weighed
 
 
 def test_an_even_loss_is_explained_and_stops_nothing(api, export):
@@ -79,3 +86,13 @@ def test_a_score_with_no_cell_is_shown_where_its_name_is_a_dimension(api, export
     export.wait()
     shown = page(f"/cells/{CELL}").text
     assert ("&lt;b&gt;desk" in shown, "There is no cell" in shown) == (True, True)
+
+
+def test_a_frame_does_not_grow_into_traffic_that_lost_its_passes(api, export):
+    api.to_review(calls(100), policy={"min_catch": 0.97})
+    soak(export, keeps=favouring_failures)
+    api.label_rows(100)
+    assert (api.state(), FrameRow.objects.count()) == ("reviewing", 100)
+    export.spans(*map(span, range(1, 201)))
+    api.wait()
+    assert FrameRow.objects.count() == 300
