@@ -3,6 +3,7 @@
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 
+from core import writability
 from core.models import Job
 
 
@@ -11,9 +12,10 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 
 def readyz(request: HttpRequest) -> HttpResponse:
-    """Ready means that the database answers. The broker only hurries jobs, so it is not asked."""
+    """Ready means that the database answers and can be written to. The broker only hurries jobs, so it is not asked."""
     try:
         Job.objects.exists()
+        fault = writability.fault()
     except DatabaseError:
-        return HttpResponse("the database is unreachable\n", status=503, content_type="text/plain")
-    return healthz(request)
+        fault = "the database is unreachable"
+    return HttpResponse(f"{fault}\n", status=503, content_type="text/plain") if fault else healthz(request)

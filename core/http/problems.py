@@ -4,11 +4,12 @@ import logging
 from http import HTTPStatus
 from typing import Any
 
-from django.db import OperationalError
+from django.db import DatabaseError, OperationalError
 from django.http import JsonResponse
 from pydantic import BaseModel
 from rest_framework.exceptions import APIException
 
+from core import writability
 from core.errors import Refusal
 from core.validation import too_deep
 
@@ -43,6 +44,9 @@ def problem_for(error: Exception) -> JsonResponse:
         return problem(error.status, error.code, error.detail, **error.extra)
     if isinstance(error, APIException):
         return problem(error.status_code, error.default_code, str(error.detail))
+    if isinstance(error, DatabaseError) and (fault := writability.note_failure(error)):
+        log.error("The database refused a request: %s", error)
+        return problem(503, "unavailable", f"The request failed, since {fault}. Send it again later.")
     if isinstance(error, OperationalError):
         log.error("The database refused a request: %s", error)
         return problem(503, "unavailable", "The database is busy or unreachable. Send the request again.")
