@@ -31,3 +31,7 @@ groups:
         expr: max(increase(judgecert_decisions_total{reason="identity_mismatch"}[15m])) > 0
         annotations:
           summary: A producer is running a judge that its contract does not describe.
+      - alert: JudgecertWebhookEndpointGone
+        expr: max(judgecert_webhook_endpoints_gone) > 0
+        annotations:
+          summary: A receiver answered 410, and hears of no revocation. Remove it, or mend it and run judgecert ping-webhooks.

@@ -78,6 +78,14 @@ class Delivery(models.Model):
     attempts = models.IntegerField(default=0)
 
 
+class Endpoint(models.Model):
+    """What a receiver of webhooks has asked for: to be left alone for a while, or for good."""
+
+    url = models.TextField(unique=True)
+    paused_until = models.DateTimeField(null=True)
+    gone_at = models.DateTimeField(null=True)
+
+
 class CellOutcomes(models.Model):
     """A cell's outcome figures, as a job last worked them out. Like the two tables below, it can be counted afresh."""
 

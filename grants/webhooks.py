@@ -2,22 +2,26 @@
 
 import logging
 from datetime import datetime, timedelta
+from http import HTTPStatus
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from certification.models import Candidacy
 from certification.rules.gate import State
 from core import jobs
 from core.canonical import compact, timestamp
-from grants.models import Delivery
+from grants.models import Delivery, Endpoint
+from grants.posting import Reply, post
 from judges.models import Cell
 
 log = logging.getLogger(__name__)
 
 DELIVER = "deliver"
-TIMEOUT_SECONDS = 5
 WAITS = [timedelta(seconds=seconds) for seconds in (5, 60, 300, 1800, 7200, 18_000, 36_000, 86_400)]
 WAITED_FOR = {
     State.AWAITING_SOAK_APPROVAL: "approver",
@@ -27,7 +31,7 @@ WAITED_FOR = {
 
 
 def announce(event: str, **data: Any) -> None:
-    body = compact({"type": event, "timestamp": timestamp(timezone.now()), "data": data})
+    body = _body(event, data)
     deliveries = Delivery.objects.bulk_create(Delivery(url=url, body=body) for url in settings.WEBHOOK_URLS)
     jobs.schedule(DELIVER, [delivery.pk for delivery in deliveries])
 
@@ -49,32 +53,52 @@ def deliver(delivery_id: int) -> datetime | None:
     delivery = Delivery.objects.filter(pk=delivery_id).first()
     if delivery is None:
         return None
+    endpoint = Endpoint.objects.filter(url=delivery.url).first() or Endpoint()
     # An address that has been taken out of the configuration is not called again.
-    if delivery.url not in settings.WEBHOOK_URLS or (failure := _post(delivery)) is None:
+    if delivery.url not in settings.WEBHOOK_URLS or endpoint.gone_at:
         delivery.delete()
         return None
+    if endpoint.paused_until and endpoint.paused_until > timezone.now():
+        return endpoint.paused_until
+    if (reply := post(delivery)).is_taken:
+        delivery.delete()
+        return None
+    return _after_refusal(delivery, reply)
+
+
+def ping(url: str) -> Reply:
+    """Send an event that means nothing. A receiver that takes it is back in service, and gets what it still lacks."""
+    reply = post(Delivery(url=url, body=_body("ping", {})))
+    if reply.is_taken:
+        with transaction.atomic():
+            Endpoint.objects.filter(url=url).delete()
+            jobs.schedule(DELIVER, Delivery.objects.filter(url=url).values_list("pk", flat=True))
+    return reply
+
+
+def gone_endpoints() -> QuerySet[Endpoint]:
+    return Endpoint.objects.filter(url__in=settings.WEBHOOK_URLS).exclude(gone_at=None)
+
+
+def endpoint_name(url: str) -> str:
+    """Name an address without its path or password, which are often secrets."""
+    return f"Endpoint {settings.WEBHOOK_URLS.index(url) + 1} ({urlsplit(url).hostname})"
+
+
+def _after_refusal(delivery: Delivery, reply: Reply) -> datetime | None:
+    name, now = endpoint_name(delivery.url), timezone.now()
+    if reply.status == HTTPStatus.GONE:
+        log.error("%s answered 410, so it gets no more webhooks until it takes `judgecert ping-webhooks`", name)
+        Endpoint.objects.update_or_create(url=delivery.url, defaults={"gone_at": now})
+        Delivery.objects.filter(url=delivery.url).delete()
+        return None
     delivery.attempts += 1
-    delivery.save(update_fields=["attempts"])
-    log.warning("Webhook %s failed on attempt %d: %s", delivery.message_id, delivery.attempts, failure)
-    return timezone.now() + WAITS[delivery.attempts - 1] if delivery.attempts <= len(WAITS) else None
+    Delivery.objects.filter(pk=delivery.pk).update(attempts=delivery.attempts)
+    log.warning("%s did not take webhook %s on attempt %d: %s", name, delivery.message_id, delivery.attempts, reply)
+    if reply.pause:
+        Endpoint.objects.update_or_create(url=delivery.url, defaults={"paused_until": now + reply.pause})
+    return now + max(WAITS[delivery.attempts - 1], reply.pause) if delivery.attempts <= len(WAITS) else None
 
 
-def _post(delivery: Delivery) -> str | None:
-    import httpx
-    from standardwebhooks import Webhook
-
-    now, message_id = timezone.now(), f"msg_{delivery.message_id.hex}"
-    headers = {
-        "content-type": "application/json",
-        "webhook-id": message_id,
-        "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": Webhook(settings.WEBHOOK_SECRET).sign(message_id, now, delivery.body),
-    }
-    try:
-        # Streamed and never read, and no redirect is followed: only the status matters.
-        with httpx.stream(
-            "POST", delivery.url, content=delivery.body, headers=headers, timeout=TIMEOUT_SECONDS
-        ) as reply:
-            return None if reply.is_success else f"status {reply.status_code}"
-    except httpx.HTTPError as error:
-        return type(error).__name__
+def _body(event: str, data: dict[str, Any]) -> str:
+    return compact({"type": event, "timestamp": timestamp(timezone.now()), "data": data})

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -12,6 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from core.accounts.roles import Role
 
 ON, OFF = {"1", "true", "yes", "on"}, {"", "0", "false", "no", "off"}
+WEBHOOK_SECRET = re.compile(r"whsec_([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
 def home() -> Path:
@@ -109,11 +111,20 @@ def required(name: str, because: str) -> str:
     raise ImproperlyConfigured(f"{name} is needed, since {because} is set.")
 
 
-def webhook_secret(name: str, because: str) -> str:
-    value = required(name, because)
-    if not re.fullmatch(r"whsec_([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?", value):
-        raise ImproperlyConfigured(f"{name} must be whsec_ and then at least 24 random bytes in base64.")
-    return value
+def webhooks(urls_name: str, secrets_name: str) -> dict[str, list[str]]:
+    """Give each address its secrets. Commas part those of two addresses, and spaces an old one from a new."""
+    urls = [url(urls_name, one, "http", "https") for one in items(urls_name)]
+    if not urls:
+        return {}
+    secrets = [entry.split() for entry in required(secrets_name, urls_name).split(",")]
+    if not all(entry and all(map(WEBHOOK_SECRET.fullmatch, entry)) for entry in secrets):
+        raise ImproperlyConfigured(
+            f"Each of {secrets_name} must be whsec_ and then at least 24 random bytes in base64."
+        )
+    if len(secrets) not in (1, len(urls)):
+        detail = f"{secrets_name} has {len(secrets)} entries and {urls_name} has {len(urls)}."
+        raise ImproperlyConfigured(f"{detail} Give one for each address, or one for all.")
+    return dict(zip(urls, cycle(secrets)))
 
 
 def group_roles(name: str) -> list[tuple[str, str]]:

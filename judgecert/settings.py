@@ -38,13 +38,8 @@ if PUBLIC_URL.startswith("https:"):  # The production settings: a proxy in front
 
 TWO_PERSON = environment.switch("JUDGECERT_TWO_PERSON")
 REQUESTS_PER_MINUTE = environment.number("JUDGECERT_REQUESTS_PER_MINUTE", 60_000)
-WEBHOOK_URLS = [
-    environment.url("JUDGECERT_WEBHOOK_URLS", url, "http", "https")
-    for url in environment.items("JUDGECERT_WEBHOOK_URLS")
-]
-WEBHOOK_SECRET = (
-    environment.webhook_secret("JUDGECERT_WEBHOOK_SECRET", "JUDGECERT_WEBHOOK_URLS") if WEBHOOK_URLS else ""
-)
+WEBHOOK_SECRETS = environment.webhooks("JUDGECERT_WEBHOOK_URLS", "JUDGECERT_WEBHOOK_SECRET")
+WEBHOOK_URLS = list(WEBHOOK_SECRETS)
 
 INSTALLED_APPS = [
     "django.contrib.auth",

@@ -25,6 +25,7 @@ from grants.models import DecisionCount, Delivery
 from grants.monitoring.neglect import Suspension
 from grants.reasons import Reason
 from grants.status import Status, latest_grants
+from grants.webhooks import gone_endpoints
 from judgecert.web.cell_metrics import BusiestCells
 
 
@@ -61,6 +62,8 @@ class Site(Collector):
         failing, refused = Job.objects.filter(failures__gt=0), Delivery.objects.filter(attempts__gt=0)
         yield GaugeMetricFamily("judgecert_jobs_failing", "Jobs whose last run failed.", failing.count())
         yield GaugeMetricFamily("judgecert_webhooks_failing", "Webhooks that were not taken.", refused.count())
+        gone = gone_endpoints().count()
+        yield GaugeMetricFamily("judgecert_webhook_endpoints_gone", "Receivers that answered 410.", gone)
 
 
 def _gauge(name: str, about: str, label: str, values: dict[str, int] | dict[str, float]) -> Metric:

@@ -56,6 +56,7 @@ def test_compose_takes_the_example_settings_once_they_have_a_password(tmp_path):
         ("JudgecertGrantSuspended", 'judgecert_grants{status="suspended"}', 0, 1),
         ("JudgecertJudgeFailing", 'judgecert_grants_suspended{reason="judge_failing"}', 0, 1),
         ("JudgecertGrantUnmonitored", "judgecert_grants_unmonitored", 0, 1),
+        ("JudgecertWebhookEndpointGone", "judgecert_webhook_endpoints_gone", 0, 1),
         ("JudgecertIdentityMismatch", 'judgecert_decisions_total{reason="identity_mismatch"}', 0, 1),
     ],
 )
