@@ -3,9 +3,10 @@
 import logging
 import ssl
 import time
+from contextlib import suppress
 from typing import Any
 
-from celery import Celery
+from celery import Celery, signals
 from django.conf import settings
 
 from core import jobs
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 10
 QUEUE = "judgecert"
+BEAT_KEY = "judgecert.beat"  # In Redis for as long as beat runs, so that `judgecert doctor` can tell.
 
 app = Celery("judgecert", broker=settings.REDIS_URL)
 app.conf.update(
@@ -38,6 +40,17 @@ def run_due() -> None:
     while jobs.any_resting() and time.monotonic() < leave_at:
         time.sleep(0.1)
         jobs.run_due()
+
+
+@signals.beat_init.connect  # type: ignore[untyped-decorator]
+def _on_beat_started(**_: object) -> None:
+    _note_beat()
+    signals.after_task_publish.connect(_note_beat)
+
+
+def _note_beat(**_: object) -> None:
+    with suppress(Exception), impatient_connection() as connection:  # Beat itself says when the broker is away.
+        connection.default_channel.client.set(BEAT_KEY, 1, ex=3 * SWEEP_SECONDS)
 
 
 class WorkerNotifier:

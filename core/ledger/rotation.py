@@ -24,9 +24,13 @@ def recorded_keys() -> list[str]:
 def current_signer() -> Signer:
     """Takes the ledger's lock, and finishes a rotation that was recorded but whose file was not yet moved."""
     hold(Lock.LEDGER)
-    recorded, waiting = recorded_keys()[-1:], _next_file()
-    if waiting.exists() and [Signer(waiting.read_text()).public_key] == recorded:
-        waiting.replace(key_file())
+    if is_rotation_unfinished():
+        _next_file().replace(key_file())
+    return checked_signer()
+
+
+def checked_signer() -> Signer:
+    recorded = recorded_keys()[-1:]
     if recorded and not (key_file().exists() and [site_signer().public_key] == recorded):
         raise Conflict(
             "wrong_signing_key",
@@ -34,6 +38,11 @@ def current_signer() -> Signer:
             "Restore the file, or run `judgecert key rotate --lost`.",
         )
     return site_signer()
+
+
+def is_rotation_unfinished() -> bool:
+    """Whether the key that the ledger names is still waiting beside the file."""
+    return _next_file().exists() and [Signer(_next_file().read_text()).public_key] == recorded_keys()[-1:]
 
 
 def rotate(*, actor: str, lost: bool = False) -> str:

@@ -5,7 +5,20 @@ import sys
 import typer
 
 from judgecert.bootstrap import expose_apps
-from judgecert.cli import accounts, approving, audit, cells, drafting, files, labels, models, running, storage, undoing
+from judgecert.cli import (
+    accounts,
+    approving,
+    audit,
+    cells,
+    doctor,
+    drafting,
+    files,
+    labels,
+    models,
+    running,
+    storage,
+    undoing,
+)
 
 app = typer.Typer(
     help="Certify LLM judges against people's labels before a model may retry against them.",
@@ -13,7 +26,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (running, storage, drafting, files, labels, undoing, cells, approving, models, audit, accounts):
+for group in (running, doctor, storage, drafting, files, labels, undoing, cells, approving, models, audit, accounts):
     app.add_typer(group.commands)
 
 

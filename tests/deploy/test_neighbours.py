@@ -9,6 +9,7 @@ from kombu import Connection
 
 from core.errors import Refusal
 from judgecert import celery, environment, migrating
+from judgecert.doctor import broker, database
 
 pytestmark = pytest.mark.services
 
@@ -69,6 +70,8 @@ def test_postgresqls_certificate_is_verified_even_if_the_home_cannot_be_read(
         assert one(connection, "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()")
     with connected(f"{address}{tls_redis.ca}") as connection, pytest.raises(OperationalError, match="verify failed"):
         connection.ensure_connection()
+    with connected(f"{address}{tls_redis.ca}"):
+        assert ["sslrootcert=" in finding.remedy for finding in database.check()] == [True]
 
 
 @pytest.mark.parametrize(
@@ -81,8 +84,11 @@ def test_postgresqls_certificate_is_verified_even_if_the_home_cannot_be_read(
 def test_a_user_who_does_not_own_the_database_is_told_what_to_ask_for(postgres, connected, name, setup, symptom):
     address = postgres.new_database(name).replace("test@", f"{name}_user@")
     postgres.query(name, f"CREATE USER {name}_user; {setup}")
-    with connected(address), pytest.raises(Refusal, match=f"{symptom}.* ALTER DATABASE {name} OWNER TO {name}_user"):
-        migrating.migrate()
+    remedy = f"ALTER DATABASE {name} OWNER TO {name}_user"
+    with connected(address):
+        with pytest.raises(Refusal, match=f"{symptom}.* {remedy}"):
+            migrating.migrate()
+        assert remedy in next(finding.text for finding in database.check() if finding.level == "FAIL")
 
 
 @pytest.mark.parametrize(
@@ -103,3 +109,16 @@ def test_redis_must_prove_who_it_is_unless_the_address_says_not(tls_redis, monke
     else:
         with celery.impatient_connection() as connection:
             assert connection.default_channel.client.ping()
+
+
+def test_the_doctor_misses_the_worker_and_beat_and_then_redis(tls_redis, settings, monkeypatch):
+    settings.REDIS_URL = f"{tls_redis.url}?ssl_cert_reqs=none"
+    monkeypatch.setattr(celery.app, "connection_for_write", lambda **options: Connection(settings.REDIS_URL, **options))
+    monkeypatch.setattr(broker, "PING_SECONDS", 0.1)
+    assert [(one.level, one.remedy.split()[-1]) for one in broker.check()] == [
+        ("warn", "REDIS_URL."),
+        ("FAIL", "REDIS_URL."),
+        ("FAIL", "beat`."),
+    ]
+    settings.REDIS_URL = tls_redis.url.replace("//", "//nobody:wrong@") + "?ssl_cert_reqs=none"
+    assert [(one.level, "password" in one.remedy) for one in broker.check()] == [("FAIL", True)]

@@ -1,4 +1,4 @@
-"""The procedures in docs/operating.md, and the commands in deploy/, run for real."""
+"""The procedures in docs/deploying.md, and the commands in deploy/, run for real."""
 
 import json
 import shutil
@@ -105,6 +105,9 @@ def test_the_compose_commands_run_behind_pgbouncer_and_tls_and_stop_cleanly(post
     assert {live.ok("bot", "/reflections", call(number))["reason"] for number in range(501, 521, 2)} == {"not_granted"}
     assert postgres.query("compose", "SELECT * FROM pg_locks WHERE locktype = 'advisory' AND objid = 0") == []
     assert postgres.query("compose", "SELECT min(at) > now() - interval '1 hour' FROM judges_call") == [(True,)]
+    report = live.run("doctor").stdout
+    assert {line.split()[0] for line in report.splitlines()} == {"ok"}, report
+    assert ("through a pooler" in report, report.count("over verified TLS")) == (True, 2), report
     for process in processes:
         process.send_signal(signal.SIGTERM)
     assert [process.wait(40) for process in processes] == [0, 0, 0]

@@ -9,6 +9,7 @@ from django.test import Client
 
 from core.accounts import tokens, users
 from core.models import User
+from judgecert.doctor import sso as doctor
 from tests.support.openid import StandIn, use_provider
 from tests.support.servers import serving
 from tests.support.services import OpenIDProvider
@@ -188,3 +189,22 @@ def test_a_real_provider_logs_people_in(real_provider, settings, monkeypatch, na
             reply = there.post(address, data=next(forms)) if "/interaction/" in address else there.get(address)
             address = reply.headers["Location"]
     assert (browser.get(address).url, pages(browser)) == ("/review" if reached else REFUSED, reached)
+
+
+@pytest.mark.services
+@pytest.mark.parametrize(
+    ("mistake", "found"),
+    [
+        ({}, []),
+        ({"CLIENT_SECRET": "wrong"}, [("FAIL", "refuses this client")]),
+        ({"ISSUER": "{}/"}, [("FAIL", "calls itself")]),
+        ({"SCOPES": "openid teams"}, [("warn", "does not list the scope teams")]),
+        ({"JWKS_URL": "{}/keys"}, [("warn", "jwks_uri is"), ("FAIL", "404")]),
+    ],
+)
+def test_the_doctor_finds_each_mistake_against_a_real_provider(real_provider, settings, monkeypatch, mistake, found):
+    mistake = {name: value.format(real_provider.url) for name, value in mistake.items()}
+    use_provider(settings, monkeypatch, real_provider.url, **mistake)
+    findings = [one for one in doctor.check() if one.level != "ok"]
+    assert [one.level for one in findings] == [level for level, _ in found], findings
+    assert all(text in one.text and one.remedy for one, (_, text) in zip(findings, found, strict=True)), findings
