@@ -14,6 +14,7 @@ class CertificationConfig(AppConfig):
         from judges import signals
 
         jobs.handlers[REFRESH] = refresh
+        signals.cells_created.connect(changes.on_cells_created)
         signals.identity_changed.connect(changes.on_identity_changed)
         signals.terms_changed.connect(changes.on_terms_changed)
         signals.mismatch_seen.connect(changes.on_mismatch_seen)

@@ -1,22 +1,29 @@
 """Applying or staging a contract, and saying what that does and costs."""
 
+from collections.abc import Callable, Iterator
+
 from django.db import transaction
 from pydantic import BaseModel
 
-from certification.evidence.planning import plan_wanted
-from certification.lifecycle.candidacies import new_successor
-from certification.lifecycle.successors import new_judges, stage_contract
+from certification.lifecycle.samples import draw_samples
+from certification.lifecycle.successors import as_if_staged, draw_for_successor, stage_successor
+from certification.stats import load_libraries
 from grants.costs import Cost, Holding, cost_of, holdings
 from grants.cut_overs import why_it_took_no_grant
-from grants.estimates import Estimate, Rehearsal, estimate, rehearse
+from grants.estimates import Estimate, estimate, rehearse
 from judges.cells import contract_warnings
-from judges.contracts.applying import apply_contract, lock_for
+from judges.contracts.applying import apply_plan, lock_planned, stored_identity, update_cell
 from judges.contracts.differences import Change
 from judges.contracts.drafts import left_unstaged
+from judges.contracts.parts import add_part, in_parts
+from judges.contracts.planning import CellPlan, Plan, contracts_locked_after
 from judges.contracts.schema import Contract
-from judges.models import Identity
+from judges.models import Cell, Identity
 
-MOST_ESTIMATES = 20  # Each draws a whole sample, with the cells locked.
+MOST_ESTIMATES = 20  # Each draws a whole sample.
+CELLS_AT_ONCE = 5  # To a transaction, in a dry run or a staging.
+
+Pair = tuple[Holding, Holding]  # A cell before and after.
 
 
 class Staged(BaseModel):
@@ -45,24 +52,83 @@ class ContractResult(BaseModel):
     not_staged: list[str] = []  # What else the contract holds, which waits until it is applied.
 
 
-def apply(contract: Contract, *, actor: str, dry_run: bool = False) -> ContractResult:
-    """Apply a contract. A dry run really does so and then rolls back, so it cannot disagree with the real thing."""
-    with transaction.atomic():
-        touched = lock_for(contract)
-        before = holdings(touched.values())
-        applied = apply_contract(contract, touched, actor=actor)
-        changed = [cell for _, cell in sorted(touched.items()) if cell.revision != before[cell.pk].revision]
-        after = holdings(changed)
-        pairs = [(before[cell.pk], after[cell.pk]) for cell in changed]
-        result = ContractResult(changes=applied.changes, warnings=applied.warnings, dry_run=dry_run)
+def apply(
+    contract: Contract, *, actor: str, dry_run: bool = False, check: Callable[[ContractResult], None] = lambda _: None
+) -> ContractResult:
+    """Apply a contract, unless `check` refuses its result.
+
+    It is planned with nothing locked. Then only the cells that change are locked, and all change in one transaction.
+    """
+    if dry_run:
+        return _dry_run(contract, actor)
+
+    def prepare() -> tuple[Plan, Plan, list[Contract]]:
+        whole = _plan(contract)
+        return whole, *in_parts(whole)
+
+    with contracts_locked_after(prepare) as (_, (whole, first, additions)):
+        locked = lock_planned(first.updated)
+        before = holdings(locked.values())
+        apply_plan(first, locked, actor=actor)
+        pairs = _changed(locked, before)
+        result = ContractResult(changes=whole.changes, warnings=whole.warnings, dry_run=False)
         _tell_effects(result, pairs)
-        rehearsals = _draw_samples(result, pairs)
-        transaction.set_rollback(dry_run)
-    result.estimates = [estimate(one) for one in rehearsals]
+        check(result)
+    for _, after in filter(_needs_a_sample, pairs):
+        draw_samples(after.candidacy.cell)
+    for part in additions:
+        add_part(part, actor=actor)
     return result
 
 
-def _tell_effects(result: ContractResult, pairs: list[tuple[Holding, Holding]]) -> None:
+def _plan(contract: Contract) -> Plan:
+    if (plan := Plan(contract)).updated:
+        load_libraries()
+    return plan
+
+
+def _dry_run(contract: Contract, actor: str) -> ContractResult:
+    """Really change each cell and roll back, so as not to disagree with the real thing; but a few cells at a time."""
+
+    def rehearse_all() -> tuple[Plan, ContractResult, list[Pair]]:
+        plan, pairs = _plan(contract), []
+        result = ContractResult(changes=plan.changes, warnings=plan.warnings, dry_run=True)
+        for some in _few_at_a_time(plan.updated):
+            with transaction.atomic():
+                locked = lock_planned(some)
+                before = holdings(locked.values())
+                for planned in some:
+                    update_cell(locked[planned.cell.name], planned, actor=actor)
+                _tell_effects(result, changed := _changed(locked, before))
+                pairs += changed
+                transaction.set_rollback(True)
+        return plan, result, pairs
+
+    with contracts_locked_after(rehearse_all) as (_, (plan, result, pairs)):
+        planned = {one.cell.pk: one for one in plan.updated}
+    unstaged = sorted((before for before, _ in filter(_needs_a_sample, pairs)), key=lambda before: not before.grant)
+    result.unestimated = len(unstaged[MOST_ESTIMATES:])
+    result.estimates = [_estimate(one, planned[one.candidacy.cell_id]) for one in unstaged[:MOST_ESTIMATES]]
+    return result
+
+
+def _few_at_a_time(planned: list[CellPlan]) -> Iterator[list[CellPlan]]:
+    by_name = sorted(planned, key=lambda one: one.cell.name)
+    return (by_name[start : start + CELLS_AT_ONCE] for start in range(0, len(by_name), CELLS_AT_ONCE))
+
+
+def _changed(locked: dict[str, Cell], before: dict[int, Holding]) -> list[Pair]:
+    changed = [cell for _, cell in sorted(locked.items()) if cell.revision != before[cell.pk].revision]
+    after = holdings(changed)
+    return [(before[cell.pk], after[cell.pk]) for cell in changed]
+
+
+def _estimate(before: Holding, planned: CellPlan) -> Estimate:
+    successor = as_if_staged(planned.cell, planned.known_identity(), planned.terms)
+    return estimate(rehearse(before.candidacy, successor, had_grant=before.grant))
+
+
+def _tell_effects(result: ContractResult, pairs: list[Pair]) -> None:
     for before, after in pairs:
         cell = after.candidacy.cell
         if after.grant:  # Any change revokes, so only a cut-over leaves one.
@@ -78,53 +144,44 @@ def _tell_effects(result: ContractResult, pairs: list[tuple[Holding, Holding]]) 
     result.revoked = [cost.cell for cost in result.costs if cost.grant]
 
 
-def _draw_samples(result: ContractResult, pairs: list[tuple[Holding, Holding]]) -> list[Rehearsal]:
-    """Draw what each new judge must score, unless it was staged. A dry run draws only for its estimates."""
-    unstaged = [
-        (before, after)
-        for before, after in pairs
-        if _is_new_judge(before, after)
-        and not after.candidacy.terms.retired
-        and not (before.successor and before.successor.identity_id == after.candidacy.identity_id)
-    ]
-    if not result.dry_run:
-        for _, after in unstaged:
-            plan_wanted(after.candidacy)
-        return []
-    unstaged.sort(key=lambda pair: not pair[0].grant)
-    result.unestimated = len(unstaged[MOST_ESTIMATES:])
-    return [rehearse(old.candidacy, new.candidacy, had_grant=old.grant) for old, new in unstaged[:MOST_ESTIMATES]]
+def _needs_a_sample(pair: Pair) -> bool:
+    """Say whether the cell has a new judge that was not staged."""
+    before, after = pair
+    was_staged = before.successor and before.successor.identity_id == after.candidacy.identity_id
+    return _is_new_judge(before, after) and not after.candidacy.terms.retired and not was_staged
 
 
 def _is_new_judge(before: Holding, after: Holding) -> bool:
     return before.candidacy.identity_id != after.candidacy.identity_id
 
 
-@transaction.atomic
 def stage(contract: Contract, *, actor: str, dry_run: bool = False) -> ContractResult:
-    """Open a successor for each cell whose identity the contract would change."""
-    touched = lock_for(contract)
-    earlier = {cell.pk: cell.staged_identity_id for cell in touched.values()}
-    if dry_run:  # The reply holds nothing of their samples, so none is drawn.
-        successors = [
-            new_successor(cell, identity, terms.model_dump(), "", staged_by=actor)
-            for cell, identity, terms in new_judges(contract, touched)
-        ]
-    else:
-        successors = stage_contract(contract, touched, actor=actor)
-    successors.sort(key=lambda one: one.cell.name)
-    ousted = Identity.objects.filter(
-        pk__in=[was for one in successors if (was := earlier[one.cell_id]) and was != one.identity_id]
-    )
-    result = ContractResult(
-        warnings=[f"{one.cell.name}: {warning}" for one in successors for warning in contract_warnings(one)],
-        dry_run=dry_run,
-        staged=[Staged(cell=one.cell.name, fingerprint=one.identity.fingerprint) for one in successors],
-        replaced=[
-            Staged(cell=cell, fingerprint=fingerprint)
-            for cell, fingerprint in ousted.order_by("cell__name").values_list("cell__name", "fingerprint")
-        ],
-        not_staged=list(left_unstaged(contract, touched, staged={one.cell.name for one in successors})),
-    )
-    transaction.set_rollback(dry_run)
+    """Open a successor for each cell whose identity the contract would change, and then draw their samples.
+
+    Under its lock, a cell is passed over if a contract has meanwhile given it that very judge.
+    """
+    with contracts_locked_after(lambda: _plan(contract)) as (_, plan):
+        new_judges = [one for one in plan.updated if one.is_new_judge and not one.spec.retired]
+    result, staged = ContractResult(warnings=[], dry_run=dry_run), []
+    for some in _few_at_a_time(new_judges):
+        with transaction.atomic():
+            locked = lock_planned(some)
+            for planned in some:
+                cell, identity = locked[planned.cell.name], stored_identity(planned)
+                if identity == cell.identity:
+                    continue
+                _tell_staged(result, cell, identity, planned)
+                if not dry_run:
+                    staged.append(stage_successor(cell, identity, planned.terms, actor=actor))
+            transaction.set_rollback(dry_run)
+    for successor in staged:
+        draw_for_successor(successor.cell, actor=actor)
+    result.not_staged = list(left_unstaged(plan, staged={one.cell for one in result.staged}))
     return result
+
+
+def _tell_staged(result: ContractResult, cell: Cell, identity: Identity, planned: CellPlan) -> None:
+    result.staged.append(Staged(cell=cell.name, fingerprint=identity.fingerprint))
+    result.warnings += [f"{cell.name}: {warning}" for warning in contract_warnings(planned)]
+    if cell.staged_identity and cell.staged_identity != identity:
+        result.replaced.append(Staged(cell=cell.name, fingerprint=cell.staged_identity.fingerprint))

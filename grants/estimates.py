@@ -6,10 +6,10 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from certification.evidence.inheritance import inheritable_frame
-from certification.evidence.planning import plan_wanted
+from certification.evidence.planning import SamplePlan
 from certification.evidence.predecessors import bridge_is_open
 from certification.evidence.tally import live_tally
-from certification.evidence.wanted import SAMPLED, Wanted
+from certification.evidence.wanted import SAMPLED
 from certification.models import Candidacy, Route
 from certification.rules.bridge import labels_to_pass
 from certification.rules.counting import bars_of
@@ -64,7 +64,7 @@ class Estimate(BaseModel):
 
 
 class Rehearsal(NamedTuple):
-    """What was drawn for an edited judge in a dry run. It outlives the rollback, so no lock is held over the sums."""
+    """What was drawn for an edited judge in a dry run."""
 
     cell: str
     policy: Policy
@@ -80,10 +80,10 @@ class Rehearsal(NamedTuple):
 
 
 def rehearse(old: Candidacy, new: Candidacy, *, had_grant: bool) -> Rehearsal:
-    """Draw what the judge that was just applied would be asked to score if it were staged. The caller rolls back."""
-    new.staged_by = new.staged_by or "a dry run"  # Only a staged judge is given a sample where there is no bridge.
-    plan_wanted(new)
-    tally, wanted, framed = live_tally(old), Wanted(new), inheritable_frame(new)
+    """Draw what a successor would be asked to score. Nothing is locked, and nothing is stored."""
+    plan = SamplePlan(new)
+    plan.bring_up_to_date()
+    tally, wanted, framed = live_tally(old), plan.wanted, inheritable_frame(new)
     seen = {name: one.clusters.flagged / tally.n for name, one in tally.dimensions.items() if one.clusters.flagged}
     return Rehearsal(
         cell=new.cell.name,
@@ -93,7 +93,7 @@ def rehearse(old: Candidacy, new: Candidacy, *, had_grant: bool) -> Rehearsal:
         bridge_open=bridge_is_open(new.cell),
         wanted=wanted.unscored,
         sampled=len(wanted.of(*SAMPLED)),
-        rows=list(new.bridgepick_set.filter(is_row=True).values_list("dimensions", flat=True)),
+        rows=[row.dimensions for row in plan.rows if row.is_row],
         rows_left_off=(new.left_off_bridge or {}).get("rows", 0),
         old_frame=framed.framerow_set.count() if framed else 0,
         old_labels=(framed.report or {}).get("labels_counted", 0) if framed else 0,

@@ -2,7 +2,8 @@
 
 from django.dispatch import Signal
 
-identity_changed = Signal()  # cell, actor; also sent for a new cell
+cells_created = Signal()  # cells, actor
+identity_changed = Signal()  # cell, actor
 terms_changed = Signal()  # cell, actor
 # cell, actor, detail: which live call or score came from some other judge, made_by: its latest possible time.
 # A receiver returns the judges.calls.receipts.Loss that it caused, if any.

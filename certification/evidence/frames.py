@@ -9,8 +9,7 @@ from certification import signals
 from certification.evidence.bridge import bridge_is_cheaper, build_bridge
 from certification.evidence.calls import DRAWN_COLUMNS, Drawn, counting_calls, groups_of
 from certification.evidence.inheritance import scored_frame, seems_trained_on_labels
-from certification.evidence.planning import draw_reserve
-from certification.evidence.predecessors import Predecessors
+from certification.evidence.planning import SamplePlan
 from certification.evidence.tally import Tally, live_tally
 from certification.evidence.tuning import EarlierLabels
 from certification.evidence.wanted import SAMPLED, Wanted
@@ -108,7 +107,9 @@ def _more_replayed(candidacy: Candidacy) -> list[Drawn]:
     purposes = [Purpose.RESERVE] if candidacy.route == Route.BRIDGE else SAMPLED
     rows = [row for row in wanted.scored(*purposes) if row.response_id not in framed]
     if not rows and candidacy.staged:
-        draw_reserve(candidacy, Predecessors(candidacy))
+        plan = SamplePlan(candidacy)
+        plan.draw_reserve()
+        plan.store()
     return rows[: candidacy.method.frame_size]
 
 

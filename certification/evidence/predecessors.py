@@ -112,7 +112,8 @@ class Predecessors:
         if spent:
             calls = calls.exclude(one_of("judges_call.response_id", spent))
         # A secret multiple of the surface's order, so that no earlier draw tells which responses come next.
-        earlier = self.cell.candidacies.filter(pk__lt=self.candidacy.pk).count()
+        runs = self.cell.candidacies
+        earlier = (runs.filter(pk__lt=self.candidacy.pk) if self.candidacy.pk else runs).count()
         factor = 1 + draw(self.cell.surface.seed, f"{self.cell.name} {earlier}") % (PRIME - 1)
         calls = calls.exclude(response__body="").alias(shuffled=F("response__draw") % PRIME * factor % PRIME)
         calls = calls.order_by(*SHUFFLED)

@@ -21,7 +21,8 @@ class EarlierLabels:
         alike = Identity.objects.filter(cell__surface=self.surface_id, setup_digest=candidacy.identity.setup_digest)
         if candidacy.trained_on_labels:
             alike = alike.filter(pk=candidacy.identity_id)
-        self.first_applied: datetime = alike.aggregate(at=Min("created_at"))["at"]
+        # In a dry run the identity is not stored, and so may not be among them.
+        self.first_applied: datetime = alike.aggregate(at=Min("created_at"))["at"] or candidacy.identity.created_at
         self._labels = Label.objects.filter(surface=self.surface_id, created_at__lt=self.first_applied)
         self.labelled_at: dict[int, datetime] = dict(self._labels.values_list("response").annotate(Min("created_at")))
 

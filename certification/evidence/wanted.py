@@ -20,9 +20,11 @@ class Request(NamedTuple):
 
 
 class Wanted:
-    def __init__(self, candidacy: Candidacy) -> None:
-        self.candidacy = candidacy
-        self.requests = [Request(*row) for row in candidacy.wanted.order_by("id").values_list(*Request._fields)]
+    def __init__(self, candidacy: Candidacy, requests: list[Request] | None = None) -> None:
+        """`requests` are the stored ones, unless others are given."""
+        if requests is None:
+            requests = [Request(*row) for row in candidacy.wanted.order_by("id").values_list(*Request._fields)]
+        self.candidacy, self.requests = candidacy, requests
 
     @cached_property
     def verdicts(self) -> dict[int, Drawn]:

@@ -14,6 +14,7 @@ from certification.evidence.withdrawn import require_mistakes_back
 from certification.jobs import request_refresh
 from certification.lifecycle.candidacies import find_candidacy
 from certification.lifecycle.progress import advance_candidacy, count_new_calls
+from certification.lifecycle.samples import draw_first_sample
 from certification.lifecycle.separation import require_approver
 from certification.lifecycle.unmoved import cell_locked_after
 from certification.models import Candidacy, Outlier
@@ -63,6 +64,7 @@ def answer_soak(
 
     def prepare(cell: Cell) -> Prepared | None:
         count_new_calls(cell)
+        draw_first_sample(answered(cell))
         return _prepare(answered(cell), seen_through) if approved else None
 
     load_libraries()

@@ -1,5 +1,6 @@
 """Opening a candidacy, and taking its certificate away. The caller holds the cell's lock."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
@@ -13,7 +14,7 @@ from certification.rules.gate import FIRST_STEP, State
 from certification.stats.discrimination import Outcome
 from core.accounts.roles import Role
 from core.errors import NotFound
-from core.ledger.writing import record
+from core.ledger.writing import record, record_on_each
 from judges.cells import cut
 from judges.models import Cell, Identity
 
@@ -70,24 +71,25 @@ def candidacy_of(cell: Cell) -> Candidacy:
 
 
 def open_candidacy(cell: Cell, because: str, *, actor: str) -> Candidacy:
-    candidacy = Candidacy.objects.create(
-        cell=cell,
-        identity=cell.identity,
-        opened_because=because,
-        state=State.RETIRED if cell.terms.retired else State.SOAKING,
-        next_step=FIRST_STEP,
-        awaits="" if cell.terms.retired else Role.PRODUCER,
+    return open_candidacies([cell], because, actor=actor)[0]
+
+
+def open_candidacies(cells: Sequence[Cell], because: str, *, actor: str) -> list[Candidacy]:
+    opened = Candidacy.objects.bulk_create(_new_candidacy(cell, because) for cell in cells)
+    facts = [
+        (one.cell.name, {"candidacy": one.pk, "fingerprint": one.identity.fingerprint, "because": because})
+        for one in opened
+    ]
+    record_on_each("candidacy.opened", facts, actor=actor)
+    request_refresh(cell.pk for cell in cells)
+    return opened
+
+
+def _new_candidacy(cell: Cell, because: str) -> Candidacy:
+    state, awaits = (State.RETIRED, "") if cell.terms.retired else (State.SOAKING, Role.PRODUCER)
+    return Candidacy(
+        cell=cell, identity=cell.identity, opened_because=because, state=state, next_step=FIRST_STEP, awaits=awaits
     )
-    record(
-        "candidacy.opened",
-        actor=actor,
-        subject=cell.name,
-        candidacy=candidacy.pk,
-        fingerprint=cell.identity.fingerprint,
-        because=because,
-    )
-    request_refresh([cell.pk])
-    return candidacy
 
 
 def start_again(cell: Cell, cause: Cause, detail: str, *, actor: str) -> Candidacy:

@@ -1,5 +1,6 @@
 """What a change of contract, or a call from some other judge, does to a candidacy."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from django.utils import timezone
@@ -8,7 +9,7 @@ from certification.jobs import request_refresh
 from certification.lifecycle.candidacies import (
     Cause,
     candidacy_of,
-    open_candidacy,
+    open_candidacies,
     start_again,
 )
 from certification.lifecycle.successors import JUDGE_CHANGED, promote_successor
@@ -20,10 +21,12 @@ from judges.cells import CLOCK_SKEW, why_ungrantable
 from judges.models import Cell
 
 
+def on_cells_created(*, cells: Sequence[Cell], actor: str, **_: object) -> None:
+    open_candidacies(cells, "The cell was created.", actor=actor)
+
+
 def on_identity_changed(*, cell: Cell, actor: str, **_: object) -> None:
-    if cell.revision == 1:
-        open_candidacy(cell, "The cell was created.", actor=actor)
-    elif not promote_successor(cell, actor=actor):
+    if not promote_successor(cell, actor=actor):
         start_again(cell, Cause.IDENTITY_CHANGED, JUDGE_CHANGED, actor=actor)
 
 

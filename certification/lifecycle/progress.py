@@ -6,7 +6,6 @@ from certification import signals
 from certification.evidence.dossier import Dossier
 from certification.evidence.frames import extend_frame
 from certification.evidence.insights import insights_into
-from certification.evidence.planning import plan_wanted
 from certification.evidence.report import report_on
 from certification.evidence.tally import Chunk, count_chunk, uncounted_calls
 from certification.labels.checks import refer_to_approver
@@ -19,6 +18,7 @@ from certification.lifecycle.candidacies import (
     withdraw_certificate,
 )
 from certification.lifecycle.recounts import screened_dossier
+from certification.lifecycle.samples import draw_samples
 from certification.lifecycle.unmoved import cell_locked_after
 from certification.models import Candidacy
 from certification.rules.gate import State
@@ -61,12 +61,6 @@ def advance_candidacy(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
     return dossier
 
 
-def plan_and_advance(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
-    """Draw what a new judge must score, and then advance it. That reads much traffic, so labelling never does it."""
-    plan_wanted(candidacy)
-    return advance_candidacy(candidacy, actor=actor)
-
-
 def advance_cell(cell: Cell, *, actor: str = SYSTEM) -> list[Dossier]:
     """Advance a locked cell's candidacy, and then its successor if that is under review."""
     dossiers = [advance_candidacy(candidacy_of(cell), actor=actor)]
@@ -90,14 +84,16 @@ def _count_chunk(cell: Cell) -> Chunk:
 
 
 def refresh(cell_id: int) -> None:
-    """Bring a cell up to date."""
+    """Bring a cell up to date. Counting and drawing read much traffic, so they come before the lock."""
     load_libraries()
-    count_new_calls(cells().get(pk=cell_id))
+    cell = cells().get(pk=cell_id)
+    count_new_calls(cell)
+    draw_samples(cell)
     with transaction.atomic():
         cell = lock_cell(cell_id)
-        dossiers = [plan_and_advance(candidacy_of(cell))]
+        dossiers = [advance_candidacy(candidacy_of(cell))]
         if successor := successor_of(cell):
-            dossiers.append(plan_and_advance(successor))
+            dossiers.append(advance_candidacy(successor))
         signals.refreshed.send(Candidacy, cell=cell)
     for dossier in dossiers:
         candidacy, insights = dossier.candidacy, insights_into(dossier).model_dump(mode="json")

@@ -1,7 +1,5 @@
 """Staging a new judge beside the present one, and cutting over to it."""
 
-from collections.abc import Iterator
-
 from django.db import transaction
 from django.utils import timezone
 
@@ -19,35 +17,25 @@ from certification.lifecycle.candidacies import (
     withdraw_certificate,
     withdraw_successor,
 )
-from certification.lifecycle.progress import advance_candidacy, plan_and_advance
+from certification.lifecycle.progress import advance_candidacy
+from certification.lifecycle.samples import draw_samples
 from certification.lifecycle.terms import SOAK_OUTGROWN, judge_under_new_terms, soak_suffices
 from certification.models import Candidacy
 from certification.rules.certificate import SIGNATURE_LASTS
 from core.errors import Conflict
 from core.ledger.writing import record
 from judges.cells import lock_cell
-from judges.contracts.catalogue import Catalogue
-from judges.contracts.schema import Contract, Terms
+from judges.contracts.schema import Terms
 from judges.models import Cell, Identity
 
 JUDGE_CHANGED = "The judge, its rubric or its scope changed."
 
 
-def stage_contract(contract: Contract, locked: dict[str, Cell], *, actor: str) -> list[Candidacy]:
-    """Open a successor for each of the `locked` cells whose identity the contract would change. No cell changes."""
-    return [_stage(cell, identity, terms, actor) for cell, identity, terms in new_judges(contract, locked)]
+def stage_successor(cell: Cell, identity: Identity, terms: Terms, *, actor: str) -> Candidacy:
+    """Stage this judge beside a locked cell's. Its sample is still to be drawn.
 
-
-def new_judges(contract: Contract, locked: dict[str, Cell]) -> Iterator[tuple[Cell, Identity, Terms]]:
-    """Give each cell in use whose identity the contract would change, with its new identity and terms."""
-    catalogue = Catalogue(contract)
-    for name, spec in catalogue.cells(locked).items():
-        if (cell := locked.get(name)) and not spec.retired and (new := catalogue.identity(cell, spec)) != cell.identity:
-            yield cell, new, spec.terms
-
-
-def _stage(cell: Cell, identity: Identity, terms: Terms, actor: str) -> Candidacy:
-    """Stage this judge. If it was staged before it carries on, so that neither its labels nor its losses are shed."""
+    If it was staged before it carries on, so that neither its labels nor its losses are shed.
+    """
     successor, stored = _earlier_run(cell, identity), terms.model_dump()
     if successor and successor.staged and successor.terms == terms:
         return successor
@@ -62,7 +50,22 @@ def _stage(cell: Cell, identity: Identity, terms: Terms, actor: str) -> Candidac
     stand_beside(successor, actor=actor)
     if new_terms:
         judge_under_new_terms(successor, actor=actor)
-    plan_and_advance(successor, actor=actor)
+    return successor
+
+
+def draw_for_successor(cell: Cell, *, actor: str) -> None:
+    """Do at once what the job would for a successor that was just staged. The cell is not locked."""
+    draw_samples(cell)
+    with transaction.atomic():
+        if successor := successor_of(lock_cell(cell.pk)):
+            advance_candidacy(successor, actor=actor)
+
+
+def as_if_staged(cell: Cell, identity: Identity, terms: Terms) -> Candidacy:
+    """Give the successor that staging would, for a dry run. The identity may be unsaved, and nothing is stored."""
+    successor = _earlier_run(cell, identity) if identity.pk else None
+    successor = successor or new_successor(cell, identity, {}, "", staged_by="a dry run")
+    successor.staged_terms = terms.model_dump()
     return successor
 
 

@@ -24,11 +24,16 @@ def record(kind: str, /, *, actor: str, subject: str = "", **data: Any) -> None:
 
 
 def record_each(kind: str, facts: Iterable[dict[str, Any]], *, actor: str, subject: str) -> None:
+    record_on_each(kind, ((subject, data) for data in facts), actor=actor)
+
+
+def record_on_each(kind: str, facts: Iterable[tuple[str, dict[str, Any]]], *, actor: str) -> None:
+    """Each of the `facts` comes with its subject."""
     hold(Lock.LEDGER)
     seq, head = tip()
     now = timezone.now()
     entries = []
-    for data in facts:
+    for subject, data in facts:
         seq += 1
         text = compact(
             {"seq": seq, "at": timestamp(now), "kind": kind, "actor": actor, "subject": subject, "data": data}

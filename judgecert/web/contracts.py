@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
@@ -25,7 +24,6 @@ from judgecert.web.base import FORM, filled, page
 from judgecert.web.changes import about_cells
 from judgecert.web.forms import ActForm, Answers, TextField
 from judges.cells import find_cell
-from judges.contracts.applying import lock_for
 from judges.contracts.drafts import with_pass_mark
 from judges.contracts.reading import read_contract
 from judges.contracts.schema import Contract
@@ -120,15 +118,24 @@ def _draft(query: QueryDict) -> dict[str, Any]:
     return {"text": text, "cell": cell, "is_applied": bool(text), "too_long": text is None}
 
 
+class EffectChanged(Exception):
+    pass
+
+
 def _carry_out(parsed: Contract, *, staging: bool, actor: str, effect: str) -> ContractResult | None:
-    """Apply or stage the contract, unless that would no longer have the `effect` that was shown."""
-    with transaction.atomic():
-        lock_for(parsed)  # A dry run's own locks end with its rollback.
-        result = apply(parsed, actor=actor, dry_run=staging)
-        if as_seen := effect == _effect(result):
-            result = stage(parsed, actor=actor) if staging else result
-        transaction.set_rollback(not as_seen)
-    return result if as_seen else None
+    """Apply or stage a contract, if its effect is the one that was seen."""
+
+    def require_as_seen(result: ContractResult) -> None:
+        if _effect(result) != effect:
+            raise EffectChanged
+
+    try:
+        if not staging:
+            return apply(parsed, actor=actor, check=require_as_seen)
+        require_as_seen(apply(parsed, actor=actor, dry_run=True))
+    except EffectChanged:
+        return None
+    return stage(parsed, actor=actor)
 
 
 def _effect(result: ContractResult) -> str:

@@ -1,132 +1,95 @@
 """Applying a contract: upsert by name, delete nothing, and tell higher apps what is no longer valid."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
-from core.ledger.writing import record
-from core.locks import Lock, hold
+from core.ledger.writing import record, record_on_each
+from core.sql import one_of
 from judges import signals
-from judges.cells import contract_warnings, lock_cells
-from judges.contracts.catalogue import Catalogue
-from judges.contracts.differences import Change, Difference, differences
-from judges.contracts.routing import mapped_cells, service_routes
-from judges.contracts.schema import CellSpec, Contract, JudgeSpec, RubricSpec
-from judges.identity import rubric_document
+from judges.cells import lock_cells
+from judges.contracts.planning import APPLIED, CellPlan, Plan
 from judges.models import Call, Cell, Identity, Judge, Rubric, Surface
 
-
-@dataclass
-class Applied:
-    changes: list[Change]
-    warnings: list[str]
+REVISED = "cell.revised"
 
 
-def lock_for(contract: Contract) -> dict[str, Cell]:
-    """Lock every cell that the contract could change, and keep other contracts out."""
-    hold(Lock.CONTRACTS)
-    judges = {spec.name for spec in contract.judges} | {spec.judge for spec in contract.cells}
-    touched = Q(judge__name__in=judges) | Q(rubric__name__in=[spec.name for spec in contract.rubrics])
-    return {cell.name: cell for cell in lock_cells(Cell.objects.filter(touched))}
+def lock_planned(planned: Sequence[CellPlan]) -> dict[str, Cell]:
+    which = Cell.objects.filter(one_of("judges_cell.id", [one.cell.pk for one in planned]))
+    return {cell.name: cell for cell in lock_cells(which)} if planned else {}
 
 
-def apply_contract(contract: Contract, locked: dict[str, Cell], *, actor: str) -> Applied:
-    existing = dict(locked)
-    changes = [
-        *_upsert("judge", Judge, contract.judges, _judge_document),
-        *_upsert("rubric", Rubric, contract.rubrics, rubric_document),
-        *_upsert_surfaces(contract),
-    ]
-    catalogue = Catalogue(contract)
-    specs = catalogue.cells(existing)
-    warnings = []
-    for name, spec in specs.items():
-        if name in existing:
-            changes += _update(existing[name], spec, catalogue, actor)
-        else:
-            existing[name] = _create(spec, catalogue, actor)
-            changes.append(Change(kind="cell", name=name, action="created"))
-        warnings += [f"{name}: {warning}" for warning in contract_warnings(existing[name])]
-    service_routes(mapped_cells())  # For its refusal: one judge's scores must not reach another's cell.
-    if changes:
-        document = contract.model_dump(mode="json", exclude_unset=True)
-        record("contract.applied", actor=actor, contract=document, changes=[c.model_dump() for c in changes])
-    return Applied(changes, warnings)
+def apply_plan(plan: Plan, locked: Mapping[str, Cell], *, actor: str) -> None:
+    """Carry out a plan that still stands. Other contracts are kept out, and the cells that it updates are `locked`."""
+    contract, catalogue = plan.contract, plan.catalogue
+    # Saved even where nothing differs: the fingerprint, not the diff, decides what counts as a change.
+    for judge in contract.judges:
+        stored = {"spec": judge.model_dump(mode="json")}
+        catalogue.judges[judge.name], _ = Judge.objects.update_or_create(name=judge.name, defaults=stored)
+    for rubric in contract.rubrics:
+        stored = {"spec": rubric.model_dump(mode="json")}
+        catalogue.rubrics[rubric.name], _ = Rubric.objects.update_or_create(name=rubric.name, defaults=stored)
+    _upsert_surfaces(plan)
+    for planned in plan.updated:
+        update_cell(locked[planned.cell.name], planned, actor=actor)
+    if plan.created:
+        _create_cells(plan, actor)
+    if plan.changes:
+        record(APPLIED, actor=actor, contract=plan.document, changes=[one.model_dump() for one in plan.changes])
 
 
-def _judge_document(spec: JudgeSpec) -> dict[str, Any]:
-    return spec.model_dump() | {"fallback_models": sorted(set(spec.fallback_models))}
+def _upsert_surfaces(plan: Plan) -> None:
+    stored, new = plan.catalogue.surfaces, []
+    for spec in plan.contract.surfaces:
+        if spec.name not in stored:
+            new.append(Surface(name=spec.name, trace_url=spec.trace_url or ""))
+        elif stored[spec.name].trace_url != (spec.trace_url or ""):
+            Surface.objects.filter(name=spec.name).update(trace_url=spec.trace_url or "")
+    stored |= {surface.name: surface for surface in Surface.objects.bulk_create(new)}
 
 
-def _upsert(
-    kind: Literal["judge", "rubric"],
-    model: type[Judge] | type[Rubric],
-    specs: list[JudgeSpec] | list[RubricSpec],
-    document: Callable[[Any], dict[str, Any]],
-) -> Iterator[Change]:
-    for spec in specs:
-        stored = spec.model_dump(mode="json")
-        row, created = model.objects.get_or_create(name=spec.name, defaults={"spec": stored})
-        if created:
-            yield Change(kind=kind, name=spec.name, action="created")
-            continue
-        if found := list(differences(document(spec.model_validate(row.spec)), document(spec))):
-            yield Change(kind=kind, name=spec.name, action="updated", differences=found)
-        # Saved even so: the fingerprint, not the diff, decides what counts as a change.
-        model.objects.filter(pk=row.pk).update(spec=stored)
+def _create_cells(plan: Plan, actor: str) -> None:
+    catalogue = plan.catalogue
+    for cell, spec, _ in plan.created:
+        cell.judge, cell.rubric = catalogue.judges[spec.judge], catalogue.rubrics[spec.rubric]
+        cell.facet, cell.surface, cell.changed_by = spec.facet, catalogue.surfaces[spec.surface], actor
+        cell.stored_terms, cell.telemetry = spec.terms.model_dump(), spec.telemetry.document()
+    cells = Cell.objects.bulk_create(one.cell for one in plan.created)
+    for one in plan.created:
+        one.identity.created_at = timezone.now()
+    for identity in Identity.objects.bulk_create(one.identity for one in plan.created):
+        identity.cell.current_identity = identity
+    its_identity = Subquery(Identity.objects.filter(cell=OuterRef("pk")).values("pk"))
+    Cell.objects.filter(pk__in=[cell.pk for cell in cells]).update(current_identity=its_identity)
+    record_on_each(REVISED, [(cell.name, _revision_of(cell)) for cell in cells], actor=actor)
+    signals.cells_created.send(Cell, cells=cells, actor=actor)
 
 
-def _upsert_surfaces(contract: Contract) -> Iterator[Change]:
-    for spec in contract.surfaces:
-        row, created = Surface.objects.get_or_create(name=spec.name, defaults={"trace_url": spec.trace_url or ""})
-        if created:
-            yield Change(kind="surface", name=spec.name, action="created")
-        elif found := list(differences(row.trace_url or None, spec.trace_url, "trace_url")):
-            Surface.objects.filter(pk=row.pk).update(trace_url=spec.trace_url or "")
-            yield Change(kind="surface", name=spec.name, action="updated", differences=found)
-
-
-def _create(spec: CellSpec, catalogue: Catalogue, actor: str) -> Cell:
-    cell = Cell.objects.create(
-        name=spec.name,
-        judge=catalogue.judges[spec.judge],
-        rubric=catalogue.rubrics[spec.rubric],
-        facet=spec.facet,
-        surface=catalogue.surfaces[spec.surface],
-        stored_terms=spec.terms.model_dump(),
-        telemetry=spec.telemetry.document(),
-        changed_by=actor,
-    )
-    cell.current_identity = catalogue.identity(cell, spec)
-    cell.save(update_fields=["current_identity"])
-    _record_revision(cell, actor)
-    signals.identity_changed.send(Cell, cell=cell, actor=actor)
-    return cell
-
-
-def _update(cell: Cell, spec: CellSpec, catalogue: Catalogue, actor: str) -> list[Change]:
-    found = [*_revise(cell, spec, catalogue, actor), *_map_telemetry(cell, spec)]
-    return [Change(kind="cell", name=cell.name, action="updated", differences=found)] if found else []
-
-
-def _map_telemetry(cell: Cell, spec: CellSpec) -> list[Difference]:
-    if found := list(differences(cell.telemetry, spec.telemetry.document(), "telemetry")):
-        cell.telemetry = spec.telemetry.document()
+def update_cell(cell: Cell, planned: CellPlan, *, actor: str) -> None:
+    """Give a locked cell its new identity, terms and telemetry."""
+    if planned.revision():
+        _revise(cell, planned, actor)
+    if planned.remapping():
+        cell.telemetry = planned.spec.telemetry.document()
         cell.save(update_fields=["telemetry"])
-    return found
 
 
-def _revise(cell: Cell, spec: CellSpec, catalogue: Catalogue, actor: str) -> list[Difference]:
-    """Give the cell its new identity and terms, if either differs."""
-    old, new = cell.identity, catalogue.identity(cell, spec)
-    found = list(differences(_summary(old, cell.terms.model_dump()), _summary(new, spec.terms.model_dump())))
-    if not found:
-        return []
+def stored_identity(planned: CellPlan) -> Identity:
+    """Store the planned identity, unless the cell has it. The cell is locked, and the plan is left as it was."""
+    if (identity := planned.known_identity()).pk is None:
+        identity = copy(identity)
+        identity.created_at = timezone.now()  # Labels from before this may have been tuned on.
+        identity.save()
+    return identity
+
+
+def _revise(cell: Cell, planned: CellPlan, actor: str) -> None:
+    old, new = cell.identity, stored_identity(planned)
     cell.needs_fingerprint |= old != new and _looks_like_its_past(cell, new)
-    cell.current_identity, cell.stored_terms = new, spec.terms.model_dump()
+    cell.current_identity, cell.stored_terms = new, planned.terms.model_dump()
     cell.revision, cell.changed_by = cell.revision + 1, actor
     if old != new:
         rolling = new == cell.staged_identity
@@ -134,12 +97,6 @@ def _revise(cell: Cell, spec: CellSpec, catalogue: Catalogue, actor: str) -> lis
     cell.save()
     _record_revision(cell, actor)
     (signals.terms_changed if old == new else signals.identity_changed).send(Cell, cell=cell, actor=actor)
-    return found
-
-
-def _summary(identity: Identity, terms: dict[str, Any]) -> dict[str, Any]:
-    digests = {"fingerprint": identity.fingerprint, "order_digest": identity.order_digest or None}
-    return {**digests, "scope": identity.document["scope"], **terms}
 
 
 def _looks_like_its_past(cell: Cell, new: Identity) -> bool:
@@ -151,13 +108,14 @@ def _looks_like_its_past(cell: Cell, new: Identity) -> bool:
 
 
 def _record_revision(cell: Cell, actor: str) -> None:
-    record(
-        "cell.revised",
-        actor=actor,
-        subject=cell.name,
-        revision=cell.revision,
-        fingerprint=cell.identity.fingerprint,
-        order_digest=cell.identity.order_digest,
-        identity=cell.identity.document,
-        terms=cell.stored_terms,
-    )
+    record(REVISED, actor=actor, subject=cell.name, **_revision_of(cell))
+
+
+def _revision_of(cell: Cell) -> dict[str, Any]:
+    return {
+        "revision": cell.revision,
+        "fingerprint": cell.identity.fingerprint,
+        "order_digest": cell.identity.order_digest,
+        "identity": cell.identity.document,
+        "terms": cell.stored_terms,
+    }

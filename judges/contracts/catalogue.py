@@ -1,9 +1,11 @@
 """What a contract would make of each cell, whether it is applied or only staged."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from core.canonical import sha256
 from core.prose import near
+from core.sql import one_of
 from core.validation import faulty
 from judges.contracts.reading import INVALID
 from judges.contracts.schema import CellSpec, Contract, Facet, JudgeSpec, RubricSpec
@@ -13,13 +15,14 @@ from judges.property_order import order_digest
 
 
 class Catalogue:
-    """Every stored judge, rubric and surface, with the contract's own laid over them."""
+    """The stored judges and rubrics, and the surfaces that the contract names, with its own laid over them."""
 
     def __init__(self, contract: Contract) -> None:
         self.contract = contract
         self.judges = Judge.objects.in_bulk(field_name="name")
         self.rubrics = Rubric.objects.in_bulk(field_name="name")
-        self.surfaces = Surface.objects.in_bulk(field_name="name")
+        named = {spec.name for spec in contract.surfaces} | {spec.surface for spec in contract.cells}
+        self.surfaces = {row.name: row for row in Surface.objects.filter(one_of("name", named))}
         self.surface_names = {*self.surfaces, *(spec.name for spec in contract.surfaces)}
         self.judge_specs = {name: JudgeSpec.model_validate(row.spec) for name, row in self.judges.items()}
         self.judge_specs |= {spec.name: spec for spec in contract.judges}
@@ -40,13 +43,11 @@ class Catalogue:
         return {facet.name: facet for facet in self.rubric_specs[rubric].facets}
 
     def faults(self, spec: CellSpec, place: str | None, exists: bool) -> Iterator[str]:
-        for kind, known in (
-            ("judge", self.judge_specs),
-            ("rubric", self.rubric_specs),
-            ("surface", self.surface_names),
-        ):
+        for kind, known in (("judge", self.judge_specs), ("rubric", self.rubric_specs)):
             if (name := getattr(spec, kind)) not in known:
                 yield f"{place}.{kind}: there is no {kind} {name!r}.{near(name, known)}"
+        if not exists and spec.surface not in self.surface_names:
+            yield f"{place}.surface: there is no surface {spec.surface!r}.{near(spec.surface, self._every_surface)}"
         if spec.rubric not in self.rubric_specs:
             return
         if spec.facet in (facets := self.facets(spec.rubric)):
@@ -56,7 +57,12 @@ class Catalogue:
         elif not spec.retired:
             yield f"rubrics: {spec.rubric!r} drops the facet {spec.facet!r}. Retire the cell {spec.name} as well."
 
+    @cached_property
+    def _every_surface(self) -> set[str]:
+        return self.surface_names.union(Surface.objects.values_list("name", flat=True))
+
     def identity(self, cell: Cell, spec: CellSpec) -> Identity:
+        """Give the identity that the cell would have: its present one, or else an unsaved one."""
         facet = self.facets(spec.rubric).get(spec.facet)
         if facet is None:  # A retired cell may outlive its facet.
             return cell.identity
@@ -64,16 +70,19 @@ class Catalogue:
         document = identity_document(
             judge=judge, rubric=self.rubric_specs[spec.rubric], facet=spec.facet, surface=spec.surface, scope=spec.scope
         )
-        details = {
-            "document": document,
-            "facet": facet.model_dump(mode="json"),
-            "model": judge.model,
-            "prompt_sha256": sha256(judge.prompt),
-            "setup_digest": setup_digest(document),
-        }
-        return Identity.objects.get_or_create(
-            cell=cell, fingerprint=fingerprint(document), order_digest=order_digest(judge.params), defaults=details
-        )[0]
+        version = fingerprint(document), order_digest(judge.params)
+        if cell.pk and version == (cell.identity.fingerprint, cell.identity.order_digest):
+            return cell.identity
+        return Identity(
+            cell=cell,
+            fingerprint=version[0],
+            order_digest=version[1],
+            document=document,
+            facet=facet.model_dump(mode="json"),
+            model=judge.model,
+            prompt_sha256=sha256(judge.prompt),
+            setup_digest=setup_digest(document),
+        )
 
 
 def _unknown_dimensions(spec: CellSpec, facet: Facet, place: str) -> Iterator[str]:

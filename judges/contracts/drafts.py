@@ -1,13 +1,13 @@
 """Contracts that are not applied yet: drafting one, and reading what it would make of a cell."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from core.errors import Refusal
 from core.prose import shorten
 from judges.cells import Contracted
-from judges.contracts.catalogue import Catalogue
+from judges.contracts.planning import Plan
 from judges.contracts.schema import Contract, JudgeSpec, RubricSpec
 from judges.identity import identity_document, rubric_document, setup_digest
 from judges.models import Cell, Identity
@@ -71,9 +71,9 @@ def _is_unchanged(facet: dict[str, object], rubric: dict[str, list[object]]) -> 
     return stated in rubric["facets"]
 
 
-def left_unstaged(contract: Contract, cells: Mapping[str, Cell], *, staged: Collection[str]) -> Iterator[str]:
+def left_unstaged(plan: Plan, *, staged: Collection[str]) -> Iterator[str]:
     """Name what applying the contract would do, beyond giving the `staged` cells their successors."""
-    catalogue = Catalogue(contract)
+    contract, catalogue, cells = plan.contract, plan.catalogue, plan.existing
     for kind, specs, stored in (
         ("judge", contract.judges, catalogue.judges),
         ("rubric", contract.rubrics, catalogue.rubrics),

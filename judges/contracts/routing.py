@@ -29,7 +29,7 @@ def service_routes(mapped: Iterable[Cell]) -> dict[tuple[str, str], Cell]:
         renamed = _mapped(cell)
         names = [*renamed, *(one.name for one in cell.identity.dimensions if one.name not in renamed.values())]
         for service, name in ((service, name) for service in cell.telemetry["services"] for name in names):
-            if (first := routes.setdefault((service, name), cell)) != cell:
+            if (first := routes.setdefault((service, name), cell)) is not cell:
                 raise Refusal(
                     INVALID,
                     f"telemetry: {first.name} and {cell.name} both take the evaluation {name!r} from the service "
