@@ -1,4 +1,4 @@
-"""The product, with one bare view added beside its routes: the baseline for the hot paths."""
+"""The product, with two views added: a bare one as the baseline for hot paths, and one that runs a long operation."""
 
 import sys
 from typing import Any
@@ -16,6 +16,13 @@ def bare(request: HttpRequest, name: str) -> JsonResponse:
     return JsonResponse({"revision": Cell.objects.get(name=name).revision})
 
 
+def perform(request: HttpRequest, name: str, size: str) -> JsonResponse:
+    from benchmarks import operations
+
+    operations.perform(name, size)
+    return JsonResponse({})
+
+
 def create() -> WSGIHandler:
     application = wsgi.create()
     from django.urls import path
@@ -24,6 +31,7 @@ def create() -> WSGIHandler:
 
     routes: list[Any] = urls.urlpatterns
     routes.insert(0, path("bare/<path:name>", bare))
+    routes.append(path("perform/<name>/<size>", perform))
     return application
 
 

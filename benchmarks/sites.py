@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from django.db import connection
+
 from judgecert import environment
 from judgecert.cli.site import open_site
 
@@ -39,3 +41,10 @@ def serving() -> Iterator[tuple[int, int]]:
             yield port, process.pid
         finally:
             os.killpg(process.pid, signal.SIGKILL)  # The only signal that a frozen server obeys.
+
+
+def analyse() -> None:
+    """As autovacuum would have, on a database that had not been filled a moment ago."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE")

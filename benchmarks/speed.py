@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from benchmarks.results import Result, publish
 from benchmarks.sites import scratch_site
 
-PARTS = ("requests", "ingest", "growth", "imports")
+PARTS = ("requests", "ingest", "growth", "locks", "memory", "imports")
 
 
 def measure(part: str, options: argparse.Namespace) -> Iterator[Result]:
-    from benchmarks import speed_growth, speed_ingest, speed_requests
+    from benchmarks import speed_growth, speed_ingest, speed_locks, speed_memory, speed_requests
 
     if part == "requests":
         yield from speed_requests.measure(options.cells)
@@ -21,6 +21,10 @@ def measure(part: str, options: argparse.Namespace) -> Iterator[Result]:
         yield from speed_ingest.measure(options.mlflow)
     elif part == "growth":
         yield from speed_growth.measure(options.calls)
+    elif part == "locks":
+        yield from speed_locks.measure(options.only, options.size)
+    elif part == "memory":
+        yield from speed_memory.measure()
     else:
         yield _commands_that_load_scipy()
 
@@ -44,6 +48,10 @@ def main() -> None:
     parser.add_argument("--mlflow", metavar="PYTHON", help="an interpreter that has MLflow, to compare ingest with")
     parser.add_argument("--cells", type=int, default=10_000)
     parser.add_argument("--calls", type=int, default=1_000_000)
+    parser.add_argument("--size", choices=["small", "usual", "large"], default="usual", help="of the work in `locks`")
+    parser.add_argument(
+        "--only", action="append", default=[], metavar="NAME", help="an operation in benchmarks/operations.py"
+    )
     options = parser.parse_args()
     with scratch_site(options.database):
         from judges.models import Cell

@@ -11,7 +11,7 @@ from django.db import connection
 from benchmarks import traffic
 from benchmarks.load import Load, drive, request
 from benchmarks.results import Result
-from benchmarks.sites import serving
+from benchmarks.sites import analyse, serving
 from core.accounts.tokens import create_token
 from core.jobs import REST
 from core.models import Job
@@ -25,7 +25,7 @@ def measure(cells: int) -> Iterator[Result]:
     for name in names[:GRANTED]:
         traffic.certify(name)
     Job.objects.all().delete()  # The first look at thousands of empty cells is not what is being measured.
-    _analyse()
+    analyse()
     token, busy = create_token(traffic.person(), actor="benchmark"), names[:GRANTED]
     # Half of the reads are of granted cells, which cost the most; the rest range over all.
     read = [name for pair in zip(names, cycle(busy)) for name in pair]
@@ -57,10 +57,3 @@ def measure(cells: int) -> Iterator[Result]:
     yield Result(
         f"Decisions: throughput ({where})", rate["decide"] / rate["bare"], ".2f", 0.3, detail=against("decide")
     )
-
-
-def _analyse() -> None:
-    """As autovacuum would have, on a database that had not been filled a moment ago."""
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("ANALYZE")

@@ -26,13 +26,13 @@ def person() -> User:
     return User.objects.filter(name="bench").first() or add_user(name="bench", roles=EVERYONE, actor="benchmark")
 
 
-def contract(surfaces: Sequence[str]) -> dict[str, Any]:
+def contract(surfaces: Sequence[str], judge: str = "j", rubric: str = "r") -> dict[str, Any]:
     dimension = {"name": "ok", "question": "Is it right?", "scale": {"type": "boolean", "passing": True}}
-    cell = {"judge": "j", "rubric": "r", "facet": "f", "reflection": {"requested": True}}
+    cell = {"judge": judge, "rubric": rubric, "facet": "f", "reflection": {"requested": True}}
     scope = {"sees": ["input", "output", "grounding"], "grounding": "the policy"}
     return {
-        "judges": [{"name": "j", "model": "m", "prompt": "Check it."}],
-        "rubrics": [{"name": "r", "facets": [{"name": "f", "dimensions": [dimension]}]}],
+        "judges": [{"name": judge, "model": "m", "prompt": "Check it."}],
+        "rubrics": [{"name": rubric, "facets": [{"name": "f", "dimensions": [dimension]}]}],
         "surfaces": [{"name": surface} for surface in surfaces],
         "cells": [cell | {"surface": surface, "scope": scope} for surface in surfaces],
     }
@@ -69,6 +69,14 @@ def store(calls: Sequence[dict[str, Any]]) -> None:
 def report(cell: str, calls: int) -> None:
     for start in range(0, calls, 1000):
         store([call(cell) for _ in range(min(1000, calls - start))])
+
+
+def report_long(cell: str, calls: int, *, characters: int) -> None:
+    """Report responses of about this length, with a quote from each."""
+    padding, at_once = (_TEXT * (1 + characters // len(_TEXT)))[:characters], min(1000, 20_000_000 // characters)
+    for start in range(0, calls, at_once):
+        made = (call(cell) for _ in range(min(at_once, calls - start)))
+        store([one | {"output": f"{one['output']} {padding}", "quotes": [one["output"][-60:]]} for one in made])
 
 
 def approve(name: str) -> None:
