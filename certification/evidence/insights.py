@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from certification.evidence.ahead import labelled_ahead
 from certification.evidence.bridge_forecast import forecast_bridge
 from certification.evidence.calls import first_calls
 from certification.evidence.dossier import Dossier
@@ -61,6 +62,7 @@ def _forecast(dossier: Dossier) -> Forecast | None:
         flag_counts=[(tally.dimensions[name].clusters.flagged, tally.n) for name in dossier.names],
         bars=dossier.bars,
         rng=rng,
+        ahead=labelled_ahead(dossier, rng),
     )
 
 

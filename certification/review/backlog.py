@@ -50,20 +50,21 @@ def stored_forecast(candidacy: Candidacy) -> Forecast | None:
     return Forecast(**stored) if stored else None
 
 
-def rows_to_come(candidacy: Candidacy) -> int | None:
+def rows_to_come(candidacy: Candidacy, *, unlabelled: bool = False) -> int | None:
     """Estimate how many more rows of its frame a review will count. None means that nothing forecasts it."""
     report, waiting = candidacy.report or {}, _bridge_waiting(candidacy)
     if candidacy.state != State.REVIEWING or report.get("outcome", Outcome.OPEN) != Outcome.OPEN:
         return 0
     if forecast := stored_forecast(candidacy):
-        return max(0, forecast.median - waiting)  # A bridge's forecast includes its disagreements.
+        # A bridge's forecast includes its disagreements.
+        return max(0, forecast.median - waiting) + (0 if unlabelled else forecast.labelled)
     # A bridge may be enough by itself, and there is no forecast once only the checks of failures are left.
     return 0 if waiting or report.get("unchecked") else None
 
 
 def items_left(candidacy: Candidacy) -> int:
     """Estimate the items that a review still needs. With no forecast, that is all that its frame has left."""
-    report, rows = candidacy.report or {}, rows_to_come(candidacy)
+    report, rows = candidacy.report or {}, rows_to_come(candidacy, unlabelled=True)
     if rows is None:
         rows = report.get("frame_size", 0) - report.get("labels_counted", 0)
     outliers = report.get("outliers", {})

@@ -52,7 +52,7 @@ def offers(dossier: Dossier, reviewer: User) -> Iterator[Offer]:
 def coming_offers(dossier: Dossier, reviewer: User) -> Iterator[Offer]:
     """Give what a review needs now, and what it will need of the rows that its forecast says it may reach."""
     forecast = stored_forecast(dossier.candidacy)
-    reach = max(forecast.high, FEWEST_AHEAD) if forecast else dossier.method.min_labels
+    reach = max(forecast.high + forecast.labelled, FEWEST_AHEAD) if forecast else dossier.method.min_labels
     ahead = list(islice(_uncounted(dossier), reach))
     yield from _outlier_reviews(dossier)
     yield from _first_reviews(dossier, ahead)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,6 +30,15 @@ class Forecast:
     odds_of_passing: float
     horizon: int  # The odds are of passing within this many labels in all.
     checks: int = 0  # The median of the failures among those labels. Each costs one more where failures are checked.
+    labelled: int = 0  # The median of the further rows that it will count and that need no label, since they have one.
+
+
+class Ahead(NamedTuple):
+    """Rows that are labelled already, though the count has not reached them."""
+
+    rows: Sample
+    # For each row to come, which of `rows` it is, or -1. One line for each run, or one for all.
+    places: NDArray[np.int64]
 
 
 def forecast(
@@ -39,20 +48,26 @@ def forecast(
     standings: Callable[[Sample, Bars], tuple[Flags, Flags]],
     bars: Bars,
     rng: np.random.Generator,
+    ahead: Ahead | None = None,
 ) -> Forecast:
     """Play the review on from its `counted` rows. `flag_counts` is each dimension's (flagged, all) so far."""
     flagged, truth = counted.flagged, counted.truth
-    done, horizon = len(truth), min(bars.max_labels, len(truth) + HORIZON)
+    done, horizon = len(truth), horizon_of(len(truth), bars)
     passes, rejects = np.ones((RUNS, horizon), dtype=bool), np.zeros((RUNS, horizon), dtype=bool)
     failures = np.zeros((RUNS, horizon - done), dtype=bool)
+    known, places = ahead or (counted.first(0), np.full(horizon - done, -1))
+    places = np.broadcast_to(places, failures.shape)
+    free, all_flagged, all_truth = places >= 0, np.vstack([flagged, known.flagged]), np.vstack([truth, known.truth])
     for column, counts in enumerate(flag_counts):
-        failure, catch, false_rejection = plausible_judges(flagged[:, column], truth[:, column], counts, rng)
+        failure, catch, false_rejection = plausible_judges(all_flagged[:, column], all_truth[:, column], counts, rng)
         fails = rng.random((RUNS, horizon - done), dtype=np.float32) < failure
         flags = rng.random(fails.shape, dtype=np.float32) < np.where(fails, catch, false_rejection)
+        found = fails.astype(np.int8)
+        flags[free], found[free] = known.flagged[places[free], column], known.truth[places[free], column]
         played = Sample(
-            _continued(flagged[:, column], flags), _continued(truth[:, column], fails), likeness=counted.likeness
+            _continued(flagged[:, column], flags), _continued(truth[:, column], found), likeness=counted.likeness
         )
-        failures |= fails
+        failures |= found == Truth.FAIL
         passing, rejecting = standings(played, bars)
         passes &= passing
         rejects |= rejecting
@@ -62,8 +77,13 @@ def forecast(
     ends[:, -1] = True
     last = ends.argmax(axis=1)
     odds = (passes & ~rejects)[np.arange(RUNS), last].mean()
-    checks = np.median((failures & (np.arange(done, horizon) <= last[:, None])).sum(axis=1))
-    return Forecast(*spread(last + 1 - done), float(odds), horizon, int(checks))
+    reached = np.arange(done, horizon) <= last[:, None]
+    checks, labelled = (int(np.median((rows & reached).sum(axis=1))) for rows in (failures, free))
+    return Forecast(*spread((reached & ~free).sum(axis=1)), float(odds), horizon, checks, labelled)
+
+
+def horizon_of(counted: int, bars: Bars) -> int:
+    return min(bars.max_labels, counted + HORIZON)
 
 
 def spread(labels: ArrayLike) -> tuple[int, int, int]:
@@ -77,7 +97,7 @@ def spread(labels: ArrayLike) -> tuple[int, int, int]:
     return int(labels[start]), int(np.median(labels)), int(labels[start + span])
 
 
-def _continued(so_far: NDArray[Any], future: Flags) -> NDArray[Any]:
+def _continued(so_far: NDArray[Any], future: NDArray[Any]) -> NDArray[Any]:
     past = np.broadcast_to(so_far, (RUNS, len(so_far)))
     return np.concatenate([past, future.astype(so_far.dtype)], axis=1)[..., None]
 
