@@ -20,6 +20,17 @@ def near(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {close[0]!r}?" if close else ""
 
 
+def percent(bar: float) -> str:
+    """Write a share that a person set, such as a bar, with all its digits."""
+    return f"{bar * 100:.10g}%"
+
+
+def beside(share: float, bar: float) -> str:
+    """Write a share with enough digits to show which side of the bar it is on."""
+    places = next((n for n in range(1, 8) if (round(share, n + 2) - bar) * (share - bar) > 0), 1)
+    return f"{share:.{places}%}"
+
+
 def span(lower: float, upper: float) -> str:
     """Write a range of shares, rounded outward so that it never seems to clear a bar that it misses."""
     return f"{math.floor(round(lower * 1000, 6)) / 10:.1f}% to {math.ceil(round(upper * 1000, 6)) / 10:.1f}%"

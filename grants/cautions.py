@@ -30,5 +30,11 @@ def cautions(latest: LatestGrant, now: datetime) -> Iterator[str]:
             f"The grant is not being monitored: no live call has been reported since {since:%d %b %Y}. "
             "A producer that reads the grant must also report its judge's calls."
         )
+    if latest.is_live and latest.debt.is_urgent(now):
+        verb = "has been suspended since" if latest.debt.is_overdue(now) else "will be suspended on"
+        yield (
+            f"The grant {verb} {latest.debt.deadline:%d %b %Y}, for spot checks owed since {latest.debt.since:%d %b}. "
+            "Reviewers must label them, and an approver settle any that are in dispute. Nothing is lost."
+        )
     if not latest.is_live and latest.debt.is_overdue(now):
         yield "Spot checks from an earlier grant are overdue. A new grant would be suspended until they are done."

@@ -123,11 +123,23 @@ class Insights(BaseModel):
     critiques: Critiques = Critiques()
 
 
+class Shortfall(BaseModel):
+    """A count or a rate that holds the cell back."""
+
+    measure: str
+    dimension: str | None
+    value: float | None  # For a rate, the end of its range that must reach the bar.
+    required: float
+    summary: str
+    remedy: str
+
+
 class Headline(BaseModel):
     cell: str
     state: str
     next_step: str
     awaits: str | None  # The role whose move it is.
+    shortfalls: list[Shortfall]
     fingerprint: str
     order_digest: str | None  # Of any schema in the judge's params.
     stale: bool

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from certification import signals
 from certification.evidence.dossier import Dossier
 from certification.evidence.report import CellStatus, Insights, Report, report_on
+from certification.evidence.shortfalls import shortfalls_of
 from certification.evidence.wanted import Wanted
 from certification.jobs import REFRESH
 from certification.lifecycle.candidacies import current_candidacies, find_candidacy
@@ -74,6 +75,9 @@ def _status(candidacy: Candidacy, *, stale: bool) -> CellStatus:
         state=candidacy.state,
         next_step=candidacy.next_step,
         awaits=candidacy.awaits or None,
+        shortfalls=shortfalls_of(
+            report, candidacy.state, candidacy.terms.policy, candidacy.method, staged=candidacy.staged
+        ),
         fingerprint=candidacy.identity.fingerprint,
         order_digest=candidacy.identity.order_digest or None,
         stale=stale,

@@ -9,6 +9,7 @@ import numpy as np
 from certification.rules.truth import TRUTHS
 from certification.stats.bounds import Rate
 from certification.stats.discrimination import Bars, Sample
+from core.prose import percent
 from judges.contracts.schema import Dimension, Policy
 from judges.scales import NumberScale
 
@@ -46,16 +47,23 @@ def labelled_prefix(rows: Iterable[CountedRow]) -> list[CountedRow]:
 
 
 def shortfall(rates: dict[str, Rates], bars: Bars) -> str:
-    """Describe the first rate that is proved to be on the wrong side of its bar."""
+    """Name the first rate that is proved to be on the wrong side of its bar, or else the one furthest from proof.
+
+    No bound is quoted: a review stops as soon as one crosses its bar, so the two would read alike.
+    """
+    unproved, least, most = [], percent(bars.min_catch), percent(bars.max_false_rejection)
     for name, pair in rates.items():
-        if (catch := pair["catch"]).upper <= bars.min_catch:
-            return f"{name!r} catches at most {catch.upper:.1%} of failures, and {bars.min_catch:.0%} is required."
-        if (wrong := pair["false_rejection"]).lower >= bars.max_false_rejection:
-            return (
-                f"{name!r} flags at least {wrong.lower:.1%} of good responses, "
-                f"and {bars.max_false_rejection:.0%} is the limit."
-            )
-    return ""
+        catch, wrong = pair["catch"], pair["false_rejection"]
+        if catch.upper <= bars.min_catch:
+            return f"{name!r} is proved to catch less than the required {least} of failures."
+        if wrong.lower >= bars.max_false_rejection:
+            return f"{name!r} is proved to flag more than the allowed {most} of good responses."
+        unproved += [
+            (bars.min_catch - catch.lower, f"{name!r} may catch less than {least} of failures."),
+            (wrong.upper - bars.max_false_rejection, f"{name!r} may flag over {most} of good responses."),
+        ]
+    gap, said = max(unproved)
+    return said if gap > 0 else ""
 
 
 def invention_caught(dimension: Dimension, *, honest: dict[str, Any], fabricated: dict[str, Any]) -> bool:

@@ -7,11 +7,12 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from certification.rules.absence import Probing
+from certification.rules.certificate import SoakFigures
 from certification.rules.methods import Method
 from certification.stats.discrimination import Outcome
 from certification.stats.soak import Where
 from core.accounts.roles import Role
-from core.prose import count
+from core.prose import beside, count, percent
 from judges.contracts.schema import Policy, Terms
 
 
@@ -53,7 +54,7 @@ class Review:
     unchecked: int = 0  # Counted failures that wait for a second person. The outcome is not final over them.
     outliers_waiting: int = 0
     bridge_waiting: int = 0
-    shortfall: str = ""  # For a rejection: which rate is on the wrong side.
+    shortfall: str = ""  # Which rate is proved to be on the wrong side of its bar or, if none is, furthest from proof.
 
 
 class Scoring(NamedTuple):
@@ -134,22 +135,28 @@ def soak_shortfall(soak: Soak, policy: Policy, method: Method) -> Standing | Non
         return Standing(State.SATURATED, step, Role.OPERATOR)
     if soak.unscored_share > policy.max_unscored:
         step = (
-            f"A producer must mend the judge's scores: {soak.unscored_share:.1%} cannot be read, "
-            f"and at most {policy.max_unscored:.1%} may be unscored."
+            f"A producer must mend the judge's scores: {beside(soak.unscored_share, policy.max_unscored)} cannot be "
+            f"read, and at most {percent(policy.max_unscored)} may be unscored."
         )
-    elif soak.effective_n < soak.required_n:
-        more = math.ceil((soak.required_n - soak.effective_n) * soak.n / max(1, soak.effective_n))
-        step = f"A producer must report about {count(more, 'more live call')}."
-    elif soak.effective_groups < method.min_groups:
+    elif groups_are_short(soak, method):
         step = (
             "A producer must report calls from more groups: these amount to "
             f"{math.floor(soak.effective_groups)}, and {method.min_groups} are needed."
         )
+    elif soak.effective_n < soak.required_n:
+        more = math.ceil((soak.required_n - soak.effective_n) * soak.n / max(1, soak.effective_n))
+        step = f"A producer must report about {count(more, 'more live call')}."
     elif soak.days < policy.min_days:
         step = f"A producer must report live calls on {count(policy.min_days - soak.days, 'more day')}."
     else:
         return None
     return Standing(State.SOAKING, step, Role.PRODUCER)
+
+
+def groups_are_short(soak: Soak | SoakFigures, method: Method) -> bool:
+    """Say whether it is groups that the soak lacks. While each call is a group of its own, it only lacks calls."""
+    lacks_only_calls = soak.effective_groups == soak.n and soak.effective_n < soak.required_n
+    return soak.effective_groups < method.min_groups and not lacks_only_calls
 
 
 def _ending(evidence: Evidence, review: Review) -> Standing | None:
@@ -166,7 +173,8 @@ def _ending(evidence: Evidence, review: Review) -> Standing | None:
 
 
 def _undecided(review: Review) -> Standing:
-    step = f"{review.counted:,} labels decided nothing. An operator must raise max_labels or improve the judge."
+    said = [f"{review.counted:,} labels decided nothing.", review.shortfall]
+    step = " ".join([*filter(None, said), "An operator must raise max_labels or improve the judge."])
     return Standing(State.INCONCLUSIVE, step, Role.OPERATOR)
 
 

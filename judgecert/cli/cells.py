@@ -23,6 +23,7 @@ def status(
     from certification.lifecycle.candidacies import successor_of
     from certification.lifecycle.status import bring_up_to_date, statuses, successor_status
     from grants.cut_overs import outlook_for
+    from grants.models import latest_grant
     from grants.status import grant_status
     from judgecert.cli import printing
     from judges.cells import cells, find_cell
@@ -35,11 +36,13 @@ def status(
         print((found[0] if cell else CellPage(results=found, next=None)).model_dump_json(indent=2))
     elif len(found) == 1:
         say(*printing.status_lines(found[0], grant_status(found[0].cell)))
+        if (last := latest_grant(chosen[0])) and last.revoked_at:
+            say(f"The grant was revoked on {last.revoked_at:%d %b %Y}. {last.detail}")
         if successor := successor_of(chosen[0]):
             say(*printing.successor_lines(successor_status(chosen[0]), outlook_for(successor)))
     elif found:
         for one, brief in zip(chosen, found, strict=True):
-            say(f"{brief.cell}: {brief.state}", f"  {brief.next_step}", *(f"  warning: {w}" for w in brief.warnings))
+            say(*printing.brief_lines(brief, grant_status(brief.cell)))
             if successor := successor_of(one):
                 say(f"  successor: {successor.state}. {successor.next_step}")
     else:

@@ -6,14 +6,24 @@ from certification.analysis.preview import Preview
 from certification.evidence.report import CellStatus, DimensionReport
 from certification.stats.agreement import Share
 from certification.stats.bounds import Rate
-from core.prose import count, words
+from core.prose import count, span, words
 from grants.cut_overs import Outlook
 from grants.status import GrantStatus
 
 
+def brief_lines(status: CellStatus, grant: GrantStatus) -> Iterator[str]:
+    yield _headline(status, grant)
+    yield from (f"  {line}" for line in (status.next_step, *(one.summary for one in status.shortfalls[:1])))
+    yield from (f"  warning: {warning}" for warning in status.warnings)
+
+
+def _headline(status: CellStatus, grant: GrantStatus) -> str:
+    why = f" ({grant.reason})" if grant.status in ("suspended", "revoked") else ""
+    return f"{status.cell}: {status.state}, grant {grant.status}{why}"
+
+
 def status_lines(status: CellStatus, grant: GrantStatus) -> Iterator[str]:
-    why = f" ({grant.reason})" if grant.status == "suspended" else ""
-    yield f"{status.cell}: {status.state}, grant {grant.status}{why}"
+    yield _headline(status, grant)
     yield from _evidence_lines(status)
     yield from provisional_lines(status)
     yield from (f"warning: {warning}" for warning in status.warnings)
@@ -28,10 +38,11 @@ def successor_lines(status: CellStatus, outlook: Outlook) -> Iterator[str]:
 def _evidence_lines(status: CellStatus) -> Iterator[str]:
     soak = status.soak
     yield f"Next: {status.next_step}"
+    yield from (f"  {one.summary} {one.remedy}" for one in status.shortfalls)
     yield f"Fingerprint: {status.fingerprint}"
     if status.wanted:
         yield f"Wanted: {count(status.wanted, 'response')}. Score them with: judgecert-client score FILE"
-    yield f"Soak: {count(soak.n, 'call')}, worth {soak.effective_n:,.0f} of the {soak.required_n:,} required"
+    yield f"Soak: {count(soak.n, 'call')}, worth {int(soak.effective_n):,} of the {soak.required_n:,} required"
     if soak.approved:
         yield f"Review: {count(status.labels_counted, 'response')} counted"
         yield f"Route: {words(status.route or '')}"
@@ -98,7 +109,7 @@ def _dimension_lines(name: str, dimension: DimensionReport, *, reviewed: bool) -
 
 
 def _rate(rate: Rate | Share, of: str) -> str:
-    return f"{rate.k}/{rate.n}, from {rate.lower:.1%} to {rate.upper:.1%}" if rate.n else f"undefined: no {of} seen"
+    return f"{rate.k}/{rate.n}, from {span(rate.lower or 0, rate.upper or 0)}" if rate.n else f"undefined: no {of} seen"
 
 
 def preview_lines(result: Preview) -> Iterator[str]:

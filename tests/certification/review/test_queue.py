@@ -76,7 +76,7 @@ def test_the_queue_stops_by_itself_while_no_job_runs(api):
     api.to_review(calls(flagged=False)[:110] + calls(10, start=110))
     assert 50 <= len(api.review()) <= 55
     status = api.ok("lead", f"/cells/{CELL}")
-    assert (status["state"], status["stale"], "catches at most" in status["next_step"]) == ("rejected", True, True)
+    assert (status["state"], status["stale"], "proved to catch less" in status["next_step"]) == ("rejected", True, True)
 
 
 def test_a_spent_budget_is_inconclusive_until_the_terms_change(api):

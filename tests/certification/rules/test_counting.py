@@ -15,9 +15,9 @@ def test_rows_count_only_up_to_the_first_that_lacks_any_label():
 @pytest.mark.parametrize(
     ("catch_at_most", "rejects_at_least", "described"),
     [
-        (0.701, 0.149, ""),
-        (0.7, 0.149, "'ok' catches at most 70.0% of failures, and 70% is required."),
-        (0.701, 0.15, "'ok' flags at least 15.0% of good responses, and 15% is the limit."),
+        (0.701, 0.149, "'ok' may flag over 15% of good responses."),
+        (0.7, 0.149, "'ok' is proved to catch less than the required 70% of failures."),
+        (0.701, 0.15, "'ok' is proved to flag more than the allowed 15% of good responses."),
     ],
 )
 def test_a_shortfall_is_a_bound_that_reaches_its_bar(catch_at_most, rejects_at_least, described):

@@ -38,11 +38,14 @@ def test_a_soak_that_just_meets_every_limit_goes_to_an_approver():
     [
         ({"n": 0}, State.SOAKING, "must report this judge's live calls"),
         ({"saturated": {"ok": "floor"}}, State.SATURATED, "'ok' fails nearly everything"),
-        ({"unscored_share": 0.051}, State.SOAKING, "5.1% cannot be read, and at most 5.0% may"),
+        ({"unscored_share": 0.051}, State.SOAKING, "5.1% cannot be read, and at most 5% may"),
         ({"effective_n": 384.9}, State.SOAKING, "about 1 more live call."),
         ({"effective_n": 154}, State.SOAKING, "about 1,155 more live calls"),
         ({"n": 1, "effective_n": 1}, State.SOAKING, "about 384 more live calls"),
         ({"effective_groups": 99.9}, State.SOAKING, "these amount to 99, and 100 are needed"),
+        ({"effective_n": 20, "effective_groups": 10}, State.SOAKING, "calls from more groups: these amount to 10,"),
+        ({"n": 10, "effective_n": 10, "effective_groups": 10}, State.SOAKING, "about 375 more live calls"),
+        ({"unscored_share": 0.0502}, State.SOAKING, "5.02% cannot be read"),
         ({"days": 2}, State.SOAKING, "on 1 more day."),
     ],
 )
