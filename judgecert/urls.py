@@ -29,6 +29,7 @@ from judgecert.web.overview import all_tasks, overview
 from judgecert.web.people import deactivate, people
 from judgecert.web.soak import soak_approval
 from judgecert.web.surfaces import side_by_side
+from judgecert.web.timeline import timeline_page
 from judgecert.web.tokens import manage_tokens, revoke_token
 from judgecert.web.trials import trial, trials
 from judgecert.web.workload import workload
@@ -117,6 +118,7 @@ urlpatterns = [
     path(CELL, cell_page, name="cell"),
     path(f"{CELL}/outcomes", cell_outcomes, name="outcomes"),
     path(f"{CELL}/unresolved", unresolved, name="unresolved"),
+    path(f"{CELL}/timeline", timeline_page, name="timeline"),
     path(f"{CELL}/examples", examples, name="examples"),
     path(f"{CELL}/mistakes", mistakes, name="mistakes"),
     path(f"{CELL}/trials", trials, name="trials"),

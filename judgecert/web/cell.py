@@ -21,6 +21,7 @@ from judgecert.web.bridges import bridge_panel
 from judgecert.web.examples import examples_of
 from judgecert.web.soak import carry_over
 from judgecert.web.successors import successor_panel
+from judgecert.web.timeline import last_refusal, timeline
 from judges.cells import UNGRANTABLE, cell_at, why_ungrantable
 from telemetry.losses import losses_of
 
@@ -39,6 +40,7 @@ def cell_page(request: HttpRequest, user: User, **path: str) -> HttpResponse:
         "last_grant": last,
         "ungrantable": UNGRANTABLE.get(why_ungrantable(cell) or ""),
         "candidacy": dossier.candidacy,
+        "refusal": last_refusal(dossier.candidacy),
         "steps": panels.steps(status.state),
         "successor": successor_panel(cell),
         "bridge": bridge_panel(dossier),
@@ -48,7 +50,7 @@ def cell_page(request: HttpRequest, user: User, **path: str) -> HttpResponse:
         "held_imports": [summarise(one) for one in held_imports(cell.surface_id, dossier.dimensions)],
         "mismatches": panels.mismatches(cell),
         "telemetry": losses_of(cell, dossier.tally),
-        "timeline": panels.timeline(cell),
+        "timeline": timeline(cell),
         "certificates": Certificate.objects.filter(candidacy__cell=cell).order_by("-id").only("issued_at"),
         "outcomes": headline_of(cell),
         "monitoring": panels.monitoring(dossier),

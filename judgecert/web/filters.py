@@ -11,9 +11,11 @@ from django.urls import reverse
 
 from core import prose
 from judgecert.web.reading.parts import Reading, read_response
+from judges.scales import LabelScale, NumberScale, Scale, as_text
 
 register = template.Library()
 register.filter(prose.words)
+register.filter("bar", prose.percent)
 
 
 @register.filter
@@ -26,6 +28,15 @@ def span(rate: Any) -> str:
     """Write a rate's range. A certificate holds its rates as mappings."""
     bounds = rate if isinstance(rate, dict) else vars(rate)
     return prose.span(bounds["lower"], bounds["upper"])
+
+
+@register.filter
+def passing(scale: Scale) -> str:
+    """Say which of a scale's scores pass."""
+    if isinstance(scale, NumberScale):
+        side = "more" if scale.higher_is_better else "less"
+        return f"at {scale.mark:.15g} or {side}, on a scale of {scale.min:.15g} to {scale.max:.15g}"
+    return f"on {prose.listing(scale.passing, 'or') if isinstance(scale, LabelScale) else as_text(scale.passing)}"
 
 
 @register.filter

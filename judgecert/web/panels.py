@@ -2,13 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 from certification.evidence.dossier import Dossier
 from certification.evidence.report import CellStatus
 from certification.labels.spot_checks import owed_checks
-from certification.models import Candidacy
 from certification.rules.gate import State
 from certification.rules.noticing import delay
 from certification.rules.pace import Monitoring
@@ -19,8 +17,8 @@ from grants.monitoring.neglect import debt_of
 from grants.monitoring.pacing import raised_among
 from judgecert.web import charts
 from judgecert.web.examples import confusion
+from judgecert.web.histograms import histogram
 from judges.calls.matching import explain_mismatch
-from judges.contracts.differences import differences
 from judges.contracts.schema import Policy
 from judges.models import Call, Cell, Use
 
@@ -35,7 +33,7 @@ STEPS = {
 }
 SUCCESSOR_STEPS = ("Scoring", "Soak approval", "Blind review", "Confirmation", "Cut-over")
 STOPS = (State.SATURATED, State.REJECTED, State.INCONCLUSIVE, State.RETIRED)
-RECENT_MISMATCHES, RECENT_CANDIDACIES = 500, 20
+RECENT_MISMATCHES = 500
 DROP = {"misses": 0.6, "false_rejections": 0.4, "gaming": 0.6}  # The error rates that the page asks about.
 
 
@@ -54,27 +52,12 @@ def dimensions(dossier: Dossier, status: CellStatus) -> Iterator[Panel]:
             "spec": dimension,
             "report": status.dimensions.get(dimension.name),
             "provisional": status.provisional.get(dimension.name),
-            "histogram": charts.histogram(dimension, dossier.tally.dimensions[dimension.name]),
+            "histogram": histogram(dimension.scale, dossier.tally.dimensions[dimension.name]),
             "bounded": not dossier.bridge_waiting if bridged else bool(dossier.prefix.rows),
             "catch": not bridged and charts.band(counts.catch.of(column), bars.min_catch),
             "false_rejection": not bridged and charts.band(counts.false_rejection.of(column), bars.max_false_rejection),
             "confusion": confusion(dossier, dimension.name) if dossier.prefix.rows else None,
         }
-
-
-def timeline(cell: Cell) -> list[Panel]:
-    """Candidacies, newest first, each with what changed in the identity since the one before."""
-    runs = (
-        cell.candidacies.filter(staged_terms=None)
-        .select_related("identity")
-        .only("cell", "identity", "opened_at", "opened_because", "state")
-    )
-    recent: list[Candidacy | None] = [*runs.order_by("-current", "-id")[: RECENT_CANDIDACIES + 1], None]
-    return [
-        {"run": run, "changes": list(differences(before.identity.document, run.identity.document)) if before else []}
-        for run, before in pairwise(recent[: RECENT_CANDIDACIES + 1])
-        if run
-    ]
 
 
 def mismatches(cell: Cell) -> list[Panel]:

@@ -30,6 +30,7 @@ from judgecert.web.bridges import route_of
 from judgecert.web.changes import about_cells
 from judgecert.web.forms import ActForm, Answers, answer_field, id_field, note_field
 from judgecert.web.successors import edit_in
+from judgecert.web.timeline import last_refusal
 from judges.cells import cell_at
 from judges.models import Response, Use
 from telemetry.losses import losses_of
@@ -93,6 +94,7 @@ def _context(candidacy: Candidacy, status: CellStatus, approver: User) -> dict[s
         "concerns": [*concerns(tally), *status.warnings],
         "telemetry": losses_of(cell, tally),
         "responses": random_responses(dossier),
+        "refusal": last_refusal(candidacy),
         "edit": edit_in(dossier) if candidacy.staged else None,
         "route": route_of(dossier),
         "replayed": tally.replayed,

@@ -1,18 +1,14 @@
 """A cell's successor on its page."""
 
-from typing import Any
-
 from certification.evidence.dossier import Dossier
 from certification.lifecycle.candidacies import successor_of
 from certification.lifecycle.status import successor_status
 from grants.cut_overs import outlook_for
 from judgecert.web import panels
 from judgecert.web.bridges import bridge_panel, route_of
-from judgecert.web.text_diffs import text_diff
+from judgecert.web.text_diffs import Edit, edit_of
 from judges.contracts.differences import differences
 from judges.models import Cell
-
-PROMPT = "judge.prompt"
 
 
 def successor_panel(cell: Cell) -> panels.Panel | None:
@@ -32,14 +28,11 @@ def successor_panel(cell: Cell) -> panels.Panel | None:
     }
 
 
-def edit_in(dossier: Dossier) -> dict[str, Any]:
+def edit_in(dossier: Dossier) -> Edit:
     """Say how a successor and its terms differ from the cell's judge."""
     successor, cell = dossier.candidacy, dossier.candidacy.cell
     found = [
         *differences(cell.identity.document, successor.identity.document),
         *differences(cell.terms.model_dump(), successor.terms.model_dump()),
     ]
-    return {
-        "prompt": [p for one in found if one.path == PROMPT for p in text_diff(str(one.before), str(one.after))],
-        "others": [one for one in found if one.path != PROMPT],
-    }
+    return edit_of(found)

@@ -1,10 +1,13 @@
 """The difference between two texts, word by word, with long unchanged stretches left out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
+from judges.contracts.differences import Difference
+
+PROMPT = "judge.prompt"
 CONTEXT = 200  # Characters kept on each side of a change.
 MOST_PAIRS = 1_000_000  # Matching costs the product of the two lengths. Past this, a stretch is shown as replaced.
 LINES, WORDS = r"[^\n]*\n|[^\n]+", r"\s*\S+|\s+"
@@ -13,6 +16,17 @@ LINES, WORDS = r"[^\n]*\n|[^\n]+", r"\s*\S+|\s+"
 class Piece(NamedTuple):
     kind: Literal["same", "removed", "added", "gap"]
     text: str
+
+
+class Edit(NamedTuple):
+    prompt: list[Piece]
+    others: list[Difference]
+
+
+def edit_of(found: Sequence[Difference]) -> Edit:
+    """Lay out what differs between two judges: the prompt word by word, and the rest as before and after."""
+    prompt = [piece for one in found if one.path == PROMPT for piece in text_diff(str(one.before), str(one.after))]
+    return Edit(prompt, [one for one in found if one.path != PROMPT])
 
 
 def text_diff(before: str, after: str) -> list[Piece]:

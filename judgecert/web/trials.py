@@ -16,11 +16,10 @@ from core.errors import NotFound
 from core.models import User
 from judgecert.web.base import page
 from judgecert.web.cases import cases
-from judgecert.web.text_diffs import text_diff
+from judgecert.web.text_diffs import edit_of
 from judges.cells import cell_at
 
 TRIALS_PER_PAGE, CASES_PER_PAGE = 10, 20
-PROMPT = "judge.prompt"
 
 
 @page(*READERS)
@@ -62,11 +61,9 @@ def trial(request: HttpRequest, user: User, id: int, **path: str) -> HttpRespons
 
 def _summary(comparison: Comparison) -> dict[str, Any]:
     report, against = comparison.report(), comparison.trial.against
-    prompts = [one for one in report.differences if one.path == PROMPT]
     return {
         "report": report,
         "dimensions": list(report.dimensions.items()),
-        "prompt": [piece for one in prompts for piece in text_diff(str(one.before), str(one.after))],
-        "others": [one for one in report.differences if one.path != PROMPT],
+        **edit_of(report.differences)._asdict(),
         "outdated": against.pk != against.cell.current_identity_id,
     }

@@ -72,6 +72,7 @@ TABLE = {
     "upload": {"GET": "ops", "POST": "ops"},
     "surfaces/<name:surface>": {"GET": READERS},
     "CELL": {"GET": READERS},
+    "CELL/timeline": {"GET": READERS},
     "CELL/examples": {"GET": READERS},
     "CELL/mistakes": {"GET": READERS},
     "CELL/trials": {"GET": READERS},

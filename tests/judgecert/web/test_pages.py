@@ -77,6 +77,7 @@ def test_users_text_stays_text_on_every_page(api):
     number = api.sign(note=HOSTILE).json()["id"]
     paths = [
         PAGE,
+        f"{PAGE}/timeline",
         f"{PAGE}/examples?dimension=ok&kind=caught",
         "/surfaces/reply",
         "/history",
