@@ -7,7 +7,7 @@ x-judgecert: &judgecert
   environment:
     DATABASE_URL: postgresql://judgecert:${POSTGRES_PASSWORD:?set it in .env}@postgres/judgecert
     REDIS_URL: redis://redis/0
-  volumes: [home:/var/lib/judgecert]
+  volumes: ["home:/var/lib/judgecert"]
   depends_on:
     postgres: {condition: service_healthy}
   restart: unless-stopped
@@ -33,7 +33,7 @@ services:
     environment:
       POSTGRES_USER: judgecert
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
-    volumes: [database:/var/lib/postgresql/data]
+    volumes: ["database:/var/lib/postgresql/data"]
     healthcheck:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, judgecert]
       interval: 5s

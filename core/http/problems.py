@@ -44,7 +44,7 @@ def problem_for(error: Exception) -> JsonResponse:
         return problem(error.status, error.code, error.detail, **error.extra)
     if isinstance(error, APIException):
         return problem(error.status_code, error.default_code, str(error.detail))
-    if isinstance(error, DatabaseError) and (fault := writability.note_failure(error)):
+    if isinstance(error, DatabaseError) and (fault := writability.fault_behind(error)):
         log.error("The database refused a request: %s", error)
         return problem(503, "unavailable", f"The request failed, since {fault}. Send it again later.")
     if isinstance(error, OperationalError):

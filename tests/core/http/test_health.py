@@ -30,8 +30,7 @@ def test_a_site_is_not_ready_while_its_disk_takes_no_more(db, client):
 
 
 @pytest.mark.services
-def test_postgresqls_full_disk_is_named_and_remembered_for_a_while(api, client, monkeypatch):
-    monkeypatch.setattr(writability, "_full_until", 0.0)
+def test_postgresqls_full_disk_is_named(api, client, monkeypatch):
     api.apply()
     with connection.cursor() as cursor:
         cursor.execute("CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'")
@@ -39,9 +38,17 @@ def test_postgresqls_full_disk_is_named_and_remembered_for_a_while(api, client, 
     with transaction.atomic():  # Or the failure would end the test's own transaction.
         reply = api.send("bot", "/calls", {"calls": calls(2)})
     assert (reply.status_code, "disk is full" in reply.json()["detail"]) == (503, True)
-    assert readiness(client) == (503, "the database's disk is full")
-    writability._full_until -= writability.MEMORY_SECONDS
     assert readiness(client) == (200, "ok")
+    monkeypatch.setattr(writability, "SPILL", "DO 'BEGIN RAISE disk_full; END'")
+    assert readiness(client) == (503, "the database's disk is full")
+
+
+@pytest.mark.services
+def test_postgresql_is_really_made_to_write_but_may_forbid_it(db, client, monkeypatch):
+    sql.run("SET LOCAL temp_file_limit = 0")
+    assert readiness(client) == (200, "ok")
+    monkeypatch.setitem(writability.FAULTS, "53400", "it went past the limit")
+    assert readiness(client) == (503, "it went past the limit")
 
 
 @pytest.mark.services
