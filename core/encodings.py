@@ -37,8 +37,9 @@ def detect_encoding(stream: IO[bytes]) -> str:
         if OTHER_SCRIPT.search(chunk) or UTF8_CHARACTER.search(chunk) or head.startswith(codecs.BOM_UTF8):
             raise Refusal(
                 "bad_encoding",
-                f"Line {line} is not UTF-8, and the file does not look like Windows-1252. "
-                "Save it as UTF-8, or name its encoding with --encoding.",
+                f"Line {line} is not UTF-8, and the file does not look like Windows-1252.",
+                hint="Save it as UTF-8, or name its encoding with --encoding.",
+                choice="encoding",
             )
     return WINDOWS
 

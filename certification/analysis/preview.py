@@ -115,7 +115,7 @@ def preview_table(
         try:
             arrival = prepare(mapper.call(row))
         except Refusal as refusal:
-            raise Refusal(refusal.code, f"Line {row.line}: {refusal.detail}") from None
+            raise Refusal(refusal.code, f"Line {row.line}: {refusal.cause}", hint=refusal.hint) from None
         scores[arrival.response_digest] = {} if arrival.call.error else arrival.call.scores
         if arrival.call.prompt_sha256:
             prompts.add(arrival.call.prompt_sha256)

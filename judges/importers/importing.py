@@ -209,7 +209,7 @@ def _mapped(rows: Iterable[Row], mapper: Mapper, lookalikes: Lookalikes, result:
             else:
                 result.unjudged += 1
         except Ambiguous as doubt:
-            raise Ambiguous(f"Line {row.line}: {doubt.detail}") from None
+            raise Ambiguous(f"Line {row.line}: {doubt.cause}", hint=doubt.hint) from None
         except Refusal as refusal:
             result.refused.add(row.line, refusal)
 

@@ -64,7 +64,7 @@ class Link:
         self.template = template
         self.columns = {name: find_column(name, columns) for name in PLACEHOLDER.findall(template)}
         if not self.columns or not template.startswith(("http://", "https://")):
-            raise Refusal("invalid_map", "--url takes an address with a column in it, such as https://host/t/{id}.")
+            raise Refusal("invalid_map", "A link must be an address with a column in it, such as https://host/t/{id}.")
 
     def to(self, values: dict[str, Any]) -> str:
         texts = {name: text_at(values, column) for name, column in self.columns.items()}

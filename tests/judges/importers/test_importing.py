@@ -135,7 +135,7 @@ def test_another_models_calls_are_kept_and_called_out(saved):
         (MANY, {"maps": {"ouput": "id"}}, "Did you mean 'output'"),
         (MANY, {"maps": {"input": "outpot"}}, "no column 'outpot'. Did you mean 'output'"),
         ("output,OK,Ok\na,yes,no\n", {}, "Both 'OK' and 'Ok'"),
-        (MANY, {"url": "https://desk.example/"}, "--url takes an address with a column"),
+        (MANY, {"url": "https://desk.example/"}, "A link must be an address with a column"),
         (MANY, {"join_on": "id"}, "Give --join FILE"),
     ],
 )
