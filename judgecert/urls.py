@@ -14,7 +14,7 @@ from grants import api as grants_api
 from grants import ofrep
 from grants.outcomes import api as outcomes_api
 from judgecert.audit import api as audit_api
-from judgecert.web import accounts, applied, audit, base, contracts, operating, review
+from judgecert.web import accounts, applied, audit, base, contracts, review
 from judgecert.web.bridges import gains_and_losses
 from judgecert.web.cell import cell_page
 from judgecert.web.cell_acts import attest_labels, move_monitoring, stop, withdraw_successor
@@ -32,6 +32,8 @@ from judgecert.web.surfaces import side_by_side
 from judgecert.web.timeline import timeline_page
 from judgecert.web.tokens import manage_tokens, revoke_token
 from judgecert.web.trials import trial, trials
+from judgecert.web.uploading.pages import drafted_contract, uploaded
+from judgecert.web.uploading.start import upload
 from judgecert.web.workload import workload
 from judges import api as judges_api
 from telemetry import api as telemetry_api
@@ -140,7 +142,9 @@ urlpatterns = [
     path("contract", contracts.contract, name="contract"),
     path("contract/applied", applied.show, name="applied-contract"),
     path("contract/applied.yaml", applied.download, name="download-contract"),
-    path("upload", operating.upload, name="upload"),
+    path("upload", upload, name="upload"),
+    path("uploads/<id:id>", uploaded, name="uploaded"),
+    path("uploads/<id:id>/contract", drafted_contract, name="drafted-contract"),
     path("imports", import_list, name="imports"),
     path("imports/<id:id>", one_import, name="import"),
     path("history", audit.history, name="history"),

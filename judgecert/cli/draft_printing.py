@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from core.prose import count, listing, shorten
+from judges.importers.drafting.dimensions import in_words
 from judges.importers.drafting.extremes import Example, Extremes
 from judges.importers.drafting.judging import Judge
 from judges.importers.drafting.reading import Reading
-from judges.scales import BooleanScale, LabelScale, NumberScale, Scale
+from judges.scales import LabelScale, NumberScale, Scale
 
 MOST_LISTED = 12
 MOST_SHOWN = 6
@@ -40,11 +41,11 @@ def reading_lines(reading: Reading) -> Iterator[str]:
         )
         for one in judge.dimensions:
             support = f"because {one.support}" if one.support else "which is a guess"
-            yield f"    {one.name}: the column {one.column!r}, {_in_words(one.scale)}, {support}"
+            yield f"    {one.name}: the column {one.column!r}, {in_words(one.scale)}, {support}"
         if judge.critique and judge.critique != reading.fields.get("critique"):
             yield f"    critique: the column {judge.critique!r}"
     for name, columns in reading.labels.items():
-        scale = f", {_in_words(reading.label_scales[name])}" if name in reading.label_scales else ""
+        scale = f", {in_words(reading.label_scales[name])}" if name in reading.label_scales else ""
         yield f"  people's labels for {name}: the column{'s' * (len(columns) > 1)} {_listed(columns)}{scale}"
     by_reason = defaultdict(list)
     for column, why in reading.left_out.items():
@@ -140,11 +141,3 @@ def _maps(maps: Mapping[str, str]) -> list[str]:
 def _listed(columns: Sequence[str]) -> str:
     more = [f"{len(columns) - MOST_LISTED:,} more"] * (len(columns) > MOST_LISTED)
     return listing([repr(shorten(column, 60)) for column in columns[:MOST_LISTED]] + more)
-
-
-def _in_words(scale: Scale) -> str:
-    if isinstance(scale, LabelScale):
-        return f"labels, passing {listing(map(repr, scale.passing))}"
-    if isinstance(scale, BooleanScale):
-        return f"true or false, passing {str(scale.passing).lower()}"
-    return f"{scale.min:g} to {scale.max:g}, passing {scale.mark:g} or {'more' if scale.higher_is_better else 'less'}"

@@ -6,6 +6,7 @@ class UploadsConfig(AppConfig):
 
     def ready(self) -> None:
         from core import jobs
-        from judgecert.uploads import storage
+        from judgecert.uploads import stages, storage
 
+        jobs.handlers[stages.ADVANCE] = stages.advance
         jobs.handlers[storage.EXPIRE] = storage.expire

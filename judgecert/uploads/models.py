@@ -31,6 +31,7 @@ class Upload(models.Model):
     joined_name = models.CharField(max_length=100, default="")  # Of a second file, which holds the responses.
     size = models.BigIntegerField()  # Of both.
     digest = models.CharField(max_length=64)
+    into = models.CharField(max_length=259, default="")  # The cell whose page it came from.
     stage = models.CharField(max_length=20, choices=Stage, default=Stage.CHOOSING)
     turn = models.IntegerField(default=0)  # Counts the changes of stage, so that a late writer changes nothing.
     choices = JSONText(default=dict)
@@ -64,7 +65,8 @@ class Chunk(models.Model):
 
 
 class RememberedChoices(models.Model):
-    """How the last file with these columns was imported. It holds no value from any row."""
+    """How the last file with these columns was imported into a cell. It holds no response, score or critique."""
 
-    columns_digest = models.CharField(max_length=64, unique=True)
+    columns_digest = models.CharField(max_length=64, db_index=True)
+    cell = models.CharField(max_length=259)
     choices = JSONText()

@@ -3,8 +3,8 @@
 import hashlib
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,8 +30,11 @@ class Paths(NamedTuple):
     joined: Path | None
 
 
-def keep(file: "File[Any]", owner: User) -> Upload:
-    """Store a file. If its owner has not finished with the very same one, return that upload instead."""
+def keep(file: "File[Any]", owner: User, *, into: str = "") -> Upload:
+    """Store a file, for the cell `into` if that is known.
+
+    If its owner has not finished with the very same one, return that upload instead.
+    """
     digest = hashlib.sha256()
     for piece in file.chunks():
         digest.update(piece)
@@ -43,6 +46,8 @@ def keep(file: "File[Any]", owner: User) -> Upload:
         if created:
             _write(upload, file, joined=False)
             jobs.schedule(EXPIRE, [upload.pk])
+        if into:
+            Upload.objects.filter(pk=upload.pk).exclude(into=into).update(into=into, choices={})
     return upload
 
 
@@ -73,14 +78,18 @@ def find_upload(id: int, owner: User) -> Upload:
 
 @contextmanager
 def opened(upload: Upload) -> Iterator[Paths]:
-    """Copy the upload's files to a private folder, under their own names, for as long as they are read."""
-    with tempfile.TemporaryDirectory() as folder:
-        paths = Paths(Path(folder, "file", upload.name), None)
-        _read(upload.chunks.filter(joined=False), paths.file)
-        if upload.joined_name:
-            paths = paths._replace(joined=(joined := Path(folder, "joined", upload.joined_name)))
-            _read(upload.chunks.filter(joined=True), joined)
-        yield paths
+    """Copy the upload's files to disk, under their own names, for as long as they are read."""
+    second = _on_disk(upload.joined_name, _read(upload, joined=True)) if upload.joined_name else nullcontext()
+    with _on_disk(upload.name, _read(upload, joined=False)) as file, second as joined:
+        yield Paths(file, joined)
+
+
+@contextmanager
+def copied(file: "File[Any]", joined: "File[Any] | None") -> Iterator[Paths]:
+    """Do the same for files that are read within their own request, and never kept."""
+    second = _on_disk(_name_of(joined), joined.chunks()) if joined else nullcontext()
+    with _on_disk(_name_of(file), file.chunks()) as path, second as joined_path:
+        yield Paths(path, joined_path)
 
 
 def discard(uploads: QuerySet[Upload]) -> int:
@@ -103,12 +112,18 @@ def _write(upload: Upload, file: "File[Any]", *, joined: bool) -> None:
         Chunk.objects.create(upload=upload, joined=joined, content=piece)
 
 
-def _read(chunks: QuerySet[Chunk], path: Path) -> None:
-    path.parent.mkdir()
-    with path.open("wb") as copy:
-        # One query a chunk, since a driver would hold a whole result in memory.
-        for id in chunks.order_by("id").values_list("id", flat=True):
-            copy.writelines(chunks.filter(pk=id).values_list("content", flat=True))
+def _read(upload: Upload, *, joined: bool) -> Iterator[bytes]:
+    """Read a file one query a chunk, since a driver would hold a whole result in memory."""
+    for id in upload.chunks.filter(joined=joined).order_by("id").values_list("id", flat=True):
+        yield from map(bytes, upload.chunks.filter(pk=id).values_list("content", flat=True))
+
+
+@contextmanager
+def _on_disk(name: str, pieces: Iterable[bytes]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        with (path := Path(folder, name)).open("wb") as copy:
+            copy.writelines(pieces)
+        yield path
 
 
 def _name_of(file: "File[Any]") -> str:

@@ -47,19 +47,6 @@ FORM = ("GET", "HEAD", "POST")
 ACTION = ("POST",)
 
 
-def form_page(
-    request: HttpRequest, template: str, context: dict[str, Any], submit: Callable[[], HttpResponseBase | None]
-) -> HttpResponseBase:
-    """Show a form, calling `submit` on a POST. A refusal is shown on the form, with what was typed kept."""
-    if request.method == "POST":
-        try:
-            if response := submit():
-                return response
-        except Refusal as refusal:
-            return render(request, template, context | {"error": refusal.detail}, status=refusal.status)
-    return render(request, template, context)
-
-
 def filled(fields: QueryDict, *names: str) -> dict[str, str]:
     """The named fields that are not empty, ready to be validated as a route's body would be."""
     return {name: value for name in names if (value := fields.get(name))}

@@ -7,12 +7,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from core.accounts.roles import EVERYONE, READERS
+from core.accounts.roles import EVERYONE, READERS, Role
 from core.models import User
 from judgecert.web.base import page
 from judgecert.web.panels import Panel
 from judgecert.web.tasks import Run, Site, read_site, tasks_for
 from judgecert.web.tiles import tiles_of
+from judgecert.web.uploading.start import FileForm
 
 FIRST_TASKS, TASKS_A_PAGE, TILES_A_PAGE = 8, 50, 60
 
@@ -22,6 +23,8 @@ def overview(request: HttpRequest, user: User) -> HttpResponse:
     site = read_site()
     tasks = tasks_for(user, site)
     context: Panel = {"tasks": tasks[:FIRST_TASKS], "all_tasks": len(tasks), "empty": not site.runs}
+    if not site.runs and user.holds(Role.OPERATOR):
+        context["file_form"] = FileForm()
     if site.runs and user.holds(*READERS):
         context |= _cells(request, site)
     return render(request, "overview.html", context)

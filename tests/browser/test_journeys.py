@@ -58,10 +58,13 @@ def test_each_role_does_its_whole_job_from_an_empty_home_to_a_grant_and_its_end(
     batch[0] |= {"output": "bad, and the judge passed it", "checks": {"sum": False}}
     (tmp_path / "calls.jsonl").write_text("".join(json.dumps(one) + "\n" for one in batch))
     operator.press("Upload")
-    operator.page.get_by_label("File").first.set_input_files(tmp_path / "calls.jsonl")
-    operator.page.get_by_role("button", name="Upload").click()
+    operator.page.get_by_label("Choose a file").set_input_files(tmp_path / "calls.jsonl")
+    operator.page.get_by_label("Import into").select_option(CELL)
+    operator.sees("The file holds")
+    operator.press("Check what will happen")
     operator.sees("120 new")
-    operator.audit()
+    operator.press("Import")
+    operator.sees("Imported.")
 
     eventually(lambda: live.state() == "awaiting_soak_approval")
     approver.press("Overview")

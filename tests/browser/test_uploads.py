@@ -1,19 +1,56 @@
-def test_an_upload_that_would_revoke_asks_first_and_the_file_is_chosen_once(live, visit, tmp_path):
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.contracts import CELL
+from tests.support.uploading import sheet
+
+pytestmark = pytest.mark.browser
+
+
+def test_a_file_is_chosen_once_and_every_form_is_sent_as_it_was_drawn(live, visit, tmp_path):
     live.start_from_a_grant()
     live.serve()
     operator = visit(live).log_in("ops")
+    page = operator.page
 
-    (tmp_path / "calls.csv").write_text("id,output,ok,mode\na,Hello.,yes,live\n")
+    def upload(rows):
+        (tmp_path / "results.csv").write_text(rows)
+        page.get_by_label("Choose a file").set_input_files(tmp_path / "results.csv")
+        operator.sees("The columns")
+
     operator.press("Upload")
-    operator.page.get_by_label("File").first.set_input_files(tmp_path / "calls.csv")
-    operator.fill("The judge's model", "MODEL-1")
-    operator.page.get_by_label("Dry run").check()
-    operator.page.get_by_role("button", name="Upload").click()
-    operator.sees("would revoke the cell's grant")
-    operator.page.get_by_role("button", name="Upload").click()
-    operator.sees("stopped to ask")
+    upload(sheet())
+    expect(page.get_by_label("Bot reply")).to_have_value("output")
+    operator.fill("The judge's model", "gpt-x")
+    page.get_by_label("Seconds").select_option("tag")
+    expect(page.locator(".column.ignore")).to_have_count(0)
+    operator.fill("The question", "Is it right?")
+    operator.fill("Whose labels", "team")
+    page.reload()  # The server has the model and the tag, and only the tab has the rest.
+    expect(page.get_by_label("The question", exact=True)).to_have_value("Is it right?")
     operator.audit()
+    operator.press("Check what will happen")
+    operator.sees("12 new labels")
+    operator.press("Change the reading")
+    expect(page.get_by_label("Seconds")).to_have_value("tag")
+    page.get_by_label("Whose labels").press("Enter")
+    operator.sees("Scored by gpt-x")
+    operator.audit()
+    operator.press("Import")
+    operator.sees("(4 of 6)")
+    operator.audit()
+    with page.expect_download() as download:
+        operator.press("Download the contract")
+    assert '"Is it right?"' in Path(download.value.path()).read_text()
+
+    page.goto(f"/upload?cell={CELL}")
+    upload("id,output,ok\na,Hello.,yes\nb,Go away.,no\n")
+    operator.fill("The judge's model", "MODEL-1")
+    operator.press("Check what will happen")
+    operator.sees("would revoke the cell's grant")
     assert live.grant()["granted"]
-    operator.press("Upload and revoke")
+    operator.press("Import, and accept the loss")
     operator.sees("revoked the cell's grant")
     assert not live.grant()["granted"]

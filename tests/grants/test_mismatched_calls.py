@@ -85,12 +85,12 @@ def upload(api, rows=ROWS, **fields):
 
 
 def test_an_upload_warns_then_asks_then_credits_the_operator(granted):
-    assert WOULD in upload(granted, dry_run="on")["result"].warnings[-1]
+    assert WOULD in upload(granted, dry_run="on")["outcome"].stakes[0]
     asked = upload(granted)
     assert (WOULD in asked["question"], "'MODEL-1'" in asked["question"]) == (True, True)
     assert upload(granted, agreed=asked["answer"].replace("critic", "other"))["question"]
     assert (granted.grant()["granted"], Call.objects.filter(given_id="a").exists()) == (True, False)
-    assert DID in upload(granted, agreed=asked["answer"])["result"].warnings[-1]
+    assert DID in upload(granted, agreed=asked["answer"])["outcome"].stakes[0]
     assert Grant.objects.get().revoked_by == "ops"
 
 
@@ -133,8 +133,8 @@ def test_a_zoneless_call_is_not_hidden_by_an_excused_one_that_reads_later(grante
     ],
 )
 def test_a_time_in_a_file_is_held_to_the_same_rule(granted, at, excused):
-    result = upload(granted, f"id,output,ok,at\na,Hello.,yes,{at}\n", dry_run="on")["result"]
-    assert (result.new, result.loss is None) == (1, excused)
+    result = upload(granted, f"id,output,ok,at\na,Hello.,yes,{at}\n", dry_run="on")["outcome"].parts[0]
+    assert (result.counts["new"], result.loss is None) == (1, excused)
 
 
 def test_an_assumed_zone_changes_no_stored_digest_or_id(api):
@@ -142,4 +142,4 @@ def test_an_assumed_zone_changes_no_stored_digest_or_id(api):
     assert len(digests) == 1
     api.apply()
     rows = "output,ok,at\nHello.,yes,2 March 2026 2:00 am\nHello.,yes,2026-03-02T02:00:00Z\nHello.,yes,46083.083333\n"
-    assert upload(api, rows, model=MODEL)["result"].duplicates == 2
+    assert upload(api, rows, model=MODEL)["outcome"].parts[0].counts["duplicate"] == 2

@@ -18,7 +18,8 @@ class Migration(migrations.Migration):
             name="RememberedChoices",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("columns_digest", models.CharField(max_length=64, unique=True)),
+                ("columns_digest", models.CharField(db_index=True, max_length=64)),
+                ("cell", models.CharField(max_length=259)),
                 ("choices", core.fields.JSONText()),
             ],
         ),
@@ -31,6 +32,7 @@ class Migration(migrations.Migration):
                 ("joined_name", models.CharField(default="", max_length=100)),
                 ("size", models.BigIntegerField()),
                 ("digest", models.CharField(max_length=64)),
+                ("into", models.CharField(default="", max_length=259)),
                 (
                     "stage",
                     models.CharField(

@@ -67,6 +67,14 @@ def good_end(scale: Scale) -> list[str]:
     return ["high" if scale.higher_is_better else "low"]
 
 
+def in_words(scale: Scale) -> str:
+    if isinstance(scale, LabelScale):
+        return f"labels, passing {listing(map(repr, scale.passing))}"
+    if isinstance(scale, BooleanScale):
+        return f"true or false, passing {str(scale.passing).lower()}"
+    return f"{scale.min:g} to {scale.max:g}, passing {scale.mark:g} or {'more' if scale.higher_is_better else 'less'}"
+
+
 def is_on(text: str, scale: Scale) -> bool:
     return scale.read(read_wrapped_score(text, scale, "comma" if "," in text else "point")) is not None
 

@@ -70,6 +70,8 @@ TABLE = {
     "contract/applied.yaml": {"GET": READERS},
     "contract": {"GET": "ops", "POST": "ops"},
     "upload": {"GET": "ops", "POST": "ops"},
+    "uploads/<id:id>": {"GET": "ops", "POST": "ops"},
+    "uploads/<id:id>/contract": {"GET": "ops"},
     "surfaces/<name:surface>": {"GET": READERS},
     "CELL": {"GET": READERS},
     "CELL/timeline": {"GET": READERS},

@@ -160,5 +160,5 @@ def test_an_upload_takes_its_responses_from_a_second_file(api):
     files = {"file": b"id,trace,ok\n1,t-1,yes", "join": b"key,output\nt-1,Hello."}
     form = {name: SimpleUploadedFile("same-name.csv", text) for name, text in files.items()}
     form |= {"cell": CELL, "model": MODEL, "mode": "live", "join_on": "trace=key"}
-    assert api.browser("ops").post("/upload", form).context["result"].new == 1
+    assert api.browser("ops").post("/upload", form).context["outcome"].parts[0].counts["new"] == 1
     assert Response.objects.get().parts["output"] == "Hello."

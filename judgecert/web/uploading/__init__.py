@@ -1,0 +1,1 @@
+"""The pages that take an operator from a file to a cell."""
