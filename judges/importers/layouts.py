@@ -71,7 +71,7 @@ def _by_key(document: Values) -> Unpacked | None:
     ):
         return None
     keys = dict.fromkeys(key for one in inner.values() for key in one)
-    numbered = all(key.isdecimal() for key in keys)
+    numbered = 2 * sum(key.isdecimal() for key in keys) > len(keys)
     if len(inner) < len(document) and not numbered:  # Only beside a sure table is another value a mere note.
         return None
     if _as_columns(inner) < _as_columns(keys):

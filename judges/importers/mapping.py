@@ -57,7 +57,8 @@ class Mapper:
             return None
         if self.link:
             call["url"] = self.link.to(values)
-        if not call.keys() & {"output", "url"} and self._has_empty_response(values):
+        was_asked = "input" in call or "input" not in self.columns  # Unlike a row of totals or of units.
+        if not call.keys() & {"output", "url"} and was_asked and self._has_empty_response(values):
             call["output"] = ""  # The producer said nothing, and was judged for it.
         scored = self.dimensions.keys() & call["scores"].keys()
         for name in scored:

@@ -31,7 +31,8 @@ class GraderResult(NamedTuple):
 
     def with_mark(self, passed: Any, threshold: Any) -> "GraderResult":
         """Add what the file says of passing, as far as it is a boolean and a number."""
-        marked = self._replace(threshold=threshold if type(threshold) in (int, float) else None)
+        is_number = type(threshold) in (int, float) and abs(threshold) <= 1e15  # Which NaN is not.
+        marked = self._replace(threshold=threshold if is_number else None)
         if not isinstance(passed, bool):
             return marked
         return marked._replace(passed=passed, by_scale={**self.by_scale, "boolean": passed})

@@ -59,6 +59,14 @@ def test_a_row_for_each_rater_is_one_call_settled_by_majority(follow, id):
     assert "1 label is outvoted" in status
 
 
+def test_an_empty_response_is_a_call_and_a_row_of_totals_is_not(api, cli):
+    api.apply()
+    Path("calls.csv").write_text("input,output,ok\nWhy?,Because.,1\nHow?,,0\n,,1\n")
+    code, printed = cli(*IMPORT)
+    assert (code, printed.splitlines()[0]) == (1, "2 new, 0 duplicates, 0 unscored, 1 refused")
+    assert "line 4" in printed
+
+
 def test_a_doubt_is_printed_with_its_options_in_place_of_the_commands(cli, follow):
     Path("calls.csv").write_text("question,answer,rating\nWhy?,Because.,[[7]]\nHow?,Somehow.,[[2]]\n")
     code, printed = cli("init", "calls.csv")

@@ -11,7 +11,7 @@ from judges.importers.drafting.verdicts import merit_of_word, without_noise
 from judges.importers.spellings import number_in, read_boolean
 
 MOST_LABELS = 12
-CONSTANT = "the same in every row"
+CONSTANT = "never varies"
 SPENT = ("a time", "a price", "a count")
 A_TIME = re.compile(
     r'"?(\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d+:\d\d|1\d{9}(\d{3})*(\.\d+)?$|[\d.,]+ ?(ms|s|sec|min)$)'
@@ -85,18 +85,18 @@ def why_never_a_score(column: Column, rows: int) -> str:
         return "its grader gave no score" if column.asked else "empty"
     if column.objects * 2 > column.filled or column.lists * 2 > column.filled:
         return "holds lists" if column.lists > column.objects else "holds objects"
-    for kind, pattern in (("a time", A_TIME), ("a price", A_PRICE)):
-        if mostly(column, pattern.match):
-            return kind
-    if rows > 1 and not column.varies:
-        return CONSTANT
     if kind := measure(column):
         return kind
+    if rows > 1 and not column.varies:
+        return CONSTANT
     return "" if fits_a_scale(column) else "text"
 
 
 def measure(column: Column) -> str:
     """Say what a column measures, if that is no verdict. `score_count` is a count, and `time_score` a score."""
+    for kind, pattern in (("a time", A_TIME), ("a price", A_PRICE)):
+        if mostly(column, pattern.match):
+            return kind
     words = names.spaced(column.name)
     if holds_verdict_words(column):
         return ""

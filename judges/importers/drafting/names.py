@@ -1,6 +1,7 @@
 """What the words in a column's name suggest. A name only nominates a column: its values must agree."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 
@@ -111,4 +112,5 @@ def subject(name: str) -> frozenset[str]:
 
 
 def slug(text: str, otherwise: str) -> str:
-    return re.sub(r"[^a-z0-9._]+", "-", text.casefold())[:56].strip("-._") or otherwise
+    plain = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    return re.sub(r"[^a-z0-9._]+", "-", plain)[:56].strip("-._") or otherwise

@@ -28,7 +28,8 @@ def pair_labels(sheet: Worksheet, dimensions: Sequence[str]) -> dict[str, list[C
         else:
             found = [name for name in dimensions if about and about == names.subject(name)]
             found = found or [name for name in dimensions if about & names.subject(name)]
-        if not found and len(dimensions) == 1 and not (about and names.subject(dimensions[0])):
+        is_said = sheet.choices.roles.get(column.name) == LABEL
+        if not found and len(dimensions) == 1 and (is_said or not (about and names.subject(dimensions[0]))):
             found = list(dimensions)
         if len(found) == 1 and found[0] in paired:
             paired[found[0]].append(column)

@@ -16,6 +16,7 @@ from judges.importers.rows import loosely
 from judges.importers.tools.results import HUMAN, SCORES
 
 NAME_A_SCORE = "--map scores.NAME=COLUMN"
+SCORE_OR_LABEL = "--score COLUMN, --label COLUMN or --ignore COLUMN, for each"
 
 
 def candidates(sheet: Worksheet) -> list[Column]:
@@ -135,9 +136,7 @@ def _declared(sheet: Worksheet) -> list[Column]:
     suggested = {column for name, column in sheet.survey.suggested.items() if name.startswith(SCORES)}
     named = [c for c in sheet.free() if (c.name in suggested if suggested else c.name.startswith(SCORES))]
     scaled = [c for c in named if c.values and find_span(c.values) and not c.is_item and not is_critique(c)]
-    for column in [c for c in scaled if not kinds.is_boolean(c) and kinds.measure(c) in kinds.SPENT]:
-        sheet.leave_out(column.name, kinds.measure(column))
-        scaled.remove(column)
+    scaled = [c for c in scaled if kinds.is_boolean(c) or kinds.measure(c) not in kinds.SPENT]
     graded = [column for column in scaled if not column.by_code]
     for column in scaled if graded else []:
         if column.by_code:
@@ -169,7 +168,7 @@ def _guess_scores(sheet: Worksheet) -> None:
     sheet.roles |= dict.fromkeys((column.name for column in sure), SCORE)
     if not (sure or said):
         _ask_which(sheet, unsure)
-    elif len(sure) > 1 and not all(map(model_in, sure)) and not all(names.subject(column.name) for column in sure):
+    elif len(sure) > 1 and not all(map(model_in, sure)) and not all(map(_names_its_question, sure)):
         _ask_which(sheet, sure)
     spans = [find_span(column.values) for column in (*said, *sure)]
     if alike := [column for column in unsure if column.name not in sheet.roles and find_span(column.values) in spans]:
@@ -183,6 +182,10 @@ def _is_named_as_a_verdict(column: Column) -> bool:
     if model_in(column) or names.SCORED.search(words):
         return True
     return merit_of_name(column.name) is not None and kinds.is_graded(column)
+
+
+def _names_its_question(column: Column) -> bool:
+    return bool(names.subject(column.name)) and not model_in(column)
 
 
 def _is_end_users(column: Column) -> bool:
@@ -211,14 +214,16 @@ def _ask_who_gave(sheet: Worksheet, column: Column, roles: list[str]) -> None:
 
 
 def _ask_which(sheet: Worksheet, columns: list[Column]) -> None:
-    def only(kept: list[Column]) -> Choices:
-        return Choices(roles={column.name: SCORE if column in kept else IGNORE for column in columns})
+    def only(kept: list[Column], rest: str = IGNORE) -> Choices:
+        return Choices(roles={column.name: SCORE if column in kept else rest for column in columns})
 
     sheet.roles |= dict.fromkeys((column.name for column in columns), SCORE)
     if len(columns) > 1:
         answers = [("All of them", only(columns)), *((f"Only {one.described}", only([one])) for one in columns)]
+        if len(columns) == 2:
+            answers += ((f"{one.name!r}, and the other holds people's labels", only([one], LABEL)) for one in columns)
         listed = ", ".join(repr(column.name) for column in columns[:12])
-        sheet.ask("scores", f"Which of these hold the judge's scores: {listed}?", answers, NAME_A_SCORE)
+        sheet.ask("scores", f"Which of these hold the judge's scores: {listed}?", answers, SCORE_OR_LABEL)
 
 
 def _ask_if_also(sheet: Worksheet, columns: list[Column]) -> None:

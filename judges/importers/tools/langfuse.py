@@ -3,10 +3,9 @@
 from typing import Any
 
 from judges.importers.rows import GraderResult, Rating, is_blank, loosely
-from judges.importers.tools.results import Judged
+from judges.importers.tools.results import Judged, is_a_persons
 from judges.scales import BOOLEANS, folded
 
-GRADERS = ("EVAL", "API")  # The third source, ANNOTATION, is people's, or a machine's draft for them.
 NOT_VERDICTS = ("CORRECTION", "TEXT")
 
 
@@ -24,7 +23,7 @@ def read(values: dict[str, Any]) -> Judged:
     judged = Judged(str(next(filter(None, ids.values()))), ids | {"group": ids["session_id"]})
     if score["datatype"] in NOT_VERDICTS:
         return judged
-    if score["source"] in GRADERS:
+    if not is_a_persons(score["source"], person="ANNOTATION", graders=("EVAL", "API")):
         judged.verdicts.append(
             GraderResult(score["name"], _value(score), score.get("comment"), at=score.get("timestamp"))
         )

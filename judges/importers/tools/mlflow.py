@@ -8,9 +8,10 @@ from typing import Any
 
 from judges.importers.rows import GraderResult, Rating, lookup
 from judges.importers.scratch import scratch
-from judges.importers.tools.results import Items, Judged, failure
+from judges.importers.tools.results import Items, Judged, failure, is_a_persons
 
 SESSION = "mlflow.trace.session"
+GRADERS = ("LLM_JUDGE", "AI_JUDGE", "CODE")
 WHOLE_SESSION = ":session"
 NEED_EXPECTATIONS = {"correctness", "equivalence"}
 
@@ -36,7 +37,7 @@ def read(values: dict[str, Any]) -> Judged:
     for one in (one for one in info.get("assessments") or () if "feedback" in one):
         subject = _subject(one, trace, judged)
         subject = judged if subject is judged else parts.setdefault(subject.id, subject)
-        if one["source"]["source_type"] in ("LLM_JUDGE", "CODE") and not one.get("overrides"):
+        if not (one.get("overrides") or is_a_persons(one["source"]["source_type"], person="HUMAN", graders=GRADERS)):
             subject.verdicts.append(_verdict(one))
         elif one.get("valid", True):
             value, rater = one["feedback"].get("value"), one["source"].get("source_id")

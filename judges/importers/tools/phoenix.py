@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from judges.importers.rows import GraderResult, Rating, is_blank, lookup, text_at
-from judges.importers.tools.results import Judged, failure
+from judges.importers.tools.results import Judged, failure, is_a_persons
 
 SUBJECTS = ("span_id", "context.span_id", "trace_id")
 MODEL = re.compile(r"""['"]model['"]: ?['"]([^'"]+)""")  # A saved data frame holds metadata as Python prints it.
@@ -22,7 +22,7 @@ def read(values: dict[str, Any]) -> Judged:
     value, kind, at = score if label is None else label, values["annotator_kind"], _first(values, "created_at")
     judged = Judged(str(subject), {"span_id": subject})
     model = found[1] if (found := MODEL.search(text_at(values, "metadata"))) else None
-    if kind not in ("LLM", "CODE"):
+    if is_a_persons(kind, person="HUMAN", graders=("LLM", "CODE")):
         judged.ratings.append(Rating(name, value, text_at(values, "user_id") or None, why))
     elif value is None:
         judged.verdicts.append(failure(name, "no label or score", model=model, at=at))

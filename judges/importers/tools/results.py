@@ -1,12 +1,12 @@
 """What every tool's reader yields, and the rows that it becomes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from core.errors import Refusal
-from core.prose import shorten
+from core.prose import listing, shorten
 from judges.importers.rows import GraderResult, Rating, Row
 from judges.scales import as_text
 
@@ -49,6 +49,15 @@ def check_types(verdicts: Iterable[GraderResult], ratings: Iterable[Rating]) -> 
         raise TypeError
 
 
+def is_a_persons(source: Any, *, person: str, graders: Sequence[str]) -> bool:
+    """Tell who gave a score by the tool's word for its source. An unknown word must not pass a grader for a person."""
+    word = as_text(source).strip().upper()
+    if word != person and word not in graders:
+        detail = f"Its source is {shorten(as_text(source), 40)!r}, not {listing([*graders, person], 'or')}."
+        raise Refusal("unreadable_row", detail)
+    return word == person
+
+
 def failure(name: str, cause: Any, *, model: str | None = None, at: Any = None) -> GraderResult:
     """A grader that broke. Its value lies on no scale, so it is unscored, and shows why."""
     return GraderResult(name, f"failed: {shorten(as_text(cause), 500)}", model=model, at=at, failed=True)
@@ -65,10 +74,10 @@ def merged(same: list[Judged]) -> Judged:
 
 def annotated(row: Row, verdicts: Iterable[GraderResult], ratings: Iterable[Rating] = ()) -> Row:
     """Add a column for each grader and for each question that people answered. Of one person's, the last stands."""
-    by_grader = {f"{SCORES}{verdict.name}": verdict for verdict in verdicts}
+    by_grader = {f"{SCORES}{verdict.name.strip()}": verdict for verdict in verdicts}
     by_question: dict[str, dict[object, Rating]] = defaultdict(dict)
     for position, rating in enumerate(ratings):
-        by_question[f"{HUMAN}{rating.name}"][rating.rater or position] = rating
+        by_question[f"{HUMAN}{rating.name.strip()}"][rating.rater or position] = rating
     answers = {column: list(by_rater.values()) for column, by_rater in by_question.items()}
     values = {column: given[-1].value for column, given in answers.items()}
     values |= {column: verdict.value for column, verdict in by_grader.items()}

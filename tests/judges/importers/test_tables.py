@@ -76,6 +76,12 @@ FAULTS = {
 }
 
 
+def test_a_stray_key_does_not_fold_pandas_columns_into_one_row(saved):
+    columns = {name: cells | {"remarks": "checked"} for name, cells in json.loads(FRAME.to_json()).items()}
+    table = Table(saved(json.dumps(columns | {"remarks": "checked"})))
+    assert [row.values["id"] for row in table] == [*FRAME["id"], "checked"]
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_a_file_as_people_save_it_reads_like_a_clean_one(saved, form):
     assert [row.values for row in Table(saved(FORMS[form]))] == ROWS

@@ -154,3 +154,21 @@ def test_peoples_ratings_in_mlflow_and_langfuse_name_their_rater(table):
     score = {"traceId": "t1", "source": "ANNOTATION", "name": "ok", "dataType": "NUMERIC"}
     (row,) = table([score | {"value": 1, "authorUserName": "r1"}, score | {"value": 0, "authorUserId": "u2"}])
     assert row.ratings == {"human.ok": [Rating("ok", 1, "r1"), Rating("ok", 0, "u2")]}
+
+
+@pytest.mark.parametrize(
+    ("score", "source"),
+    [
+        ({"traceId": "t", "name": "ok", "dataType": "NUMERIC", "value": 1, "source": " eval"}, "source"),
+        ({"span_id": "s", "name": "ok", "score": 1, "annotator_kind": "llm "}, "annotator_kind"),
+    ],
+)
+def test_a_source_that_is_respelt_or_unknown_is_never_a_person(table, score, source):
+    unknown, respelt = table([score, score | {source: "AGENT"}])
+    assert (respelt.values["scores.ok"], respelt.ratings) == (1, {})
+    assert unknown.fault.startswith("Its source is 'AGENT', not ")
+
+
+def test_a_padded_name_and_a_threshold_that_is_no_number_do_no_harm(table):
+    (row,) = table({"output": "a", "metrics": [{"name": " ok ", "score": 0.2, "threshold": float("nan")}]})
+    assert row.verdicts["scores.ok"].threshold is None

@@ -73,3 +73,7 @@ def test_letter_grades_pass_from_the_top(reading_of):
 @pytest.mark.parametrize(("seen", "unseen"), [("I", "C"), ("correct", "incorrect"), ("PASS", "FAIL")])
 def test_a_verdict_that_was_never_given_is_the_opposite_of_the_one_that_was(reading_of, seen, unseen):
     assert scale(reading_of(verdict=[seen]))["labels"] == [seen, unseen]
+
+
+def test_a_dimensions_name_keeps_its_accented_letters(reading_of):
+    assert reading_of(**{"Clarté score": STEPS}).judges[0].dimensions[0].name == "clarte-score"

@@ -35,12 +35,13 @@ def test_a_score_about_a_measure_is_a_score(reading_of, name):
 
 def test_a_constant_column_is_never_a_score(reading_of):
     reading = reading_of(score=[5] * 4, clarity=[1, 5, 4, 2])
-    assert (scored(reading), reading.left_out) == (["clarity"], {"score": "the same in every row"})
+    assert (scored(reading), reading.left_out) == (["clarity"], {"score": "never varies"})
 
 
 def test_a_time_is_no_score_even_in_a_row_for_each_metric(reading_of):
     reading = reading_of(**TWICE, metric=["latency", "relevance"] * 2, value=SHARES)
     assert (scored(reading), reading.left_out) == (["scores.relevance"], {"scores.latency": "a time"})
+    assert scored(reading_of(**{"scores.outlay": ["$0.3", "$0.1"], "scores.tone": [1, 0]})) == ["scores.tone"]
 
 
 def test_metrics_under_an_unfamiliar_heading_are_asked_about_and_never_taken_for_verdicts(reading_of):
@@ -54,6 +55,14 @@ def test_end_users_ratings_are_not_taken_for_the_judges(reading_of):
     reading = reading_of(user_rating=[1, 5, 4, 2], helpfulness=[2, 5, 4, 1])
     assert (scored(reading), doubts(reading)) == (["helpfulness"], ["who:user_rating"])
     assert answered(reading, 2).labels == {"helpfulness": ["user_rating"]}
+
+
+@pytest.mark.parametrize(("judges", "dimension"), [("AI verdict", "ai-verdict"), ("claude_verdict", "verdict")])
+def test_of_two_verdicts_one_may_be_peoples(reading_of, judges, dimension):
+    reading = reading_of(**{judges: ["pass", "fail"], "team_verdict": ["pass", "fail"]})
+    assert doubts(reading) == ["scores"]
+    settled = answered(reading, 4)
+    assert (scored(settled), settled.labels, doubts(settled)) == ([judges], {dimension: ["team_verdict"]}, [])
 
 
 def test_raters_numbers_are_not_their_labels(reading_of):
