@@ -4,15 +4,18 @@ import json
 import tempfile
 from pathlib import Path
 
+from django.db.models import Q
 from hypothesis.stateful import invariant
 
+from certification.labels.spot_checks import standing_checks
 from certification.lifecycle.candidacies import candidacy_of
-from certification.models import Certificate
+from certification.models import BridgePick, Certificate, FrameRow, Outlier, WantedResponse
 from core.ledger.writing import tip
 from core.models import LedgerEntry
 from judgecert.audit.exports import ExportRequest
 from judgecert.audit.verify.verification import verify
 from judges.cells import find_cell
+from judges.models import Use
 from tests.grants.machines.team import Team
 
 
@@ -46,6 +49,13 @@ class CheckedTeam(Team):
         cuts = self.cuts("good")
         for last, cut in zip([0, *cuts], cuts, strict=False):
             assert cut in self.stops or any(last <= fault < cut for fault in [*self.upheld, *self.drifts])
+
+    @invariant()
+    def nothing_that_counts_is_picked_or_withdrawn(self):
+        live = Q(candidacy__current=True) | Q(candidacy__staged=True)
+        drawn = [kind.objects.filter(live) for kind in (FrameRow, Outlier, BridgePick, WantedResponse)]
+        for picks in (*drawn, standing_checks()):
+            assert not picks.filter(Q(call__given_id__startswith="picked-") | Q(call__use=Use.WITHDRAWN)).exists()
 
     @invariant()
     def note_what_was_reached(self):

@@ -126,6 +126,14 @@ class Team(RuleBasedStateMachine):
         self.report([blind.call(n, id=f"first-{n}") for n in numbers])
         self.report([blind.call(n, id=f"{mode}-{n}", mode=mode, flagged=n % 2 == 1) for n in numbers])
 
+    @action(from_file=st.booleans())
+    def report_the_drafts_that_a_policy_picked(self, from_file):
+        """It picks just those that the blind judge gets right, and leaves no random share."""
+        numbers = [n for n in self.fresh(2 * BATCH) if self.judges["blind"].flags(n) == (n % 2 == 1)]
+        for judge in self.judges.values():
+            calls = [judge.call(number, id=f"picked-{number}", picked=True) for number in numbers]
+            import_rows(calls, cell=judge.cell) if from_file else self.report(calls)
+
     @action(who=WHO, mode=st.sampled_from(["live", "test", "replay"]))
     def ask_whether_to_retry(self, who, mode):
         flagged = self.judges[who].call(self.fresh(2)[1], mode=mode, flagged=True)

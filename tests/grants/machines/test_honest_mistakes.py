@@ -76,6 +76,7 @@ TOUR = [
     ("import_labels", "blind", "mistakes", 1),
     ("edit_the_prompt", "blind", True, True),
     ("give_the_blind_judge_a_second_chance", "live"),
+    ("report_the_drafts_that_a_policy_picked", True),
     ("seek_a_grant", "blind", False),
     ("report_errors", "good", "outage"),
     ("backfill_sorted_by_verdict", 30, True),
