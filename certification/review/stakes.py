@@ -7,8 +7,11 @@ from pydantic import BaseModel
 
 from certification.labels.spot_checks import standing_checks
 from certification.lifecycle.candidacies import current_candidacies
-from certification.models import BridgePick, FrameRow
+from certification.lifecycle.cuts import labels_lost_in_a_cut
+from certification.models import BridgePick, Dispute, FrameRow
+from core.prose import count
 from core.sql import one_of
+from judges.cells import cells
 
 Standings = dict[str, tuple[int, int | None]]  # Each cell's candidacy, and its certificate.
 
@@ -21,6 +24,11 @@ class Losses(BaseModel):
     def in_words(self) -> str:
         sentences = [f"{cell} has lost its certificate, and any grant is revoked." for cell in self.decertified]
         return " ".join(sentences + [f"{cell} starts again, on responses first seen from now on." for cell in self.cut])
+
+    def in_full(self, at_stake: dict[str, int]) -> str:
+        """Add the sizes of the cuts, which can be counted only beforehand."""
+        sizes = [f"{cell} has lost {count(at_stake[cell], 'label')}." for cell in self.cut if cell in at_stake]
+        return " ".join([self.in_words, *sizes])
 
 
 def warnings_on(responses: Collection[int]) -> dict[int, list[str]]:
@@ -39,6 +47,21 @@ def warnings_on(responses: Collection[int]) -> dict[int, list[str]]:
                 "revoked at once. The labels are kept."
             )
     return found
+
+
+def labels_at_stake(dispute_ids: Collection[int]) -> dict[int, dict[str, int]]:
+    """Count, for each dispute, the labels of each cell that its ruling could cut."""
+    responses = dict(Dispute.objects.filter(pk__in=dispute_ids).values_list("pk", "response_id"))
+    checks = set(standing_checks().filter(response__in=responses.values()).values_list("response_id", "cell_id"))
+    labels = {cell: labels_lost_in_a_cut(cell) for cell in cells().filter(pk__in=[pk for _, pk in checks])}
+    return {
+        dispute: {cell.name: lost for cell, lost in labels.items() if (response, cell.pk) in checks}
+        for dispute, response in responses.items()
+    }
+
+
+def at_stake_in_words(at_stake: dict[str, int]) -> list[str]:
+    return [f"If {cell} starts again, {count(lost, 'label')} stop counting for it." for cell, lost in at_stake.items()]
 
 
 def standings_on(surface_id: int) -> Standings:

@@ -108,7 +108,6 @@ def dispute_lines(case: Case) -> Iterator[str]:
     yield f"Dispute {case.id} on {case.surface}: {case.dimension.question} {case.dimension.guidance}".strip()
     yield from _response_lines(dict(case.response))
     yield from (f"{one.reviewer} said {one.label}. {one.note}".strip() for one in case.labels)
-    yield from (f"warning: {warning}" for warning in case.warnings)
     if not case.can_settle:
         yield "You were shown the verdict on this item, so another approver must settle it."
 

@@ -129,7 +129,7 @@ def settle(
 ) -> None:
     """Read a dispute, or settle it with a label."""
     approver = _approver(as_user)
-    from certification.review import disputes
+    from certification.review import disputes, stakes
     from certification.review.api import Settlement
     from core.errors import Conflict
     from core.validation import validated
@@ -139,16 +139,18 @@ def settle(
     if not disputes.open_disputes().filter(pk=number).exists():
         raise Conflict("already_settled", disputes.why_closed(dispute))
     [case] = disputes.cases([dispute], approver)
+    at_stake = stakes.labels_at_stake([number])[number]
+    warnings = [f"warning: {warning}" for warning in (*case.warnings, *stakes.at_stake_in_words(at_stake))]
     if label is None:
         command = f"judgecert settle {number} {'|'.join(case.settle_as)} --as {shlex.quote(approver.name)}"
-        say(*dispute_lines(case), *[f"To settle it: {command}"] * case.can_settle)
+        say(*dispute_lines(case), *warnings, *[f"To settle it: {command}"] * case.can_settle)
         return
     ruling = validated(Settlement, {"label": label, "note": note})
-    say(*(f"warning: {warning}" for warning in case.warnings))
+    say(*warnings)
     if case.warnings and not (yes or (can_ask() and typer.confirm(f"Settle it as {label}?"))):
         raise Conflict("confirmation_needed", "Nothing was settled.", hint="To go on without being asked, give --yes.")
     losses = disputes.settle(number, approver=approver, seen=case.stakes_digest, **ruling.model_dump())
-    say(f"{disputes.receipt(label)} {losses.in_words}".strip())
+    say(f"{disputes.receipt(label)} {losses.in_full(at_stake)}".strip())
 
 
 def _approver(name: str) -> "User":

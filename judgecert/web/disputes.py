@@ -1,7 +1,5 @@
 """The page on which an approver settles disputes."""
 
-from functools import partial
-
 from django import forms
 from django.contrib import messages
 from django.db.models import Q
@@ -9,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from certification.review import disputes
+from certification.review import disputes, stakes
 from certification.review.sight import JUDGE_ERROR, RULINGS
 from core.accounts.roles import Role
 from core.models import User
@@ -32,7 +30,9 @@ def settle_disputes(request: HttpRequest, user: User) -> HttpResponse:
     if request.method == "POST":
         return _settle(request, user)
     cases = disputes.cases(list(disputes.settleable_first(waiting, user)[:CASES_SHOWN]), user)
-    context = {"cases": [(case, _form(request, case)) for case in cases], "total": waiting.count()}
+    at_stake = stakes.labels_at_stake([case.id for case in cases])
+    rows = [(case, _form(request, case), stakes.at_stake_in_words(at_stake[case.id])) for case in cases]
+    context = {"cases": rows, "total": waiting.count()}
     return render(request, "review/disputes.html", context)
 
 
@@ -45,18 +45,17 @@ def _settle(request: HttpRequest, user: User) -> HttpResponse:
     if not waiting.filter(pk=dispute.pk).exists():
         return sent.too_late(disputes.why_closed(dispute), back=reverse("disputes"))
     [case] = disputes.cases([dispute], user)
-    form = _form(request, case)
-    context = {"cases": [(case, form)], "total": waiting.count()}
-    return form.attempt(partial(_rule, request, user)) or form.page("review/disputes.html", context)
+    form, at_stake = _form(request, case), stakes.labels_at_stake([case.id])[case.id]
 
+    def act(said: Answers) -> HttpResponse:
+        losses = disputes.settle(case.id, approver=user, label=said["label"], note=said["note"], seen=said["stakes"])
+        messages.success(request, disputes.receipt(said["label"]))
+        if losses.in_words:
+            messages.warning(request, losses.in_full(at_stake))
+        return redirect("disputes")
 
-def _rule(request: HttpRequest, user: User, said: Answers) -> HttpResponse:
-    label = said["label"]
-    losses = disputes.settle(said["dispute"], approver=user, label=label, note=said["note"], seen=said["stakes"])
-    messages.success(request, disputes.receipt(label))
-    if losses.in_words:
-        messages.warning(request, losses.in_words)
-    return redirect("disputes")
+    context = {"cases": [(case, form, stakes.at_stake_in_words(at_stake))], "total": waiting.count()}
+    return form.attempt(act) or form.page("review/disputes.html", context)
 
 
 def _form(request: HttpRequest, case: disputes.Case) -> SettlementForm:

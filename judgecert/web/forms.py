@@ -101,7 +101,8 @@ class ActForm(forms.Form):
     def too_late(self, why: str, *, back: str) -> HttpResponse:
         """Answer for an act that can no longer be done."""
         if not self.is_bound:
-            messages.info(self.request, why)
+            # The tag tells drafts.js where to look for text that was typed.
+            messages.info(self.request, why, extra_tags=self.request.get_full_path())
             return redirect(back)
         self.errors.clear()
         self.refuse(why)

@@ -1,5 +1,7 @@
 """A slip can always be dealt with, and never in the judge's favour by someone who has seen the verdict."""
 
+import re
+
 import pytest
 
 from certification.labels.spot_checks import owed_checks
@@ -150,8 +152,10 @@ def test_a_correction_to_invented_on_a_retry_can_only_be_upheld_with_a_word_befo
     [dispute], page = disputes(api, "both"), api.browser("both")
     assert (dispute["settle_as"], api.grant()["granted"]) == (["invented"], True)
     assert "settling it as invented revokes any grant at once" in page.get("/disputes").text
+    assert re.search(rf"If {CELL} starts again, 5\d labels stop counting", page.get("/disputes").text)
     after = send(page, page.get("/disputes"), label="invented").text
     assert f"{CELL} has lost its certificate, and any grant is revoked. {CELL} starts again" in after
+    assert re.search(rf"{CELL} has lost 5\d labels", after)
     assert api.grant()["reason"] == "monitoring"
 
 
