@@ -66,7 +66,8 @@ class WorkerNotifier:
             with impatient_connection() as connection:
                 run_due.apply_async(connection=connection, retry=False, expires=SWEEP_SECONDS)
         except Exception as error:
-            log.warning("The broker did not take a message, so the sweep will find the work: %s", explain(error))
+            cause = _certificate_fault(error) or error
+            log.warning("The broker did not take a message, so the sweep will find the work: %s", cause)
             self.quiet_until = time.monotonic() + SWEEP_SECONDS
 
 
@@ -76,27 +77,26 @@ def impatient_connection() -> Any:
     return app.connection_for_write(transport_options=options)
 
 
-def explain(error: Exception) -> str:
-    if not (untrusted := _certificate_fault(error)):
-        return str(error)
-    return (
-        f"Redis's certificate is not trusted: {untrusted.verify_message.rstrip('.')}. REDIS_URL must use a host name "
-        "that is on the certificate and, where a private CA signed it, end in ?ssl_ca_certs=/path/to/ca.pem."
-    )
-
-
 def require_trusted_broker() -> None:
     """Celery waits for a broker that is down, but no wait would mend its certificate."""
     try:
         with impatient_connection() as connection:
             connection.default_channel.client.ping()
     except Exception as error:
-        if _certificate_fault(error):
-            raise Refusal("untrusted_broker", explain(error)) from None
+        if fault := _certificate_fault(error):
+            raise Refusal("untrusted_broker", fault) from None
 
 
-def _certificate_fault(error: Exception) -> ssl.SSLCertVerificationError | None:
-    return next((one for one in causes(error) if isinstance(one, ssl.SSLCertVerificationError)), None)
+def _certificate_fault(error: Exception) -> str | None:
+    for cause in causes(error):
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return (
+                f"Redis's certificate is not trusted: {cause.verify_message.rstrip('.')}. REDIS_URL must use a host "
+                "name that is on it and, where a private CA signed it, end in ?ssl_ca_certs=/path/to/ca.pem."
+            )
+        if isinstance(cause, FileNotFoundError):
+            return "A certificate or key that REDIS_URL names does not exist, or is hidden from this process."
+    return None
 
 
 def notify_workers() -> None:

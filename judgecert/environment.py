@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -32,9 +34,19 @@ def secret(name: str) -> str:
 
 
 def url(name: str, value: str, *schemes: str) -> str:
-    if value and urlsplit(value).scheme not in schemes:
+    if value and value.partition(":")[0].strip().lower() not in schemes:
         raise ImproperlyConfigured(f"{name} must start with {' or '.join(f'{s}://' for s in schemes)}.")
     return value
+
+
+@contextmanager
+def _parsing(name: str) -> Iterator[None]:
+    """The parser's own message would quote a piece of the password."""
+    try:
+        yield
+    except ValueError:
+        detail = "Check its port, and write any / ? # [ ] or @ in its password as %2F %3F %23 %5B %5D or %40."
+        raise ImproperlyConfigured(f"{name} cannot be read. {detail}") from None
 
 
 def database(address: str, home: Path) -> dict[str, Any]:
@@ -47,7 +59,8 @@ def database(address: str, home: Path) -> dict[str, Any]:
         }
         config = {"ENGINE": "core.sqlite", "NAME": home / "judgecert.sqlite3", "OPTIONS": options}
     else:
-        config = environ.Env.db_url_config(url("DATABASE_URL", address, "postgresql", "postgres"))
+        with _parsing("DATABASE_URL"):
+            config = environ.Env.db_url_config(url("DATABASE_URL", address, "postgresql", "postgres"))
         options = {"connect_timeout": 5} | _client_certificate(home) | config.get("OPTIONS", {})
         config |= {"ENGINE": "core.postgresql", "OPTIONS": options}
     # Each thread keeps its own connection, so there is no pool to leak across a fork.
@@ -65,9 +78,16 @@ def _client_certificate(home: Path) -> dict[str, str]:
     return {}
 
 
-def broker(address: str) -> str:
-    """Give Redis's address, asking for its certificate to be verified unless it says otherwise. Celery would not."""
-    parts = urlsplit(url("REDIS_URL", address, "redis", "rediss"))
+def broker(addresses: str) -> str:
+    """Celery takes several addresses, to fail over between."""
+    return ";".join(map(_verified_redis, addresses.split(";")))
+
+
+def _verified_redis(address: str) -> str:
+    """Ask for the certificate to be verified, unless the address says otherwise. Celery would not."""
+    with _parsing("REDIS_URL"):
+        parts = urlsplit(url("REDIS_URL", address, "redis", "rediss"))
+        _ = parts.port
     if parts.scheme != "rediss":
         return address
     given = parse_qs(parts.query)

@@ -96,6 +96,7 @@ def test_a_user_who_does_not_own_the_database_is_told_what_to_ask_for(postgres, 
     [
         ("rediss://127.0.0.1:{port}/0", "unable to get local issuer.*ssl_ca_certs="),
         ("rediss://localhost:{port}/0?ssl_ca_certs={ca}", "Hostname mismatch"),
+        ("rediss://127.0.0.1:{port}/0?ssl_ca_certs={ca}.missing", "does not exist"),
         ("rediss://127.0.0.1:{port}/0?ssl_ca_certs={ca}", None),
         ("rediss://localhost:{port}/0?ssl_cert_reqs=none", None),
     ],
