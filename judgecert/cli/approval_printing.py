@@ -17,10 +17,12 @@ from core.prose import count, shorten
 from grants.cut_overs import outlook_for
 from grants.status import grant_status
 from judgecert.cli import printing
+from judgecert.cli.contract_printing import difference_line
 from judgecert.web.bridges import LOST, calls_that, changed_examples, missed_on_the_rows
 from judgecert.web.examples import Example, Examples, calls_in, examples_of
 from judgecert.web.filters import readable
 from judgecert.web.soak import random_responses
+from judgecert.web.successors import differences_in
 from judges.cells import UNGRANTABLE, why_ungrantable
 
 
@@ -67,6 +69,7 @@ def _standing_lines(dossier: Dossier, approver: User) -> Iterator[str]:
     candidacy, status = dossier.candidacy, candidacy_status(dossier.candidacy)
     if candidacy.staged:
         yield from printing.successor_lines(status, outlook_for(candidacy))
+        yield from ("It differs from the present judge in:", *map(difference_line, differences_in(dossier)))
     else:
         yield from printing.status_lines(status, grant_status(status.cell))
     if bar := two_person_bar(candidacy, approver):

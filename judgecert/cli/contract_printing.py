@@ -21,7 +21,7 @@ def applied_lines(result: ContractResult, file: Path) -> Iterator[str]:
     dry, path = result.dry_run, shlex.quote(str(file))
     for change in result.changes:
         yield f"{change.action} {change.kind} {change.name}"
-        yield from map(_difference_line, change.differences)
+        yield from map(difference_line, change.differences)
     yield from (f"warning: {warning}" for warning in result.warnings)
     for cell in result.cut_over:
         yield f"{cell} {'would cut' if dry else 'has cut'} over to its successor, with no gap in its grant."
@@ -40,7 +40,7 @@ def applied_lines(result: ContractResult, file: Path) -> Iterator[str]:
         yield DRY_RUN
 
 
-def _difference_line(one: Difference) -> str:
+def difference_line(one: Difference) -> str:
     """Show both values from just before they part, or an edit late in a long prompt would be cut off."""
     before, after = compact(one.before), compact(one.after)
     shared = next((at for at, (old, new) in enumerate(zip(before, after, strict=False)) if old != new), 0)

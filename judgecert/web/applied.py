@@ -1,5 +1,7 @@
 """The contract that is in force, and the key that signs exports."""
 
+import json
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -13,6 +15,7 @@ from judges.contracts.writing import applied_contract, as_yaml
 from judges.models import Cell
 
 MOST_CELLS_SHOWN = 100
+MOST_CELLS_AS_YAML = 1_000  # Writing more would take seconds.
 
 
 def applied_text(cell: Cell | None) -> str | None:
@@ -35,9 +38,11 @@ def show(request: HttpRequest, user: User) -> HttpResponse:
 
 @page(*READERS)
 def download(request: HttpRequest, user: User) -> HttpResponse:
-    text = as_yaml(applied_contract(_chosen(request)))
-    headers = {"Content-Disposition": 'attachment; filename="contract.yaml"'}
-    return HttpResponse(text, content_type="application/yaml; charset=utf-8", headers=headers)
+    document = applied_contract(_chosen(request))
+    kind = "yaml" if len(document["cells"]) <= MOST_CELLS_AS_YAML else "json"
+    text = as_yaml(document) if kind == "yaml" else json.dumps(document, indent=2)
+    headers = {"Content-Disposition": f'attachment; filename="contract.{kind}"'}
+    return HttpResponse(text, content_type=f"application/{kind}; charset=utf-8", headers=headers)
 
 
 def _chosen(request: HttpRequest) -> Cell | None:

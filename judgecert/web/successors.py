@@ -7,7 +7,7 @@ from grants.cut_overs import outlook_for
 from judgecert.web import panels
 from judgecert.web.bridges import bridge_panel, route_of
 from judgecert.web.text_diffs import Edit, edit_of
-from judges.contracts.differences import differences
+from judges.contracts.differences import Difference, differences
 from judges.models import Cell
 
 
@@ -29,10 +29,13 @@ def successor_panel(cell: Cell) -> panels.Panel | None:
 
 
 def edit_in(dossier: Dossier) -> Edit:
+    return edit_of(differences_in(dossier))
+
+
+def differences_in(dossier: Dossier) -> list[Difference]:
     """Say how a successor and its terms differ from the cell's judge."""
     successor, cell = dossier.candidacy, dossier.candidacy.cell
-    found = [
+    return [
         *differences(cell.identity.document, successor.identity.document),
         *differences(cell.terms.model_dump(), successor.terms.model_dump()),
     ]
-    return edit_of(found)

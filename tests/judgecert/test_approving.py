@@ -5,8 +5,9 @@ import shlex
 
 from certification.models import Certificate
 from core.accounts.users import set_roles
+from tests.support import successors
 from tests.support.approving import doubt_rows, with_an_overturned_outlier
-from tests.support.contracts import CELL, calls
+from tests.support.contracts import CELL, NEEDS_DATA, calls, probes
 
 
 def offered(printed, answer):
@@ -44,6 +45,27 @@ def test_a_signature_needs_the_digest_of_what_was_read_and_the_second_person(api
     assert "You last changed" in cli("confirm", CELL, "--as", "OPS", *offered(printed, "sign")[4:])[1]
     assert cli(*offered(printed, "sign"), "--outlier", f"{outlier}=A slip.") == (0, "Signed. The grant is active.\n")
     assert list(Certificate.objects.get().document["confirmation"]["outliers"].values()) == ["A slip."]
+
+
+def test_a_successor_is_shown_with_its_edit_and_its_losses_and_signed_apart_from_the_cell(api, cli):
+    successors.to_grant(api)
+    successors.stage(api)
+    successors.score(api, successors.slightly_worse)
+    assert "give --successor" in cli("approve-soak", CELL, "--as", "lead")[1]
+    printed = cli("approve-soak", CELL, "--as", "lead", "--successor")[1]
+    assert 'judge.prompt: "Check it." -> "Check it well."' in printed
+    assert cli(*offered(printed, "approve"))[0] == 0
+    successors.label_at_once(api)
+    printed = cli("confirm", CELL, "--as", "lead", "--successor")[1]
+    assert "Lost on the bridge:" in printed
+    assert "waits for an operator to cut over" in cli(*offered(printed, "sign"))[1]
+
+
+def test_probe_pairs_are_shown_and_a_decline_rejects(api, cli):
+    api.to_signature(calls() + probes(60), dimensions=[NEEDS_DATA])
+    printed = cli("confirm", CELL, "--as", "lead")[1]
+    assert printed.count("A probe pair:") == 60
+    assert (cli(*offered(printed, "decline"))[0], api.state()) == (0, "rejected")
 
 
 def test_a_ruling_that_could_revoke_waits_for_a_yes(api, cli):

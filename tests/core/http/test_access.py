@@ -67,7 +67,7 @@ TABLE = {
     "people/<id:id>/deactivate": {"GET": "ops", "POST": "ops"},
     "people": {"GET": "ops", "POST": "ops"},
     "contract/applied": {"GET": READERS},
-    "contract/applied.yaml": {"GET": READERS},
+    "contract/download": {"GET": READERS},
     "contract": {"GET": "ops", "POST": "ops"},
     "upload": {"GET": "ops", "POST": "ops"},
     "uploads/<id:id>": {"GET": "ops", "POST": "ops"},

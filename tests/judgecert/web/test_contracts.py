@@ -7,14 +7,18 @@ from tests.support.contracts import CELL, contract
 from tests.support.pages import send, words_of
 
 
-def test_readers_see_the_applied_contract_and_the_key_and_can_download_what_a_producer_loads(api, cli, tmp_path):
+def test_readers_see_the_applied_contract_and_the_key_and_can_download_what_a_producer_loads(
+    api, cli, tmp_path, monkeypatch
+):
     browser = api.browser("aud")
     assert "Nothing has been applied" in browser.get("/contract/applied").text
     api.apply(prompt="Check <it>.\nTwice.")
     page = words_of(browser.get(f"/contract/applied?cell={CELL}"))
     assert ("Check <it>. Twice." in page, cli("key", "show")[1].strip() in page) == (True, True)
-    (file := tmp_path / "contract.yaml").write_bytes(browser.get("/contract/applied.yaml").content)
+    (file := tmp_path / "contract.yaml").write_bytes(browser.get("/contract/download").content)
     assert load_cell(file, CELL).fingerprint == api.status()["fingerprint"]
+    monkeypatch.setattr("judgecert.web.applied.MOST_CELLS_AS_YAML", 0)
+    assert browser.get("/contract/download").json() == json.loads(cli("contract", "--json")[1])
 
 
 def test_an_edit_of_the_applied_contract_is_warned_that_a_colleague_applied_another(api):
