@@ -42,7 +42,10 @@ class ColumnReader:
             return answer
         if score is None:
             scale = "the scale that was stated" if self.stated else f"the scale of {self.dimension.name!r}"
-            return Refusal(INVALID, f"{shorten(text)!r} is not pass, fail, invented or unsure, nor on {scale}.")
+            detail = f"{shorten(text)!r} is not pass, fail, invented or unsure, nor on {scale}."
+            return Refusal(
+                INVALID, detail, hint="" if self.stated else "If people used another, give --scale and --pass."
+            )
         return Answer.FAIL if self.scale.fails(score) else Answer.PASS
 
     def check_scale(self) -> None:

@@ -22,7 +22,8 @@ def test_labels_are_words_or_scores_on_the_dimensions_scale(reported, label):
 def test_bad_rows_are_refused_by_line_and_the_rest_kept(reported, label):
     assert label("id,ok\nnobody,pass\ncall-0,meh\ncall-1,fail\n").refused.lines() == [
         "line 2: The id 'nobody' is no call of this cell.",
-        "line 3: 'meh' is not pass, fail, invented or unsure, nor on the scale of 'ok'.",
+        "line 3: 'meh' is not pass, fail, invented or unsure, nor on the scale of 'ok'. "
+        "If people used another, give --scale and --pass.",
     ]
     assert labels() == ["fail"]
 
