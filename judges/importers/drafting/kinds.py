@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import wraps
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 from judges.importers.drafting import names
 from judges.importers.drafting.survey import Column
@@ -19,6 +21,19 @@ A_TIME = re.compile(
 A_PRICE = re.compile(r"[$€£¥] ?[\d.,]+$|[\d.,]+ ?([$€£¥]|USD|EUR|GBP)$")
 
 
+def _once_a_column(test: Callable[[Column], bool]) -> Callable[[Column], bool]:
+    """Remember a test's answers. A reading asks dozens of times, and the Upload page reads again at each change."""
+    known = WeakKeyDictionary[Column, bool]()
+
+    @wraps(test)
+    def remembered(column: Column) -> bool:
+        if column not in known:
+            known[column] = test(column)
+        return known[column]
+
+    return remembered
+
+
 def mostly(column: Column, test: Callable[[str], object], share: float = 0.9) -> bool:
     texts = column.sample.values()
     return bool(texts) and sum(bool(test(text)) for text in texts) >= share * len(texts)
@@ -32,14 +47,17 @@ def numbers_in(values: Counter[str]) -> Counter[float]:
     return numbers
 
 
+@_once_a_column
 def is_numeric(column: Column) -> bool:
     return numbers_in(column.values).total() * 2 > column.filled - _noise(column)
 
 
+@_once_a_column
 def is_boolean(column: Column) -> bool:
     return mostly(column, lambda text: isinstance(read_boolean(text), bool))
 
 
+@_once_a_column
 def holds_verdict_words(column: Column) -> bool:
     """Say whether most of its values are words such as `pass` or `incorrect`, which need no question."""
     return sum(times for text, times in column.values.items() if merit_of_word(text) is not None) * 2 > column.filled
