@@ -6,7 +6,14 @@ class UploadsConfig(AppConfig):
 
     def ready(self) -> None:
         from core import jobs
-        from judgecert.uploads import stages, storage
+        from judgecert.uploads import models, storage
 
-        jobs.handlers[stages.ADVANCE] = stages.advance
+        jobs.handlers[models.ADVANCE] = _advance
         jobs.handlers[storage.EXPIRE] = storage.expire
+
+
+def _advance(upload_id: int) -> None:
+    """Load the importers only now, since every command would otherwise wait for them."""
+    from judgecert.uploads.stages import advance
+
+    advance(upload_id)

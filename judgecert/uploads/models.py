@@ -7,6 +7,7 @@ from django.utils import timezone
 from core.fields import JSONText
 from core.models import User
 
+ADVANCE = "advance_upload"  # The job that works on one.
 LIFETIME = timedelta(hours=24)
 
 

@@ -12,7 +12,7 @@ from core.accounts.access import require
 from core.accounts.roles import Role
 from core.errors import Refusal
 from judgecert.uploads.memory import remember
-from judgecert.uploads.models import WORKING, Stage, Upload
+from judgecert.uploads.models import ADVANCE, WORKING, Stage, Upload
 from judgecert.uploads.outcomes import Outcome
 from judgecert.uploads.plans import Plan
 from judgecert.uploads.repeats import key_for, mark_repeats
@@ -21,7 +21,6 @@ from judgecert.uploads.storage import opened
 from judges.importers.importing import WouldRevoke
 from judges.models import Cell
 
-ADVANCE = "advance_upload"
 MOST_STARTS = 5  # A file that kills its worker must not do so for a whole day.
 CHANGED = "Nothing was imported, because the effect is no longer what you saw. Read it again."
 KEEPS_FAILING = (
