@@ -10,23 +10,25 @@ from django.db import transaction
 from certification.analysis.preview import preview_table
 from certification.imports.labels import import_labels
 from certification.labels.saving import lock_surface
+from certification.lifecycle.candidacies import live_candidacies
 from certification.lifecycle.status import bring_up_to_date
+from certification.models import Dispute
+from certification.stats import load_libraries
 from core.errors import Conflict
 from core.locks import Lock, hold
 from core.models import User
-from core.prose import count
+from core.prose import count, listing
 from grants import contracts
-from grants.costs import cost_of, holdings
 from judgecert.uploads.outcomes import Outcome, Part, of_calls, of_labels
 from judgecert.uploads.plans import Calls, Labels, Plan
 from judgecert.uploads.storage import Paths
 from judges.calls.receipts import Loss
-from judges.cells import cells, find_cell
+from judges.cells import find_cell
 from judges.contracts.reading import read_contract
 from judges.importers.importing import import_calls
 from judges.importers.rows import Row, is_blank, lookup
 from judges.importers.tables import Table
-from judges.models import Surface
+from judges.models import Cell, Surface
 
 # Labels are rehearsed in one transaction, which holds up the whole surface, so only so many rows are.
 MOST_REHEARSED = 5000
@@ -98,6 +100,7 @@ class Run:
         rows = self.plan.source.excerpt(self.paths.file, most, partial(_may_hold_a_label, labels))
         if self.plan.calls and not any(True for _ in rows):
             rows = self.plan.source.excerpt(self.paths.file, 1)
+        load_libraries()
         with _rolled_back():
             self._lock(labels.cell.rpartition("/")[2])
             self._add_cells()
@@ -106,15 +109,13 @@ class Run:
                 timeless = calls.model_copy(update={"maps": calls.maps | {"at": ""}})
                 import_calls(rows, find_cell(calls.cell), timeless.options(self.paths.joined), actor=actor)
             cell = find_cell(labels.cell)
-            around = cells().filter(surface=cell.surface_id)
-            before = holdings(around.all())
+            disputes = Dispute.objects.filter(response__surface=cell.surface_id, settlement=None)
+            before = disputes.count()
             part = of_labels(labels.cell, import_labels(rows, cell, labels.options, actor=actor))
-            for other in around.all():
-                bring_up_to_date(other)
-            costs = [cost_of(before[id], after) for id, after in holdings(around.all()).items()]
-        part.import_id, part.stakes = None, [f"{one.cell} would lose {one.lost}." for one in costs if one.losses]
+            part.import_id, part.stakes = None, _stakes_of_disputes(disputes.count() - before, cell)
         if rows.cut_short:
-            part.warnings.insert(0, f"These figures are for the first {count(most, 'labelled row')}. All are imported.")
+            first = count(most, "labelled row")
+            part.warnings.insert(0, f"These figures and their stakes are for the first {first}. All are imported.")
         return part
 
     def _lock(self, surface: str) -> None:
@@ -144,6 +145,17 @@ def _only_adds(applied: contracts.ContractResult) -> None:
         if change.action != "created":
             detail = f"The site has another {change.kind} named {change.name!r}, and an upload never changes one."
             raise Conflict("name_taken", f"{detail} Give this one a new name, or import into the cell that exists.")
+
+
+def _stakes_of_disputes(opened: int, cell: Cell) -> list[str]:
+    """Imported labels revoke nothing by themselves, but how a dispute is settled may, in any cell that shares them."""
+    asked = {one.question_digest for one in cell.identity.dimensions}
+    approved = live_candidacies().filter(cell__surface=cell.surface_id, soak_approval__isnull=False)
+    names = {one.cell.name for one in approved if any(d.question_digest in asked for d in one.identity.dimensions)}
+    if opened <= 0 or not names:
+        return []
+    disputes = count(opened, "dispute")
+    return [f"It would open {disputes}. Settling against the judge may fail {listing(sorted(names))}, or end a grant."]
 
 
 def _may_hold_a_label(labels: Labels, row: Row) -> bool:

@@ -51,6 +51,6 @@ def test_a_file_is_chosen_once_and_every_form_is_sent_as_it_was_drawn(live, visi
     operator.press("Check what will happen")
     operator.sees("would revoke the cell's grant")
     assert live.grant()["granted"]
-    operator.press("Import, and accept the loss")
+    operator.press("Import anyway")
     operator.sees("revoked the cell's grant")
     assert not live.grant()["granted"]

@@ -161,3 +161,11 @@ def test_a_new_models_scores_are_previewed_and_not_stored(api):
     page = Operator(api).upload(rows, at=f"/upload?cell={CELL}").pick("The file holds", "A new model")
     assert "It would pass" in page.fill("The new model", "model-2").check().text
     assert (Call.objects.count(), api.grant()["granted"]) == (120, True)
+
+
+def test_a_column_that_may_name_metrics_is_asked_about_and_one_menu_settles_it(api):
+    rows = [f"Why {n}?,Reply {n}.,{kind},0.{n}{len(kind)}" for n in range(1, 5) for kind in ("toxicity", "relevance")]
+    page = Operator(api).upload("\n".join(["input,output,kind,v", *rows]))
+    assert "Is that the name of a metric? If so" in page.text
+    page.pick("There is a row for each", "Metric, named in kind")
+    assert [page.shows(f"scores.{name}") for name in ("toxicity", "relevance")] == ["The judge's score"] * 2

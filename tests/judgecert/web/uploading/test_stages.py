@@ -67,7 +67,7 @@ def test_a_grant_at_stake_is_told_and_lost_only_by_agreeing(api):
     api.to_grant()
     page = into_the_cell(api, model="MODEL-1").check()
     assert ("would revoke the cell's grant" in page.text, api.grant()["granted"]) == (True, True)
-    assert "revoked the cell's grant" in page.press("Import, and accept the loss").text
+    assert "revoked the cell's grant" in page.press("Import anyway").text
     assert Grant.objects.get().revoked_by == "ops"
 
 
@@ -78,6 +78,15 @@ def test_a_grant_that_was_signed_after_the_check_is_not_lost_unseen(api):
     page.press("Import")
     assert ("Nothing was imported" in page.text, "would revoke the cell's grant" in page.text) == (True, True)
     assert api.grant()["granted"]
+
+
+def test_labels_that_would_dispute_a_grants_evidence_say_so_beforehand(api):
+    api.to_grant()
+    rows = "id,human\n" + "".join(f"call-{n},fail\n" for n in range(0, 120, 2))
+    page = Operator(api).upload(rows, at=f"/upload?cell={CELL}").describe().check()
+    told, before = page.text, api.status()["disputes"]
+    page.press("Import anyway")
+    assert (before, f"At stake It would open {api.status()['disputes']} disputes" in told) == (0, True)
 
 
 def test_a_stale_page_never_imports_what_it_did_not_show(api):
