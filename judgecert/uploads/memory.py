@@ -15,7 +15,11 @@ from judges.importers.tools.results import SCORES
 def memo_of(draft: Draft, reading: Reading, plan: Plan) -> Memo:
     """Write down the whole reading, guesses included, as answers for the cell that the plan imports into."""
     judge, answers = next(iter(reading.judges), None), draft.answers
-    maps, roles = dict(reading.fields), dict.fromkeys(reading.left_out, IGNORE)
+    # An empty column shows nothing of what it is. Next time it may hold, say, the fingerprint of another judge.
+    empty = {
+        name for name, column in reading.survey.columns.items() if not column.filled
+    } - answers.reading.roles.keys()
+    maps, roles = dict(reading.fields), {column: IGNORE for column in reading.left_out if column not in empty}
     roles |= {column: f"{LABELS}{name}" for name, columns in reading.labels.items() for column in columns}
     maps |= {name: "" for name, column in answers.reading.maps.items() if not column and name not in maps}
     if judge:

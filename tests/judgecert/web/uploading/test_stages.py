@@ -31,6 +31,15 @@ def test_the_next_file_needs_no_answers_and_the_same_one_adds_nothing(api):
     assert page.upload(sheet(start=24)).press("Forget my answers").shows("Import into") == "A new cell"
 
 
+def test_a_mark_is_not_ignored_because_its_column_was_empty_last_time(api):
+    api.apply()
+    header = "id,output,ok,picked,fingerprint\n"
+    into_the_cell(api, f"{header}a,Hello.,yes,,\nb,Go away.,no,,\n").check().press("Import")
+    rows = f"{header}c,Hi.,yes,true,\nd,No.,no,,{'f' * 64}\n"
+    Operator(api).upload(rows, at=f"/upload?cell={CELL}").check().press("Import")
+    assert list(Call.objects.order_by("id").values_list("use", flat=True))[2:] == ["picked", "mismatch"]
+
+
 def test_a_file_of_several_judges_goes_to_all_their_cells_again(api):
     header = "id,output,gpt-4o,claude-3-opus\n"
     page = Operator(api).upload(f"{header}1,Hello.,pass,pass\n2,No.,fail,pass\n3,Go.,pass,fail\n")
