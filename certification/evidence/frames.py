@@ -20,6 +20,7 @@ from core import sql
 from core.canonical import quick_json
 from core.ledger.writing import SYSTEM, record
 from core.sql import one_of
+from judges.calls.withdrawing import withdrawal_under_way
 from judges.models import Call, Use
 
 COLUMNS = ("candidacy_id", "position", "response_id", "call_id", "flagged", "twice", "group", "earlier")
@@ -75,6 +76,8 @@ def freeze_frame(wanted: Wanted, inherited: tuple[Candidacy, list[Drawn]] | None
 
 def extend_frame(candidacy: Candidacy, size: int) -> bool:
     """Add responses that no frame of this cell has held. Returns whether there were any."""
+    if withdrawal_under_way(candidacy.cell):
+        return False
     rows = _more_replayed(candidacy) if candidacy.staged else _more_live(candidacy) or _more_replayed(candidacy)
     if not rows or _traffic_is_tilted(candidacy):
         return False

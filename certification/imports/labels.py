@@ -13,6 +13,7 @@ from certification.imports.options import LabelOptions
 from certification.imports.raters import find_reviewers, name_reviewers
 from certification.imports.ratings import Rated, read_ratings
 from certification.imports.storing import ImportedLabels, Store
+from certification.stats import load_libraries
 from core import limits
 from core.models import User
 from judges.importers.recording import Recorder
@@ -38,6 +39,7 @@ def import_labels(
     names = name_reviewers(rated, options)
     settings = options.model_dump(mode="json", exclude_defaults=True, exclude_none=True) | {"maps": layout.fields}
     recorder = Recorder(Import.Kind.LABELS, cell, table, settings, actor=actor, key=key)
+    load_libraries()
     # What counts depends on the batches before, so a dry run keeps them all until its end.
     with transaction.atomic() if dry_run else nullcontext():
         with transaction.atomic():

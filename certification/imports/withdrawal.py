@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from django.db import transaction
+from django.db.models import Max
 from django.utils import timezone
 from pydantic import BaseModel
 
@@ -14,11 +14,15 @@ from certification.labels.saving import lock_surface
 from certification.labels.withdrawing import withdraw_labels
 from certification.lifecycle.candidacies import Cause, live_candidacies, start_again
 from certification.lifecycle.cuts import labels_lost_in_a_cut
+from certification.lifecycle.samples import drawn_and_spent
+from certification.lifecycle.unmoved import history_of
 from core.canonical import compact, digest, timestamp
 from core.errors import Conflict, NotFound
 from core.ledger.writing import record
+from core.locks import locked_after
+from core.models import LedgerEntry
 from core.prose import count
-from judges.calls.withdrawing import calls_of, withdraw_calls
+from judges.calls.withdrawing import begin_withdrawing, calls_of, finish_withdrawals
 from judges.cells import cells
 from judges.importers.recording import describe_import, subject_of
 from judges.models import Cell, Import, Use
@@ -97,28 +101,49 @@ def _cut(cell: Cell, because: str) -> Cut:
     return Cut(cell=cell.name, because=because, labels=labels_lost_in_a_cut(cell), certified=certified)
 
 
-@transaction.atomic
 def withdraw_import(import_id: int, *, actor: str, note: str = "", confirmation: str | None = None) -> Import:
-    """Withdraw an import. If that cuts any cell, `confirmation` must be that of the effects as they are now."""
-    locked = lock_surface(find_import(import_id).surface_id)
-    stored = find_import(import_id)
-    effects = effects_of(stored)
-    _require_agreement(effects, confirmation)
-    cut = [one.cell for one in effects.cuts]
-    for cell in locked.values():
-        if cell.name in cut:
-            detail = f"{actor} withdrew import {stored.pk}, which the cell had counted. {note}".strip()
-            start_again(cell, Cause.RESTARTED, detail, actor=actor)
-    stored.withdrawal = {"by": actor, "at": timestamp(timezone.now()), "note": note, "cut": cut}
-    stored.withdrawal["mistakes"] = _mistakes_in(stored, locked.values())
-    stored.save(update_fields=["withdrawal"])
-    record("import.withdrawn", actor=actor, subject=subject_of(stored), **describe_import(stored), note=note, cut=cut)
-    if stored.kind == Import.Kind.LABELS:
-        withdraw_labels(stored, actor=actor)
-    else:
-        withdraw_calls(locked[stored.cell_id or 0], calls_of(stored))
-    request_refresh(locked)
+    """Withdraw an import. If that cuts any cell, `confirmation` must be that of the effects as they are now.
+
+    The effects are found before the surface is locked, and stand if nothing that could rely on the import has moved.
+    The cuts and the record then commit together; the calls of a large import follow, a few at a time.
+    """
+    surface = find_import(import_id).surface
+
+    def weigh() -> tuple[Effects, list[int]]:
+        stored = find_import(import_id)
+        effects = effects_of(stored)
+        uncut = cells().filter(surface=surface).exclude(name__in=[one.cell for one in effects.cuts])
+        return effects, _mistakes_in(stored, uncut)
+
+    weighing = locked_after(weigh, lock=lambda: lock_surface(surface.pk), mark=lambda: _mark(import_id))
+    with weighing as (locked, (effects, mistakes)):
+        _require_agreement(effects, confirmation)
+        stored, cut = find_import(import_id), [one.cell for one in effects.cuts]
+        for cell in locked.values():
+            if cell.name in cut:
+                detail = f"{actor} withdrew import {stored.pk}, which the cell had counted. {note}".strip()
+                start_again(cell, Cause.RESTARTED, detail, actor=actor)
+        at = timestamp(timezone.now())
+        stored.withdrawal = {"by": actor, "at": at, "note": note, "cut": cut, "mistakes": mistakes}
+        stored.save(update_fields=["withdrawal"])
+        facts = describe_import(stored) | {"note": note, "cut": cut}
+        record("import.withdrawn", actor=actor, subject=subject_of(stored), **facts)
+        if stored.kind == Import.Kind.LABELS:
+            withdraw_labels(stored, actor=actor)
+        else:
+            begin_withdrawing(locked[stored.cell_id or 0], stored)
+        request_refresh(locked)  # That job also finishes the withdrawal, if this process cannot.
+    if stored.cell:
+        finish_withdrawals(stored.cell)
     return stored
+
+
+def _mark(import_id: int) -> object:
+    """Sum up the import's own rows, its surface's labels, and all that each cell there has drawn or counted."""
+    stored = find_import(import_id)
+    labelled = LedgerEntry.objects.filter(subject=stored.surface.name).aggregate(Max("seq"))
+    around = Cell.objects.filter(surface=stored.surface_id).only("name").order_by("id")
+    return stored.counts, labelled, [(history_of(cell), drawn_and_spent(cell)) for cell in around]
 
 
 def _require_agreement(effects: Effects, confirmation: str | None) -> None:

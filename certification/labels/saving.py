@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from certification import signals
 from certification.jobs import request_refresh
@@ -13,6 +14,7 @@ from certification.labels.holds import hold_echoes
 from certification.labels.index import LabelIndex, StoredLabel
 from certification.models import Dispute, ImportedLabel, Label, LabelImport, SetAside, SpotCheck
 from certification.rules.truth import DISPUTED, Answer, Source, is_unchecked_failure, resolve
+from core import sql
 from core.ledger.writing import record_each
 from core.models import User
 from core.sql import one_of
@@ -20,6 +22,10 @@ from judges.cells import lock_cells
 from judges.contracts.schema import Dimension
 from judges.models import Call, Cell, Response, Surface
 
+COLUMNS = (
+    *("id", "response_id", "wording", "value", "note"),
+    *("surface_id", "source", "reviewer_id", "entered_by", "created_at"),
+)
 GIVEN = "label.given"
 CHECK = "check"  # The cause of a dispute that only asks an approver for a second look.
 
@@ -44,8 +50,11 @@ def lock_surface(surface_id: int) -> dict[int, Cell]:
 
 def save_labels(
     surface: Surface, new_labels: Sequence[NewLabel], *, reviewer: User, source: Source, actor: str
-) -> list[Label]:
-    """Append labels, with the surface locked, and ask every cell that judged these responses to look again."""
+) -> Sequence[int]:
+    """Append labels, with the surface locked, and ask every cell that judged these responses to look again.
+
+    Returns their ids.
+    """
     labels = _append(surface, new_labels, reviewer=reviewer, source=source, actor=actor)
     open_disputes_over(new_labels, reviewer)
     return labels
@@ -70,33 +79,28 @@ def save_imported_labels(sourced: Sequence[SourcedLabel]) -> bool:
 
 
 def _append_imported(source: LabelImport, new_labels: Sequence[NewLabel], *, outvoted: bool) -> None:
-    kind, why = ("label.outvoted", SetAside.OUTVOTED) if outvoted else (GIVEN, None)
+    kind, why = ("label.outvoted", SetAside.OUTVOTED.value) if outvoted else (GIVEN, None)
     labels = _append(
         source.surface, new_labels, reviewer=source.reviewer, source=Source.IMPORT, actor=source.entered_by, kind=kind
     )
-    ImportedLabel.objects.bulk_create(ImportedLabel(label=one, label_import=source, set_aside=why) for one in labels)
-    source.sizes = dict(Counter(source.sizes) + Counter(label.question_digest for label in labels))
+    rows = ((pk, source.pk, why) for pk in labels)
+    sql.insert(ImportedLabel._meta.db_table, ("label_id", "label_import_id", "set_aside"), rows, many=True)
+    source.sizes = dict(Counter(source.sizes) + Counter(one.dimension.question_digest for one in new_labels))
     source.save(update_fields=["sizes"])
 
 
 def _append(
     surface: Surface, new_labels: Sequence[NewLabel], *, reviewer: User, source: Source, actor: str, kind: str = GIVEN
-) -> list[Label]:
+) -> Sequence[int]:
     responses = {one.response_id for one in new_labels}
-    labels = Label.objects.bulk_create(
-        Label(
-            response_id=one.response_id,
-            surface=surface,
-            question_digest=one.dimension.question_digest,
-            value=one.value,
-            source=source,
-            reviewer=reviewer,
-            entered_by=actor,
-            note=one.note,
-        )
-        for one in new_labels
+    labels = sql.next_ids(Label._meta.db_table, len(new_labels))
+    shared = surface.pk, str(source), reviewer.pk, actor, sql.moment(timezone.now())
+    rows = (
+        (pk, one.response_id, one.dimension.question_digest, str(one.value), one.note, *shared)
+        for pk, one in zip(labels, new_labels, strict=True)
     )
-    digests = dict(Response.objects.filter(pk__in=responses).values_list("id", "digest"))
+    sql.insert(Label._meta.db_table, COLUMNS, rows, many=len(labels) != 1)
+    digests = dict(Response.objects.filter(one_of("id", responses)).values_list("id", "digest"))
     by_response = defaultdict(list)
     for one in new_labels:
         by_response[one.response_id, one.note].append(
@@ -107,7 +111,7 @@ def _append(
         for (response, note), given in by_response.items()
     )
     record_each(kind, facts, actor=actor, subject=surface.name)
-    request_refresh(Call.objects.filter(response_id__in=responses).values_list("cell_id", flat=True))
+    request_refresh(Call.objects.filter(one_of("response_id", responses)).values_list("cell_id", flat=True))
     return labels
 
 

@@ -25,6 +25,7 @@ from certification.rules.gate import State
 from certification.stats import load_libraries
 from certification.stats.discrimination import Outcome
 from core.ledger.writing import SYSTEM, record
+from judges.calls.withdrawing import finish_withdrawals
 from judges.cells import cells, lock_cell
 from judges.models import Cell
 
@@ -87,6 +88,7 @@ def refresh(cell_id: int) -> None:
     """Bring a cell up to date. Counting and drawing read much traffic, so they come before the lock."""
     load_libraries()
     cell = cells().get(pk=cell_id)
+    finish_withdrawals(cell)
     count_new_calls(cell)
     draw_samples(cell)
     with transaction.atomic():

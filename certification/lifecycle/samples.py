@@ -17,7 +17,7 @@ def draw_samples(cell: Cell) -> None:
     or counted rows, since those must stay out of a sample.
     """
     if _new_judges(cell):
-        with cell_locked_after(cell, _plans, reads=lambda: _drawn_and_spent(cell)) as (_, plans):
+        with cell_locked_after(cell, _plans, reads=lambda: drawn_and_spent(cell)) as (_, plans):
             for plan in plans:
                 plan.store()
 
@@ -39,7 +39,8 @@ def _plans(cell: Cell) -> list[SamplePlan]:
     return plans
 
 
-def _drawn_and_spent(cell: Cell) -> object:
+def drawn_and_spent(cell: Cell) -> object:
+    """Sum up the cell's wanted responses, spot checks and counted rows, which grow with no ledger entry."""
     framed = cell.candidacies.exclude(frozen_at=None).only("cell", "decided_prefix", "report").order_by("id")
     return (
         WantedResponse.objects.filter(candidacy__cell=cell).aggregate(Max("id"), Count("id")),

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from core.locks import locked_after
 from core.models import LedgerEntry
+from judges.calls.withdrawing import finish_withdrawals
 from judges.cells import cells, lock_cell
 from judges.models import Cell
 
@@ -21,14 +22,16 @@ def cell_locked_after(
     a withdrawn import; if any text was erased; or if `reads`, which gives whatever else it rests on, has changed.
     New calls and labels count as having come just after it.
     """
-    return locked_after(
-        lambda: work(cells().get(pk=cell.pk)),
-        lock=lambda: lock_cell(cell.pk),
-        mark=lambda: (*_last_entries(cell), reads()),
-    )
+
+    def on_whole_imports() -> T:
+        finish_withdrawals(cell)
+        return work(cells().get(pk=cell.pk))
+
+    return locked_after(on_whole_imports, lock=lambda: lock_cell(cell.pk), mark=lambda: (history_of(cell), reads()))
 
 
-def _last_entries(cell: Cell) -> list[int | None]:
+def history_of(cell: Cell) -> list[int | None]:
+    """Give the numbers of the cell's last ledger entry, and of the last erasure."""
     newest_first = LedgerEntry.objects.order_by("-seq").values_list("seq", flat=True)
     # A state follows from the rest, and is always found afresh under the lock.
     history = newest_first.filter(subject=cell.name).exclude(kind="state.changed")

@@ -124,7 +124,7 @@ def settle(dispute_id: int, *, approver: User, label: str, note: str, seen: str 
     # Settled as unsure, a response stays disputed under every method, and so counts against every judge.
     value = Answer.UNSURE if label == JUDGE_ERROR else Answer(label)
     ruling = NewLabel(dispute.response_id, Dimension.model_validate(dispute.dimension), value, note)
-    [dispute.settlement] = save_labels(
+    [dispute.settlement_id] = save_labels(
         dispute.response.surface, [ruling], reviewer=approver, source=Source.SETTLEMENT, actor=approver.name
     )
     dispute.save(update_fields=["settlement"])

@@ -5,12 +5,14 @@ from typing import Any
 
 from django.utils import timezone
 
+from core import sql
 from core.canonical import compact, timestamp
 from core.ledger import chain
 from core.locks import Lock, hold
 from core.models import LedgerEntry
 
 SYSTEM = "(system)"  # No user's name can start with a bracket.
+COLUMNS = ("seq", "at", "kind", "subject", "text", "hash")
 
 
 def tip() -> tuple[int, str]:
@@ -32,12 +34,11 @@ def record_on_each(kind: str, facts: Iterable[tuple[str, dict[str, Any]]], *, ac
     hold(Lock.LEDGER)
     seq, head = tip()
     now = timezone.now()
-    entries = []
+    entries, at, stamp = [], sql.moment(now), timestamp(now)
     for subject, data in facts:
         seq += 1
-        text = compact(
-            {"seq": seq, "at": timestamp(now), "kind": kind, "actor": actor, "subject": subject, "data": data}
-        )
+        text = compact({"seq": seq, "at": stamp, "kind": kind, "actor": actor, "subject": subject, "data": data})
         head = chain.link(head, chain.content_digest(text))
-        entries.append(LedgerEntry(seq=seq, at=now, kind=kind, subject=subject, text=text, hash=head))
-    LedgerEntry.objects.bulk_create(entries)
+        entries.append((seq, at, kind, subject, text, head))
+    if entries:
+        sql.insert(LedgerEntry._meta.db_table, COLUMNS, entries, many=len(entries) > 1)

@@ -19,6 +19,7 @@ from grants.models import Grant
 from grants.monitoring.detectors import signed_policy
 from grants.monitoring.pacing import noticed_until, raised_now
 from grants.monitoring.suspects import suspects_of_the_span
+from judges.calls.withdrawing import withdrawal_under_way
 from judges.cells import CLOCK_SKEW
 from judges.models import TIMELY, Call, Cell, Identity, Use
 
@@ -87,6 +88,8 @@ def next_draw(grant: Grant) -> datetime | None:
 
 def draw_spot_checks(grant: Grant, *, today_too: bool = False) -> int:
     """Draw from each finished day, for the locked cell's newest grant. Returns the number of items drawn."""
+    if withdrawal_under_way(grant.cell):
+        return 0
     drawn, until = 0, end_of_day(timezone.now()) - timedelta(days=0 if today_too else 1)
     while (day_end := next_draw(grant)) and (today_too or day_end <= until):
         last = undrawn_calls(grant).filter(received_at__lt=day_end).aggregate(last=Max("id"))["last"]

@@ -15,6 +15,7 @@ from judges.calls.ingest import read_calls, record_calls
 from judges.calls.matching import FALLBACK, explain_mismatch
 from judges.calls.receipts import Batch, Loss
 from judges.calls.warnings import add_warnings
+from judges.calls.withdrawing import finish_withdrawals
 from judges.cells import last_call_id
 from judges.importers.ids import Lookalikes, adopt_stored_ids
 from judges.importers.joining import joining
@@ -119,6 +120,7 @@ def import_calls(
     A run with the `key` of an earlier one carries on with its record. `setup` runs first in each batch's transaction,
     so a dry run can create its cell there.
     """
+    finish_withdrawals(cell)  # Or rows would pass for duplicates of calls that are about to go.
     with joining(table, options.join, options.join_on) as join, scratch() as rehearsed, scratch() as seen:
         mapper = Mapper(table, cell, options, join)
         lookalikes = Lookalikes(seen, mapper.columns.values())

@@ -1,18 +1,24 @@
 import pytest
 
+from certification.evidence.frames import extend_frame
+from certification.imports import withdrawal
 from certification.lifecycle.approvals import answer_soak
+from certification.lifecycle.candidacies import candidacy_of
 from certification.models import FrameRow
 from core import limits
 from core.errors import Conflict
 from grants.monitoring import picking
+from grants.monitoring.sampling import draw_spot_checks
 from judgecert.audit.erasure import Order, erase_call
 from judgecert.web.panels import mismatches
+from judges.calls import withdrawing
 from judges.calls.withdrawing import calls_of
 from judges.cells import find_cell, last_call_id
 from judges.models import Call, Import, Response
 from tests.support import successors
 from tests.support.contracts import CELL, NEEDS_DATA, call, calls, probes
 from tests.support.labels import import_rows, labels_csv, verdict
+from tests.support.meanwhile import after
 
 MISSES = calls(10, start=1000, bad=True, flagged=False)
 
@@ -254,3 +260,72 @@ def test_a_withdrawn_file_is_no_random_share(api, withdraw, monkeypatch):
     api.report(calls(1, start=5000))
     withdraw(import_rows(calls(10, start=6000, picked=True)))
     assert api.grant()["granted"]
+
+
+@pytest.fixture
+def interrupted(api, withdraw, monkeypatch):
+    """Withdraw an import, but stop after its first few calls."""
+    monkeypatch.setattr(withdrawing, "AT_ONCE", 7)
+    monkeypatch.setattr(withdrawal, "finish_withdrawals", lambda cell: None)
+
+    def run(imported):
+        assert withdraw(imported) == []
+        assert calls_of(Import.objects.get(pk=imported.import_id)).count() == imported.new - 7
+
+    return run
+
+
+def test_a_large_import_goes_a_few_calls_at_a_time_to_the_same_end(api, withdraw, monkeypatch):
+    api.apply()
+    monkeypatch.setattr(withdrawing, "AT_ONCE", 3)
+    imported = import_rows([*calls(9), call(0, id="its own repeat")])
+    api.report([call(0, id="again")])
+    steps = after(monkeypatch, withdrawing, "_withdraw_some", lambda: api.report([call(1, id="meanwhile")]))
+    withdraw(imported)
+    assert dict(Call.objects.values_list("given_id", "use")) == {"again": "evidence", "meanwhile": "evidence"}
+    assert (len(steps), api.status()["soak"]["n"]) == (4, 2)
+
+
+@pytest.mark.parametrize("next_comes", ["job", "approval", "import"])
+def test_whatever_next_needs_the_calls_finishes_an_interrupted_withdrawal(api, interrupted, next_comes):
+    api.apply()
+    api.report(calls())
+    imported = import_rows(calls(30, start=500))
+    api.wait()
+    interrupted(imported)
+    if next_comes == "job":
+        assert api.status()["soak"]["n"] == 120
+    elif next_comes == "approval":
+        assert api.approve()["frame_size"] == 120
+    else:
+        assert import_rows(calls(30, start=500)).new == 30
+
+
+def test_neither_a_frame_nor_a_spot_check_is_drawn_from_half_an_import(api, interrupted):
+    api.to_grant()
+    interrupted(import_rows(calls(30, start=500)))
+    api.report(calls(40, start=900))
+    cell = find_cell(CELL)
+    assert not extend_frame(candidacy_of(cell), 120)
+    assert draw_spot_checks(cell.grants.get(), today_too=True) == 0
+    api.wait()
+    assert extend_frame(candidacy_of(cell), 120)
+    assert draw_spot_checks(cell.grants.get(), today_too=True) > 0
+
+
+def test_a_soak_that_is_approved_while_the_effects_are_found_needs_a_confirmation(api, monkeypatch):
+    api.apply()
+    imported = import_rows(calls())
+    weighings = after(monkeypatch, withdrawal, "effects_of", api.approve)
+    refused = api.send("ops", f"/imports/{imported.import_id}/withdrawal", {}).json()
+    assert (refused["code"], Call.objects.count(), weighings) == ("confirmation_needed", 120, [False, False])
+
+
+def test_mistakes_that_are_labelled_while_the_effects_are_found_must_still_come_back(api, label, monkeypatch):
+    api.apply()
+    api.report(calls(100))
+    imported = import_rows(MISSES)
+    real, label_once = withdrawal._mistakes_in, iter([lambda: None, lambda: label(labels_csv(MISSES))])
+    monkeypatch.setattr(withdrawal, "_mistakes_in", lambda *given: (real(*given), next(label_once, list)())[0])
+    api.ok("ops", f"/imports/{imported.import_id}/withdrawal", {})
+    assert len(Import.objects.get(pk=imported.import_id).withdrawal["mistakes"]) == 10
