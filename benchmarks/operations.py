@@ -162,7 +162,7 @@ def _spin(cell: str, _: Sizes) -> None:
         pass
 
 
-BUSY_LOOP = Operation("A busy loop", lambda cell, _: _apply(_contract(cell)), _spin, repeats=20)
+BUSY_LOOP = Operation("A busy loop", lambda cell, _: _apply(_contract(cell)), _spin, repeats=15)
 OPERATIONS = {
     "unknown": Operation("1,000 calls with 50 unknown scores", _with_many_dimensions, _report_unknown_scores, 8),
     "quoted": Operation(
@@ -178,7 +178,7 @@ OPERATIONS = {
         lambda cell, sizes: _apply(_contract(cell, sizes.edited_cells)),
         lambda cell, sizes: _apply(_contract(cell, sizes.edited_cells, edited=True), dry_run=True),
     ),
-    "label": Operation("A label", _under_review, _label, 40),
+    "label": Operation("A label", _under_review, _label, 45),
     "staging": Operation("A staging on {traffic:,} calls", _granted_and_busy, _stage, 8),
     "calls": Operation("Importing {traffic:,} calls", _with_a_file_of_calls, _import_calls),
     "labels": Operation("Importing {labels:,} labels", _with_a_file_of_labels, _import_labels),

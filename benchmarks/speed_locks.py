@@ -21,7 +21,8 @@ from certification.stats import load_libraries
 from core.accounts.tokens import create_token
 from core.models import Job
 
-PER_SECOND = 8  # Decisions on each of two cells. Beside a busy thread, one process can make little more.
+PER_SECOND = 4  # Decisions on each of two cells: few enough that they do not queue behind each other.
+SWAMPED_SECONDS = 1
 BUSY = "busy"
 
 
@@ -78,6 +79,8 @@ def _waits(titles: dict[str, str], size: str) -> Iterator[Result]:
             return site.decisions_during(partial(site.send, f"/perform/{name}/{size}"), [cell_of(name), other])
 
         base = np.quantile(np.concatenate(beside(BUSY)), 0.99)
+        if base > SWAMPED_SECONDS:  # Any stall would pass.
+            raise RuntimeError(f"decisions take {base:.1f} s beside a busy loop, so the machine is not idle")
         for name, title in titles.items():
             for where, waits in zip(("its cell", "another cell"), beside(name), strict=True):
                 p99 = np.quantile(waits, 0.99)

@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 
-from django.db import transaction
-
 from certification.labels.spot_checks import close_spot_checks
 from certification.lifecycle.candidacies import Cause, find_candidacy, withdraw_certificate
 from certification.lifecycle.certificates import decline, sign
-from certification.lifecycle.progress import advance_candidacy
+from certification.lifecycle.progress import advance_candidacy, weighing
 from certification.models import Candidacy, Certificate
 from core import jobs
 from core.errors import Conflict
@@ -26,7 +24,7 @@ from judges.contracts.schema import Policy
 from judges.models import Cell
 
 
-@transaction.atomic
+@weighing
 def confirm(
     cell: Cell,
     *,

@@ -1,5 +1,9 @@
 """Moving a candidacy through the gate as its evidence grows."""
 
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
 from django.db import transaction
 
 from certification import signals
@@ -28,6 +32,21 @@ from core.ledger.writing import SYSTEM, record
 from judges.calls.withdrawing import finish_withdrawals
 from judges.cells import cells, lock_cell
 from judges.models import Cell
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def weighing(action: Callable[P, T]) -> Callable[P, T]:
+    """Run it in a transaction, having first loaded the statistics. That takes a second, once in each process."""
+
+    @wraps(action)
+    def run(*args: P.args, **kwargs: P.kwargs) -> T:
+        load_libraries()
+        with transaction.atomic():
+            return action(*args, **kwargs)
+
+    return run
 
 
 def advance_candidacy(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from typing import Any, Literal
 from uuid import UUID
 
-from django.db import transaction
 from django.utils import timezone
 from pydantic import BaseModel
 
 from certification.labels.saving import NewLabel, lock_surface, save_labels
-from certification.lifecycle.progress import advance_cell
+from certification.lifecycle.progress import advance_cell, weighing
 from certification.models import Lease, Outlier, SpotCheck
 from certification.review.askings import Asking, asked_in, askings_in
 from certification.review.blindness import may_be_asked_more, may_need_settling
@@ -60,7 +59,7 @@ class SharedReveal(Reveal):
     judges: list[JudgeReveal] = []
 
 
-@transaction.atomic
+@weighing
 def answer(
     lease_id: UUID, reviewer: User, labels: Mapping[str, Answer], note: str = "", token_scope: TokenScope = ANYWHERE
 ) -> Reveal:

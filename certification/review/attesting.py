@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
 
 from certification.jobs import request_refresh
 from certification.labels.saving import NewLabel, lock_surface, open_disputes_over
+from certification.lifecycle.progress import weighing
 from certification.models import ImportedLabel, LabelImport
 from certification.rules.certificate import Approval
 from certification.rules.truth import Answer
@@ -62,7 +62,7 @@ def summarise(source: LabelImport) -> ImportSummary:
     )
 
 
-@transaction.atomic
+@weighing
 def attest(cell: Cell, import_ids: Collection[int], *, actor: str, note: str = "") -> None:
     """Record that people made these imports' labels, and release any that were held. A second time does nothing."""
     cells = lock_surface(cell.surface_id)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel
 
@@ -12,7 +11,7 @@ from certification.labels.index import counting_labels
 from certification.labels.saving import NewLabel, lock_surface, save_labels
 from certification.labels.spot_checks import standing_checks
 from certification.lifecycle.candidacies import live_candidacies
-from certification.lifecycle.progress import advance_cell
+from certification.lifecycle.progress import advance_cell, weighing
 from certification.lifecycle.settlements import count_settlement
 from certification.models import BridgePick, Dispute, FrameRow
 from certification.review.queue import Question, Shown, question
@@ -107,7 +106,7 @@ def receipt(label: str) -> str:
     return "Closed as the judge's error." if label in (JUDGE_ERROR, Answer.UNSURE) else f"Settled as {label}."
 
 
-@transaction.atomic
+@weighing
 def settle(dispute_id: int, *, approver: User, label: str, note: str, seen: str | None = None) -> Losses:
     """End a dispute, and say what that cost the cells on its surface. `seen` is the case's `stakes_digest`."""
     dispute = find_dispute(dispute_id)

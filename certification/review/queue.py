@@ -20,6 +20,7 @@ from certification.review.askings import asked_in, askings_in, combine
 from certification.review.offers import Offer, offers
 from certification.review.priority import Turn, turns
 from certification.review.sharing import offers_on
+from certification.stats import load_libraries
 from core.accounts.tokens import ANYWHERE, TokenScope
 from core.errors import NotFound
 from core.models import User
@@ -133,6 +134,7 @@ def on_user_deactivated(*, user: User, **_: object) -> None:
 
 def _lease_next(reviewer: User, order: Iterable[Turn], *, shared: bool) -> Lease | None:
     for surface_id, cell_id, candidacy_id in order:
+        load_libraries()
         with transaction.atomic():
             # The gate is evaluated here, so that nobody labels on while a job lags.
             dossiers = advance_cell(lock_surface(surface_id)[cell_id])

@@ -1,18 +1,24 @@
 """SQLite has waiting writers sleep and look again, so under load one can lose its turn for a second or more.
 
-The threads of a process therefore queue for their transactions here. SQLite's own lock still keeps processes apart.
+The threads of a process therefore queue for their transactions here. SQLite's own lock still keeps processes apart,
+and a thread rests after a long transaction, so that a series of them does not shut another process out.
 """
 
 import threading
+import time
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
+
+LONG_SECONDS = 0.02
+REST_SECONDS = 0.025  # For its first eighth of a second, a waiting writer looks at least this often.
 
 _turn = threading.Lock()
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     has_turn = False
+    turn_began = rests_until = 0.0
 
     def set_autocommit(self, autocommit: bool, force_begin_transaction_with_broken_autocommit: bool = False) -> None:
         """`atomic` turns it off to begin, and on again once it has committed or rolled back."""
@@ -34,11 +40,16 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def _await_turn(self) -> None:
         self.ensure_connection()  # Connecting sets autocommit, which would give the turn away.
+        if (rest := self.rests_until - time.monotonic()) > 0:
+            time.sleep(rest)
         self.has_turn = self.has_turn or _turn.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"])
         if not self.has_turn:
             raise OperationalError("database is locked")
+        self.turn_began = time.monotonic()
 
     def _pass_turn(self) -> None:
         if self.has_turn:
             self.has_turn = False
             _turn.release()
+            if (now := time.monotonic()) - self.turn_began > LONG_SECONDS:
+                self.rests_until = now + REST_SECONDS

@@ -2,11 +2,10 @@
 
 from datetime import datetime
 
-from django.db import transaction
 from django.utils import timezone
 
 from certification.lifecycle.candidacies import Cause, candidacy_of, start_again
-from certification.lifecycle.progress import advance_candidacy
+from certification.lifecycle.progress import advance_candidacy, weighing
 from core import jobs
 from core.ledger.writing import SYSTEM
 from grants.models import Grant, latest_grant, live_grant
@@ -21,7 +20,7 @@ from judges.models import Cell
 MONITOR = "monitor"
 
 
-@transaction.atomic
+@weighing
 def monitor(cell_id: int) -> datetime | None:
     """Check a cell's recent calls and draw its spot checks. Returns when there will next be something to do."""
     cell = lock_cell(cell_id)

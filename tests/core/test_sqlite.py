@@ -1,4 +1,6 @@
 import sqlite3
+from types import SimpleNamespace
+from core.sqlite import base
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
@@ -61,3 +63,15 @@ def test_however_a_transaction_ends_the_next_writer_gets_its_turn(end):
 def test_a_writer_waits_for_its_turn_no_longer_than_the_timeout():
     with transaction.atomic(), pytest.raises(OperationalError, match="locked"):
         write_on_another_thread()
+
+
+def test_a_thread_rests_after_a_long_transaction_and_not_after_a_short_one(monkeypatch):
+    clock = SimpleNamespace(now=1e9, rests=[])
+    monkeypatch.setattr(base, "time", SimpleNamespace(monotonic=lambda: clock.now, sleep=clock.rests.append))
+    monkeypatch.setattr(connection, "rests_until", 0)
+    commit()
+    with transaction.atomic():
+        assert clock.rests == []
+        clock.now += 1
+    commit()
+    assert clock.rests == [pytest.approx(base.REST_SECONDS, rel=0.01)]
