@@ -3,10 +3,11 @@
 from itertools import repeat
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from benchmarks import speed_ingest, traffic
 from benchmarks.load import drive, request
+from benchmarks.speed_locks import longest_transaction
 from grants.status import grant_status
 from judges.models import Call
 from tests.support.servers import serving
@@ -35,3 +36,12 @@ def test_the_busy_cells_really_hold_a_grant(db):
 def test_an_error_is_not_counted_as_a_reply():
     with serving(lambda _: (503, {}, b"{}")) as url, pytest.raises(RuntimeError, match="503"):
         drive(int(url.rpartition(":")[2]), repeat(request("/", "token")), 1)
+
+
+def test_the_longest_transaction_is_found_whether_or_not_it_commits(transactional_db):
+    def action():
+        for rolls_back in (False, True, False):
+            with transaction.atomic():
+                transaction.set_rollback(rolls_back)
+
+    assert longest_transaction(action, iter([0, 1, 10, 15, 20, 22]).__next__) == 5

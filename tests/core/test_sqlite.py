@@ -1,13 +1,13 @@
 import sqlite3
-from types import SimpleNamespace
-from core.sqlite import base
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from types import SimpleNamespace
 
 import pytest
 from django.db import OperationalError, connection, transaction
 
 from core.models import Job
+from core.sqlite import base
 
 pytestmark = [
     pytest.mark.django_db(transaction=True),
