@@ -58,6 +58,7 @@ def longest_transaction(action: Callable[[], object], clock: Callable[[], float]
         if not autocommit:
             began.append(clock())
 
+    connection.ensure_connection()  # Connecting sets it too.
     with patch.object(connection, "set_autocommit", timed):
         action()
     return float(max(lengths))
