@@ -57,7 +57,7 @@ def linger_in(monkeypatch, owner, name):
 
 RIVALS = {
     "contract": (lambda api: api.apply(model="model-2"), applying, "_record_revision"),
-    "mismatch": (lambda api: api.report([call(500, model="model-2")]), ingest, ""),
+    "mismatch": (lambda api: api.report([call(500, model="model-2")]), ingest, "_report_mismatch"),
 }
 
 
