@@ -6,6 +6,7 @@ from typing import IO
 
 from core.errors import Refusal
 from core.validation import load_json
+from judges.importers.bounded import few_enough_values
 from judges.importers.rows import Row
 
 if sys.version_info >= (3, 14):
@@ -37,6 +38,6 @@ def _member(archive: zipfile.ZipFile, name: str) -> object:
     if archive.getinfo(name).file_size > LARGEST_MEMBER:
         raise Refusal("unreadable_file", f"The log's {name} is over the limit of {LARGEST_MEMBER // 2**20} MiB.")
     try:
-        return load_json(archive.read(name))
+        return load_json(few_enough_values(archive.read(name).decode("utf-8-sig"), LARGEST_MEMBER // 2))
     except DAMAGE as error:
         raise Refusal("unreadable_file", f"The log's {name} is damaged: {error}") from None

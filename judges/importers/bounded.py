@@ -7,6 +7,7 @@ from core.errors import Refusal
 
 LEAST_ROOM = 2**26
 USUAL_EXPANSION = 30
+ROOM_FOR_A_VALUE = 16
 
 
 def room_for(size: int) -> int:
@@ -18,6 +19,15 @@ def whole(stream: IO[AnyStr], room: int) -> AnyStr:
     return _within(stream.read(room + 1), room)
 
 
+def few_enough_values(text: str, room: int) -> str:
+    """Once parsed, a cell or an empty list fills many times the characters that it was written in."""
+    most = room // ROOM_FOR_A_VALUE
+    if len(text) > most and sum(map(text.count, ",;|\t[{")) > most:
+        detail = f"The file unpacks to a line or document of over {most:,} values. If it should, unpack it first."
+        raise Refusal("unreadable_file", detail)
+    return text
+
+
 class BoundedText(io.TextIOWrapper):
     """Text whose lines, and whose rest when it is read whole, must fit in `room`."""
 
@@ -27,10 +37,13 @@ class BoundedText(io.TextIOWrapper):
         self.room = room
 
     def read(self, size: int | None = -1, /) -> str:
-        return _within(super().read(self.room + 1 if size in (None, -1) else size), self.room)
+        return self._checked(super().read(self.room + 1 if size in (None, -1) else size))
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        return _within(super().readline(self.room + 1 if size == -1 else size), self.room)
+        return self._checked(super().readline(self.room + 1 if size == -1 else size))
+
+    def _checked(self, text: str) -> str:
+        return few_enough_values(_within(text, self.room), self.room)
 
 
 def _within(part: AnyStr, room: int) -> AnyStr:

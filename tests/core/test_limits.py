@@ -6,6 +6,7 @@ import os
 import resource
 import sys
 import traceback
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -50,8 +51,15 @@ def field(number, content):
     return bytes([number << 3 | 2, *length]) + content
 
 
-def gzipped(mebibytes):
-    return gzip.compress(b"a" * MIB) * mebibytes
+def gzipped(times, piece=b"a", start=b""):
+    return gzip.compress(start) + gzip.compress(piece * MIB) * times
+
+
+def inspect_log(sample):
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("header.json", "{}")
+        archive.writestr("samples/1.json", sample)
+    return data.getvalue()
 
 
 def spans(body, media_type=otlp.PROTOBUF):
@@ -85,6 +93,15 @@ CASES = {
     "half a gigabyte on one line": (
         lambda folder: table(folder / "a.csv.gz", gzipped(512)),
         "line or document of over",
+    ),
+    "millions of cells": (lambda folder: table(folder / "a.csv.gz", gzipped(60, b",", b"a,b\n")), "4,194,304 values"),
+    "millions of lists in an item": (
+        lambda folder: table(folder / "a.json.gz", gzipped(20, b"[],", b'[{"a": [')),
+        "4,194,304 values",
+    ),
+    "millions of lists in a log": (
+        lambda folder: table(folder / "a.eval", inspect_log(b"[" + b"[]," * 8 * MIB)),
+        "8,388,608 values",
     ),
     "a stray cell": (
         lambda folder: table(folder / "a.xlsx", workbook(calls=[["id"], ["a"]], stray="BZ1048576")),
