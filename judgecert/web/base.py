@@ -56,8 +56,12 @@ def _to_login(request: HttpRequest, *, can_return: bool) -> HttpResponse:
     if request.method == "POST" and _is_from_a_page(request):
         messages.warning(request, "Your login had ended, so nothing was done. Log in to get back what you typed.")
     back = request.get_full_path() if can_return else "/"
-    response = redirect_to_login(back)
-    return HttpResponseClientRedirect(response.url) if "HX-Request" in request.headers else response
+    return _to_whole_page(request, redirect_to_login(back).url)
+
+
+def _to_whole_page(request: HttpRequest, url: str) -> HttpResponse:
+    """Redirect. htmx would follow an ordinary one by itself, and show only a part of where it led."""
+    return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else HttpResponseRedirect(url)
 
 
 def _is_from_a_page(request: HttpRequest) -> bool:
@@ -71,7 +75,7 @@ def stale_token(request: HttpRequest, reason: str = "") -> HttpResponse:
     is_ours = url_has_allowed_host_and_scheme(page_it_was_on, {request.get_host()})
     if is_ours and "token" in reason and _is_from_a_page(request):
         messages.warning(request, "Nothing was done: the page was older than your login. Check it, and send it again.")
-        return HttpResponseRedirect(page_it_was_on)
+        return _to_whole_page(request, page_it_was_on)
     detail = f"Nothing was done: the form did not come from this site, or the browser keeps no cookies. ({reason})"
     return refused(request, 403, "forbidden", detail)
 

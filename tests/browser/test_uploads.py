@@ -28,7 +28,10 @@ def test_a_file_is_chosen_once_and_every_form_is_sent_as_it_was_drawn(live, visi
     expect(page.locator(".column.ignore")).to_have_count(0)
     operator.fill("The question", "Is it right?")
     operator.fill("Whose labels", "team")
-    page.reload()  # The server has the model and the tag, and only the tab has the rest.
+    # The server has the model and the tag, and only the tab has the rest. Then a new login makes the form stale.
+    page.locator("#choices [name=csrfmiddlewaretoken]").evaluate("field => field.value = 'x'.repeat(64)")
+    page.get_by_label("Seconds").select_option("ignore")
+    operator.sees("older than your login")
     expect(page.get_by_label("The question", exact=True)).to_have_value("Is it right?")
     operator.audit()
     operator.press("Check what will happen")

@@ -75,8 +75,7 @@ document.addEventListener("htmx:afterSwap", ({ detail }) => {
 });
 for (const kind of ["htmx:sendError", "htmx:responseError"]) {
   document.addEventListener(kind, ({ detail }) => {
-    // The upload has gone, and its page says why; or the form is from before a new login.
-    if ([403, 404].includes(detail.xhr.status)) return location.assign(location.pathname);
+    if (detail.xhr.status === 404) return location.assign(location.pathname); // It has gone, and its page says why.
     document.querySelector("#unanswered")?.removeAttribute("hidden");
   });
 }
