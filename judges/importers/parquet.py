@@ -13,6 +13,7 @@ from judges.importers.rows import Row
 
 MAGIC = b"PAR1"
 PANDAS_INDEX = "__index_level_0__"
+BATCH_ROWS = 32  # A long text that repeats is stored once, but unpacked for each row of a batch.
 
 
 def parquet_rows(stream: IO[bytes]) -> Iterator[Row]:
@@ -27,7 +28,7 @@ def _records(stream: IO[bytes]) -> Iterator[dict[str, Any]]:
     from arro3.io import read_parquet
 
     try:
-        for batch in read_parquet(stream):
+        for batch in read_parquet(stream, batch_size=BATCH_ROWS):
             yield from batch.to_struct_array().to_pylist()
     except (GeneratorExit, KeyboardInterrupt, SystemExit):
         raise

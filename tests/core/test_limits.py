@@ -16,7 +16,7 @@ from core.validation import load_request_json
 from judges.contracts.reading import read_contract
 from judges.importers.tables import Table
 from telemetry import otlp
-from tests.judges.importers.support import workbook
+from tests.judges.importers.support import parquet, workbook
 
 MIB = 2**20
 SPARE_BYTES, CPU_SECONDS = 400 * MIB, 10
@@ -122,3 +122,9 @@ def test_a_large_protobuf_that_cannot_be_sized_up_is_not_parsed(damage):
     assert len(spans(sound)) == 1
     with pytest.raises(Refusal, match=r"not an ExportTraceServiceRequest: .*(wire type|cut short)"):
         spans(sound + damage)
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
+def test_a_text_that_parquet_stores_once_is_not_unpacked_for_every_row_at_once(tmp_path):
+    (file := tmp_path / "a.parquet").write_bytes(parquet({"output": ["a" * 200_000] * 1000}))
+    assert capped(lambda: next(iter(Table(file)))) == "no refusal, and the status 0"
