@@ -31,6 +31,11 @@ def beside(share: float, bar: float) -> str:
     return f"{share:.{places}%}"
 
 
+def odds(share: float) -> str:
+    """Write the share of some simulated runs, which are too few to promise anything."""
+    return "over 95%" if share > 0.95 else "under 5%" if share < 0.05 else f"{share:.0%}"
+
+
 def span(lower: float, upper: float) -> str:
     """Write a range of shares, rounded outward so that it never seems to clear a bar that it misses."""
     return f"{math.floor(round(lower * 1000, 6)) / 10:.1f}% to {math.ceil(round(upper * 1000, 6)) / 10:.1f}%"

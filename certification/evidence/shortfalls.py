@@ -78,14 +78,15 @@ def _soak(report: Report, policy: Policy, method: Method) -> Iterator[Shortfall]
             remedy += f" Then {count(more, 'more scored call')} would bring the share down."
         figures = {"value": soak.unscored_share, "required": policy.max_unscored}
         yield Shortfall(measure="unscored", dimension=name, summary=summary, remedy=remedy, **figures)
-    grouped = soak.effective_groups < soak.n
     if groups_are_short(soak, method):
         remedy = "Only calls from new groups will help. A call with no group is a group of its own."
         yield _too_few("groups", soak.effective_groups, method.min_groups, "The calls amount to {}", "group", remedy)
     if soak.effective_n < soak.required_n:
-        remedy = "Calls from new groups count for most." if grouped else "Report more live calls, or import past ones."
-        has = f"The soak's {soak.n:,} count as {{}}" if soak.effective_n < soak.n else "The soak has {}"
-        yield _too_few("calls", soak.effective_n, soak.required_n, has, "call", remedy)
+        has, unit, remedy = "The soak has {}", "call", "Report more live calls, or import past ones."
+        if soak.effective_n < soak.n:
+            has, unit = f"The {count(soak.n, 'call is', 'calls are')} worth {{}}", "independent one"
+            remedy = "Unscored calls do not count, and alike ones from one group count for less."
+        yield _too_few("calls", soak.effective_n, soak.required_n, has, unit, remedy)
     if 0 < soak.days < policy.min_days:
         remedy = "Each day on which a live call is dated counts."
         yield _too_few("days", soak.days, policy.min_days, "The calls come from {}", "day", remedy)

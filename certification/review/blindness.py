@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from certification.evidence.dossier import Dossier
-from certification.labels.index import LabelIndex
+from certification.labels.index import LabelIndex, labelled_responses
 from certification.labels.saving import unsettled
 from certification.labels.spot_checks import owed_checks, with_labels
 from certification.lifecycle.candidacies import live_candidacies
@@ -30,8 +30,12 @@ def hidden_response_ids(user: User, surface_id: int) -> set[int]:
         disputes = Dispute.objects.filter(settlement=None, response__surface=surface_id)
         hidden.update(disputes.values_list("response_id", flat=True))
     under_review = live_candidacies().filter(cell__surface=surface_id, state__in=IN_REVIEW)
+    labels: dict[tuple[str, ...], LabelIndex] = {}  # Read once for all the judges that are asked the same questions.
     for candidacy in under_review.select_related("cell", "identity"):
         dossier = Dossier(candidacy)
+        if (asked := tuple(one.question_digest for one in dossier.dimensions)) not in labels:
+            labels[asked] = LabelIndex(dossier.dimensions, labelled_responses(surface_id, dossier.dimensions))
+        dossier.labels = labels[asked]
         if user.holds(Role.REVIEWER):
             hidden.update(row.response_id for row in dossier.frame if wants_second_opinion(dossier, row, user))
         hidden.update(row.response_id for row in [*dossier.unchecked, *dossier.bridge_waiting])

@@ -6,7 +6,7 @@ from certification.analysis.preview import Preview
 from certification.evidence.report import CellStatus, DimensionReport
 from certification.stats.agreement import Share
 from certification.stats.bounds import Rate
-from core.prose import count, span, words
+from core.prose import count, odds, span, words
 from grants.cut_overs import Outlook
 from grants.status import GrantStatus
 
@@ -53,7 +53,7 @@ def _evidence_lines(status: CellStatus) -> Iterator[str]:
     if forecast := status.forecast:
         yield (
             f"Forecast: {forecast.low:,} to {forecast.high:,} more labels; "
-            f"{forecast.odds_of_passing:.0%} odds of passing within {forecast.horizon:,}"
+            f"{odds(forecast.odds_of_passing)} odds of passing within {forecast.horizon:,}"
         )
 
 

@@ -15,6 +15,7 @@ from judges.scales import LabelScale, NumberScale, Scale, as_text
 
 register = template.Library()
 register.filter(prose.words)
+register.filter(prose.odds)
 register.filter("bar", prose.percent)
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from certification.evidence.tally import TalliedCall, tally_of
 from certification.stats.bounds import rate
 from certification.stats.discrimination import RunningRate
-from core.prose import span
+from core.prose import beside, odds, percent, span
 from judgecert.web.charts import BOTTOM, LEFT, RIGHT, TOP, band, readings
 from judgecert.web.histograms import LETTER, histogram
 from judges.models import Identity
@@ -139,3 +139,18 @@ def test_a_detectors_line_and_table_are_its_readings_and_never_skip_the_highest(
     assert all(1000**height == pytest.approx(max(1, values[at]), rel=0.01) for at, height in heights.items())
     assert all(text == f"{values[at - 1]:,.1f}" for at, text in chart.table)
     assert np.argmax(values) in heights.keys() & {at - 1 for at, _ in chart.table}
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        (span(0.6996, 0.7504), "69.9% to 75.1%"),
+        (span(0.15, 0.7), "15.0% to 70.0%"),
+        (beside(0.59996, 0.6), "59.996%"),
+        (beside(0.6, 0.6), "60.0%"),
+        (percent(0.725), "72.5%"),
+        (odds(1.0), "over 95%"),
+    ],
+)
+def test_rounding_never_carries_a_figure_across_its_bar(written, text):
+    assert written == text
