@@ -32,7 +32,7 @@ def _compared(dimensions: int) -> str:
 
     from benchmarks import traffic
     from certification.labels.saving import NewLabel, save_labels
-    from certification.rules.truth import Source
+    from certification.rules.truth import Answer, Source
     from grants.contracts import apply
     from judges.cells import find_cell
     from judges.contracts.schema import Contract
@@ -52,7 +52,7 @@ def _compared(dimensions: int) -> str:
         traffic.store([call | {"cell": name, "scores": its} for call, its in zip(calls, scores, strict=True)])
     first = find_cell(cells[0])
     labels = [
-        NewLabel(response.pk, dimension, "fail" if response.parts["output"].startswith("bad") else "pass")
+        NewLabel(response.pk, dimension, Answer.FAIL if response.parts["output"].startswith("bad") else Answer.PASS)
         for response in first.surface.response_set.all()
         for dimension in first.identity.dimensions
     ]

@@ -49,6 +49,35 @@ class Rank(IntEnum):
     TROUBLE = auto()
 
 
+# By a candidacy's state and the role that it awaits: the task's rank, text, action and page.
+Moves = dict[tuple[str, str], tuple[Rank, str, str, str]]
+STOPS = (State.SATURATED, State.REJECTED, State.INCONCLUSIVE)
+TO_SIGN, TO_APPROVE = (State.AWAITING_CONFIRMATION, Role.APPROVER), (State.AWAITING_SOAK_APPROVAL, Role.APPROVER)
+TO_LABEL = (State.REVIEWING, Role.REVIEWER)
+MOVES: Moves = {
+    TO_SIGN: (Rank.LAST_STEP, "The statistics pass.", "Read and sign", "confirmation"),
+    TO_APPROVE: (Rank.SOAK, "The soak is complete.", "Check the sample", "soak-approval"),
+    TO_LABEL: (Rank.LABELS, "Responses need labels.", "Review", "review"),
+    **{(state, Role.OPERATOR): (Rank.TROUBLE, f"It is {state}.", "See why", "cell") for state in State},
+}
+SUCCESSORS_MOVES: Moves = {
+    TO_SIGN: (Rank.LAST_STEP, "Its successor passes.", "Read and sign", "successor-confirmation"),
+    TO_APPROVE: (Rank.SOAK, "Its successor is scored.", "Check the sample", "successor-soak-approval"),
+    TO_LABEL: (Rank.LABELS, "Its successor needs labels.", "Review", "review"),
+    (State.CERTIFIED, Role.OPERATOR): (
+        Rank.LAST_STEP,
+        "Its successor is certified, and waits to be applied.",
+        "Cut over",
+        "successor",
+    ),
+    **{
+        (state, Role.OPERATOR): (Rank.SOAK, "Its successor has responses to score.", "See how", "successor")
+        for state in (State.SOAKING, State.REVIEWING)
+    },
+    **{(state, Role.OPERATOR): (Rank.TROUBLE, f"Its successor is {state}.", "See why", "successor") for state in STOPS},
+}
+
+
 class Run(NamedTuple):
     """A live candidacy, with no more of it than can be read for every cell at once."""
 
@@ -102,38 +131,10 @@ def tasks_for(user: User, site: Site) -> list[Task]:
         tasks += _revocations([grant for run, grant in in_use if grant.cause and run.state != State.CERTIFIED], now)
         tasks += [task for _, grant in in_use for task in _producer_trouble(grant, now)]
     for run in runs:
-        if user.holds(run.awaits) and (move := _successors_move(run) if run.staged else _move(run)):
+        moves = SUCCESSORS_MOVES if run.staged else MOVES
+        if user.holds(run.awaits) and (move := moves.get((run.state, run.awaits))):
             tasks.append(Task(move[0], run.opened_at, run.cell, *move[1:]))
     return sorted(tasks)
-
-
-Move = tuple[Rank, str, str, str]
-
-
-def _move(run: Run) -> Move | None:
-    if run.state == State.AWAITING_CONFIRMATION:
-        return Rank.LAST_STEP, "The statistics pass.", "Read and sign", "confirmation"
-    if run.state == State.AWAITING_SOAK_APPROVAL:
-        return Rank.SOAK, "The soak is complete.", "Check the sample", "soak-approval"
-    if run.awaits == Role.REVIEWER:
-        return Rank.LABELS, "Responses need labels.", "Review", "review"
-    return (Rank.TROUBLE, f"It is {run.state}.", "See why", "cell") if run.awaits == Role.OPERATOR else None
-
-
-def _successors_move(run: Run) -> Move | None:
-    if run.state == State.AWAITING_CONFIRMATION:
-        return Rank.LAST_STEP, "Its successor passes.", "Read and sign", "successor-confirmation"
-    if run.state == State.AWAITING_SOAK_APPROVAL:
-        return Rank.SOAK, "Its successor is scored.", "Check the sample", "successor-soak-approval"
-    if run.awaits == Role.REVIEWER:
-        return Rank.LABELS, "Its successor needs labels.", "Review", "review"
-    if run.awaits != Role.OPERATOR:
-        return None
-    if run.state == State.CERTIFIED:
-        return Rank.LAST_STEP, "Its successor is certified, and waits to be applied.", "Cut over", "successor"
-    if run.state in (State.SOAKING, State.REVIEWING):
-        return Rank.SOAK, "Its successor has responses to score.", "See how", "successor"
-    return Rank.TROUBLE, f"Its successor is {run.state}.", "See why", "successor"
 
 
 def _spot_checks(user: User, in_use: Sequence[tuple[Run, LatestGrant]], now: datetime) -> Iterator[Task]:
