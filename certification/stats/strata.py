@@ -76,6 +76,14 @@ class Failures(NamedTuple):
     known: float  # How many that is.
     unknown: float  # The rest, any number of which may fail.
     labels: float  # Their effective number.
+    lean: float = 0  # How many more failures its own labels alone would give, where they lean from borrowed ones.
+
+
+class Side(NamedTuple):
+    """The way from a stratum's estimate to one of its limits."""
+
+    distance: float
+    bias: float  # The part of it that is not chance.
 
 
 def failures_among(responses: int, own: Labels, borrowed: Labels | None = None) -> Failures:
@@ -90,11 +98,12 @@ def failures_among(responses: int, own: Labels, borrowed: Labels | None = None) 
         return Failures(Interval(0, 0, 0), 0, responses, 0)
     # Borrowed labels give only the chance of a failure, to which these responses add their own luck.
     lower, upper = _limits(labels, luck=max(0, 1 - 2 * own.known / labels.known) / responses)
-    if abs(lean := _lean(own, borrowed)) > LEAN:
+    lean = (own.rate - labels.rate) * labels.known if abs(_lean(own, borrowed)) > LEAN else 0
+    if lean:
         low, high = _limits(own)
         lower, upper = (lower, max(upper, high)) if lean > 0 else (min(lower, low), upper)
     measured = Interval(labels.failed, lower * labels.known, upper * labels.known)
-    return Failures(measured, labels.known, max(0, responses - labels.known), labels.effective)
+    return Failures(measured, labels.known, max(0, responses - labels.known), labels.effective, lean)
 
 
 def _limits(labels: Labels, *, luck: float = 0) -> tuple[float, float]:
@@ -126,8 +135,8 @@ def total(added: Sequence[Failures], taken: Sequence[Failures] = (), *, guess: f
     rate, or at the rate `guess` in a stratum with no label.
     """
     (plus, plus_guessed, plus_unknown), (minus, minus_guessed, minus_unknown) = _sums(added, guess), _sums(taken, guess)
-    below = hypot(*_below(added), *_above(taken)) + minus_unknown
-    above = hypot(*_above(added), *_below(taken)) + plus_unknown
+    below = _margin(*map(_below, added), *map(_above, taken)) + minus_unknown
+    above = _margin(*map(_above, added), *map(_below, taken)) + plus_unknown
     lower, upper = round(plus - minus - below, 6), round(plus - minus + above, 6)
     return Interval(plus - minus + plus_guessed - minus_guessed, floor(lower), ceil(upper))  # Failures come whole.
 
@@ -143,9 +152,14 @@ def _sums(strata: Sequence[Failures], guess: float) -> tuple[float, float, float
     return sum(one.measured.estimate for one in strata), sum(guessed), sum(one.unknown for one in strata)
 
 
-def _below(strata: Sequence[Failures]) -> list[float]:
-    return [one.measured.estimate - one.measured.lower for one in strata]
+def _margin(*sides: Side) -> float:
+    """Add the distances to strata's limits. Their chance errors partly cancel, but a bias from borrowing does not."""
+    return sum(side.bias for side in sides) + hypot(*(side.distance - side.bias for side in sides))
 
 
-def _above(strata: Sequence[Failures]) -> list[float]:
-    return [one.measured.upper - one.measured.estimate for one in strata]
+def _below(stratum: Failures) -> Side:
+    return Side(stratum.measured.estimate - stratum.measured.lower, max(0, -stratum.lean))
+
+
+def _above(stratum: Failures) -> Side:
+    return Side(stratum.measured.upper - stratum.measured.estimate, max(0, stratum.lean))

@@ -44,3 +44,10 @@ def test_borrowed_labels_cannot_talk_a_week_out_of_its_own_failures():
     own, borrowed = labels(7, 7, weight=10), labels(2, 26, weight=10)
     found = failures_among(420, own, borrowed).measured.over(420)
     assert (found.estimate, found.upper) == pytest.approx((9 / 42, binomtest(7, 14).proportion_ci().high))
+
+
+def test_another_stratums_noise_cannot_absorb_the_bias_of_borrowing():
+    own, noisy = labels(13, 1, weight=10), failures_among(2000, labels(1, 19, weight=100))
+    leaning, alone = failures_among(420, own, labels(3, 25, weight=10)), failures_among(420, labels(13, 1, weight=30))
+    assert total([leaning, noisy], guess=0).upper == total([alone, noisy], guess=0).upper
+    assert total([noisy], [leaning], guess=0).lower == total([noisy], [alone], guess=0).lower
