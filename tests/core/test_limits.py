@@ -10,13 +10,16 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from arro3.core import Array, DataType, RecordBatch
+from arro3.core import Table as ArrowTable
+from arro3.io import write_parquet
 
 from core.errors import Refusal
 from core.validation import load_request_json
 from judges.contracts.reading import read_contract
 from judges.importers.tables import Table
 from telemetry import otlp
-from tests.judges.importers.support import parquet, workbook
+from tests.judges.importers.support import workbook
 
 MIB = 2**20
 SPARE_BYTES, CPU_SECONDS = 400 * MIB, 10
@@ -126,5 +129,6 @@ def test_a_large_protobuf_that_cannot_be_sized_up_is_not_parsed(damage):
 
 @pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
 def test_a_text_that_parquet_stores_once_is_not_unpacked_for_every_row_at_once(tmp_path):
-    (file := tmp_path / "a.parquet").write_bytes(parquet({"output": ["a" * 200_000] * 1000}))
+    row = RecordBatch.from_pydict({"output": Array(["a" * 600_000], DataType.string())})
+    write_parquet(ArrowTable.from_batches([row] * 1000), str(file := tmp_path / "a.parquet"))
     assert capped(lambda: next(iter(Table(file)))) == "no refusal, and the status 0"
