@@ -1,6 +1,6 @@
 """What a year of certification costs people, and how soon monitoring acts, by each method. Seeded: every run agrees.
 
-An item is one reading of one response. docs/monitoring.md lists what is assumed.
+An item is one reading of one response. docs/measurements.md lists what is assumed.
 """
 
 import argparse

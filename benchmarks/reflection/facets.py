@@ -1,6 +1,6 @@
 """Two facets that pull against each other: a kinder reply gives way on the policy, and a firmer one turns rude.
 
-docs/several-judges.md gives the method.
+docs/measurements.md gives the method.
 """
 
 import random

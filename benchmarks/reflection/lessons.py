@@ -1,4 +1,4 @@
-"""Memories of slips, over 200 jobs whose slip rates change halfway. docs/lessons.md gives the method."""
+"""Memories of slips, over 200 jobs whose slip rates change halfway. docs/measurements.md gives the method."""
 
 import random
 from collections.abc import Callable

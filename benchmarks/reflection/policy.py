@@ -1,4 +1,4 @@
-"""Whether a judging policy pays, by how much its signals know. docs/policies.md gives the method."""
+"""Whether a judging policy pays, by how much its signals know. docs/measurements.md gives the method."""
 
 import math
 import random

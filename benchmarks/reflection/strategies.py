@@ -1,6 +1,6 @@
 """What each kind of reflection buys on the demo's refund desk. A simulation: rules stand in for every model.
 
-The loop is the client's own, against its in-memory server. docs/what-reflection-buys.md gives the method.
+The loop is the client's own, against its in-memory server. docs/measurements.md gives the method.
 """
 
 import random

@@ -1,4 +1,4 @@
-"""Short runs of the published measures. The full runs, which are the ones quoted, are in docs/statistics.md."""
+"""Short runs of the published measures. The full runs, which are the ones quoted, are in docs/measurements.md."""
 
 import numpy as np
 import pytest
