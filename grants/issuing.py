@@ -19,6 +19,7 @@ from grants.monitoring.pacing import inherited_pace
 from grants.monitoring.rounds import MONITOR
 from grants.monitoring.sampling import draw_spot_checks
 from grants.revocation import revoke_leftover
+from judges.calls.withdrawing import finish_withdrawals_at_once
 from judges.cells import last_call_id, lock_cell, why_ungrantable
 from judges.contracts.schema import Policy
 from judges.models import Cell
@@ -56,8 +57,7 @@ def confirm(
 def on_cut_over(*, cell: Cell, candidacy: Candidacy, actor: str, **_: object) -> None:
     """Issue a certified successor's grant, in the transaction that ended its predecessor's."""
     if last := latest_grant(cell):
-        draw_spot_checks(last, today_too=True)
-        close_spot_checks(cell)
+        _draw_what_is_owed(cell, last)
     if hindrance := spot_checks_against(cell, cell.terms.policy):
         withdraw_certificate(candidacy, Cause.NOT_CUT_OVER, hindrance, actor=actor)
         advance_candidacy(candidacy, actor=actor)
@@ -75,11 +75,17 @@ def _answer_for_earlier_grants(cell: Cell) -> None:
     """Draw what the last grant still owes, and refuse if spot checks speak against the terms being signed."""
     if (last := latest_grant(cell)) is None or last.revoked_at is None:
         return
-    draw_spot_checks(last, today_too=True)
-    close_spot_checks(cell)
+    _draw_what_is_owed(cell, last)
     if finding := objections_to(cell, cell.terms.policy).finding:
         detail = f"Spot checks from an earlier grant stand against these terms. {finding.detail}"
         raise Conflict("spot_checks_object", f"{detail} An operator must change the terms or restart the cell.")
+
+
+def _draw_what_is_owed(cell: Cell, last: Grant) -> None:
+    """Draw the last grant's remaining spot checks. No job could do it later: a new grant starts after these calls."""
+    finish_withdrawals_at_once(cell)
+    draw_spot_checks(last, today_too=True)
+    close_spot_checks(cell)
 
 
 def _issue(cell: Cell, certificate: Certificate, actor: str) -> None:

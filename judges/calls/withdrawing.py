@@ -56,6 +56,12 @@ def finish_withdrawals(cell: Cell) -> None:
                 _withdraw_some(locked, record)
 
 
+def finish_withdrawals_at_once(cell: Cell) -> None:
+    """Do the same for a cell that is locked already, where the work cannot be left to a job."""
+    while record := withdrawal_under_way(cell):
+        _withdraw_some(cell, record)
+
+
 def _withdraw_some(cell: Cell, record: Import) -> None:
     """Newest first, so that none of the import's own repeats is made evidence."""
     left, newest = _split(record.withdrawal.pop(LEFT))

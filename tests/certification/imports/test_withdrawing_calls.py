@@ -2,6 +2,7 @@ import pytest
 
 from certification.evidence.frames import extend_frame
 from certification.imports import withdrawal
+from certification.labels.spot_checks import owed_checks
 from certification.lifecycle.approvals import answer_soak
 from certification.lifecycle.candidacies import candidacy_of
 from certification.models import FrameRow
@@ -311,6 +312,26 @@ def test_neither_a_frame_nor_a_spot_check_is_drawn_from_half_an_import(api, inte
     api.wait()
     assert extend_frame(candidacy_of(cell), 120)
     assert draw_spot_checks(cell.grants.get(), today_too=True) > 0
+
+
+@pytest.mark.parametrize("by", ["signature", "cut-over"])
+def test_a_new_grant_amid_a_withdrawal_does_not_forgive_the_last_ones_spot_checks(api, interrupted, by):
+    if by == "cut-over":
+        successors.to_grant(api)
+        successors.certify(api)
+    else:
+        api.to_grant()
+    api.report(calls(5, start=900))
+    imported = import_rows(calls(30, start=500))
+    if by == "cut-over":
+        interrupted(imported)
+        assert api.apply(**successors.EDIT)["cut_over"] == [CELL]
+    else:
+        api.apply(policy={"monitor_per_day": 8})
+        digest = api.status()["evidence_digest"]
+        interrupted(imported)
+        assert api.sign(evidence_digest=digest).status_code == 200
+    assert sorted(owed_checks().values_list("call__given_id", flat=True)) == [f"call-{n}" for n in range(900, 905)]
 
 
 def test_a_soak_that_is_approved_while_the_effects_are_found_needs_a_confirmation(api, monkeypatch):
