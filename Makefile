@@ -1,4 +1,6 @@
-PYTHON ?= $(shell command -v python3.11 || command -v python3)
+# The system's Python first, if it can make a venv: one that pyenv built is unoptimised, and runs the tests far slower.
+PYTHON ?= $(shell /usr/bin/python3.11 -c 'import ensurepip' 2>/dev/null && echo /usr/bin/python3.11 \
+	|| command -v python3.11 || command -v python3)
 PORT ?= 8000
 BIN := .venv/bin
 # The tests start many processes, and each would compile Django afresh.
