@@ -61,11 +61,11 @@ def timeline(cell: Cell, size: int = ON_THE_CELL_PAGE, number: str | None = None
     revisions = [seq for seq, kind in kinds.items() if kind == REVISED]
     bases = {seq: next((r for r in revisions if r < seq), 0) for seq in some if kinds[seq] in (REVISED, STAGED)}
     entries = LedgerEntry.objects.in_bulk([*some, *bases.values()])
-    events = _events([(entries[seq], entries.get(bases.get(seq, 0))) for seq in sorted(some)])
+    events = _events(cell, [(entries[seq], entries.get(bases.get(seq, 0))) for seq in sorted(some)])
     return {"events": events[::-1], "page": some}
 
 
-def _events(entries: Sequence[tuple[LedgerEntry, LedgerEntry | None]]) -> list[Event]:
+def _events(cell: Cell, entries: Sequence[tuple[LedgerEntry, LedgerEntry | None]]) -> list[Event]:
     events: list[Event] = []
     for entry, base in entries:
         said, data = in_words(entry), _data(entry)
@@ -75,7 +75,7 @@ def _events(entries: Sequence[tuple[LedgerEntry, LedgerEntry | None]]) -> list[E
         if reason := data.get("detail") or data.get("because"):
             sentence = sentence.removesuffix(reason) if reason in event.reasons else sentence
             event.reasons.add(reason)
-        identity, terms = _changes(_data(base), data) if base else ([], [])
+        identity, terms = _changes(cell, _data(base), data) if base else ([], [])
         if entry.kind == REVISED and base:
             changed = ["the identity"] * bool(identity or not terms) + ["the terms"] * bool(terms)
             sentence = f"Changed {listing(changed)}. {sentence}"
@@ -94,10 +94,18 @@ def _data(entry: LedgerEntry) -> dict[str, Any]:
     return dict(json.loads(entry.text)["data"])
 
 
-def _changes(before: dict[str, Any], after: dict[str, Any]) -> tuple[list[Difference], list[Difference]]:
+def _changes(cell: Cell, before: dict[str, Any], after: dict[str, Any]) -> tuple[list[Difference], list[Difference]]:
     """Compare two revisions. Terms are filled in, so that one that a later release added is no change."""
     old, new = (Terms.model_validate(one["terms"]).model_dump() for one in (before, after))
-    return list(differences(before["identity"], after["identity"])), list(differences(old, new))
+    return list(differences(_identity(cell, before), _identity(cell, after))), list(differences(old, new))
+
+
+def _identity(cell: Cell, revision: dict[str, Any]) -> Any:
+    """The history sorts keys, so only the stored identity shows that properties were reordered."""
+    stored = cell.identities.filter(fingerprint=revision["fingerprint"]).order_by("id")
+    if "order_digest" in revision:  # Older entries lack it, and had one identity for each fingerprint.
+        stored = stored.filter(order_digest=revision["order_digest"])
+    return stored.values_list("document", flat=True).first() or revision["identity"]
 
 
 def last_refusal(candidacy: Candidacy) -> dict[str, Any] | None:
