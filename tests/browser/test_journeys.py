@@ -110,6 +110,7 @@ def test_each_role_does_its_whole_job_from_an_empty_home_to_a_grant_and_its_end(
     apply(operator, "Apply and revoke", model="model-2")
     operator.sees("grant revoked")
     operator.fill("Search", "nothing-like-it")
+    operator.press("Filter")
     operator.sees("No cell matches")
 
     auditor.press("History")

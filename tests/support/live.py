@@ -118,7 +118,8 @@ class LiveSite(Driver):
         return process
 
     def serve(self, *command, port=None):
-        self._skip_migrating()
+        if "demo" not in command:  # It makes a home of its own.
+            self._skip_migrating()
         port = port or free_port()
         server = self.start(*(command or ["serve"]), "--port", port)
         server.url = self.url = f"http://127.0.0.1:{port}"

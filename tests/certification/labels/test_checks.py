@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -95,7 +96,8 @@ def test_the_page_ticks_it_where_there_are_two_reviewers_and_rest_does_not(api, 
     api.apply()
     api.report(calls())
     api.wait()
-    assert ('name="check_failures" checked' in api.browser("lead").get(f"/cells/{CELL}/soak-approval").text) == ticked
+    page = api.browser("lead").get(f"/cells/{CELL}/soak-approval").text
+    assert bool(re.search(r'<input[^>]* name="check_failures"[^>]* checked', page)) == ticked
     assert not api.approve()["check_failures"]
 
 
