@@ -1,6 +1,6 @@
 """Whether the outcome figures' intervals hold: in a seeded simulation, and on real judges' tables.
 
-FOLDER, if given, holds summhay/ and nq301/, each with calls.csv and contract.yaml. docs/measurements.md gives the method.
+FOLDER, if given, holds summhay/ and nq301/, each with calls.csv and contract.yaml. docs/measurements.md has the method.
 """
 
 import argparse
