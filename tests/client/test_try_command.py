@@ -53,6 +53,15 @@ def test_try_reports_what_an_edit_broke_through_rate_limits_and_outages(site, te
     assert "0 broken" in terminal.run("try", "--again")[1]
 
 
+@pytest.fixture
+def _interruptible():
+    """A shell has its background jobs ignore SIGINT, and the commands that they start would ignore it too."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("_interruptible")
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 def test_try_goes_on_after_it_is_stopped_half_way(terminal, model, how):
     held = threading.Event()
