@@ -32,6 +32,7 @@ def test_the_fake_decides_as_the_server_does(api, requires_confirmation):
         made = new_call(cell, Response(output="reply"), judgement, **{"absence": False} | fields)
         real = api.ok("bot", "/reflections", made)
         faked = json.loads(fake.handle(httpx.Request("POST", "/api/v1/reflections", json=made)).content)
+        real["grant_id"] = real["grant_id"] and 1  # The database chooses the number.
         assert faked == {name: real[name] for name in faked}, fields
         reasons.add(real["reason"])
         return made["id"]
