@@ -35,6 +35,11 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path not in slow)
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests often wait for a server."""
+    return (os.cpu_count() or 1) + 1
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("services") and not os.environ.get("DATABASE_URL"):
         pytest.skip("runs with the PostgreSQL suite: make test-services")
