@@ -70,6 +70,11 @@ def among(values: Collection[str] | Collection[int]) -> tuple[str, Any]:
     return "IN (SELECT value FROM json_each(%s))", _json.encode(list(values))
 
 
+def among_selected(query: str) -> str:
+    """SQL for `IN (query)`, which is planned like `among`."""
+    return f"= ANY(ARRAY({query}))" if on_postgresql() else f"IN ({query})"
+
+
 def one_of(column: str, ids: Collection[int] | Collection[str]) -> RawSQL:
     """A filter for the ORM. Unlike a subquery, it is planned well even while a table's statistics are stale."""
     test, values = among(ids)
@@ -78,8 +83,7 @@ def one_of(column: str, ids: Collection[int] | Collection[str]) -> RawSQL:
 
 def selected_by(column: str, query: str, values: Sequence[Any]) -> RawSQL:
     """A filter like `one_of`, and planned like it, for ids that a query selects."""
-    test = f"= ANY(ARRAY({query}))" if on_postgresql() else f"IN ({query})"
-    return RawSQL(f"{column} {test}", values, output_field=BooleanField())
+    return RawSQL(f"{column} {among_selected(query)}", values, output_field=BooleanField())
 
 
 def next_ids(table: str, count: int) -> Sequence[int]:

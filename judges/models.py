@@ -231,6 +231,15 @@ class Call(models.Model):
         return "errored" in self.metadata or "error" in self.judge_text
 
 
+def newest_call_id() -> models.Subquery:
+    """Select the id of an identity's newest call.
+
+    Only the index of an identity's calls can answer a range in this order. Given `=`, PostgreSQL may walk all calls.
+    """
+    its = Call.objects.filter(identity__gte=models.OuterRef("pk"), identity__lte=models.OuterRef("pk"))
+    return models.Subquery(its.order_by("-identity_id", "-id").values("id")[:1])
+
+
 class Import(models.Model):
     """One file of calls or labels, as it was brought in. It can be withdrawn."""
 

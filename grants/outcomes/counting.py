@@ -6,14 +6,13 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import OuterRef, Subquery
 
 from certification.stats.outcomes import Stratum
 from core.sql import one_of
 from grants.models import CellOutcomes, OutcomeCount, Reflection
 from grants.outcomes.calls import SurfaceCalls, is_first_draft
 from grants.outcomes.drafts import Counts, JudgedDraft, Outcome, added, first_draft_counts, outcome_of
-from judges.models import Call, Cell, Surface
+from judges.models import Call, Cell, Surface, newest_call_id
 
 CHUNK = 1000
 
@@ -81,8 +80,7 @@ def _lock(cell: Cell) -> None:
 
 def _next_ids(cell: Cell, after: int) -> list[int]:
     """Find the next calls of any of the cell's judges, whose ids follow commit order."""
-    newest = Call.objects.filter(identity=OuterRef("pk")).order_by("-id").values("id")[:1]
-    ends = {judge: end for judge, end in cell.identities.values_list("id", Subquery(newest)) if end and end > after}
+    ends = {judge: end for judge, end in cell.identities.values_list("id", newest_call_id()) if end and end > after}
     # A later read may see calls that an earlier one could not, so all stop at a call that was there before the first.
     waiting = Call.objects.filter(id__gt=after, id__lte=max(ends.values(), default=0)).order_by("id")
     ids = (pk for judge in ends for pk in waiting.filter(identity=judge).values_list("id", flat=True)[:CHUNK])

@@ -7,13 +7,12 @@ from core import sql
 from judges.models import Call, Cell, Use
 
 SAMPLE = 200  # Of each judge's latest calls.
-# The GROUP BY has the inner query run once for each judge, and not once for each call.
+# The range, as in `newest_call_id`, keeps PostgreSQL to the index of a judge's calls.
+LATEST = f"""SELECT id FROM judges_call WHERE identity_id BETWEEN judge.id AND judge.id
+    ORDER BY identity_id DESC, id DESC LIMIT {SAMPLE}"""
 LATEST_CALLS = """
-    SELECT made.cell_id, made.use, made.response_id FROM (
-        SELECT id, (SELECT latest.id FROM judges_call latest WHERE latest.identity_id = judge.id
-            ORDER BY latest.id DESC LIMIT 1 OFFSET {sample}) AS before
-        FROM judges_identity judge WHERE id {among} GROUP BY id
-    ) judge JOIN judges_call made ON made.identity_id = judge.id AND made.id > coalesce(judge.before, 0)
+    SELECT made.cell_id, made.use, made.response_id
+    FROM judges_identity judge JOIN judges_call made ON made.id {latest} WHERE judge.id {among}
 """
 
 
@@ -51,7 +50,7 @@ class Overlap:
 def load_overlaps(cells: Collection[Cell]) -> tuple[Overlap, Overlap]:
     """Measure the overlap of these cells' first drafts, and that of their retries."""
     among, judges = sql.among([cell.current_identity_id or 0 for cell in cells])
-    latest = sql.run(LATEST_CALLS.format(sample=SAMPLE, among=among), [judges])
+    latest = sql.run(LATEST_CALLS.format(latest=sql.among_selected(LATEST), among=among), [judges])
     judged_by: dict[tuple[str, int], set[int]] = defaultdict(set)
     calls = Call.objects.filter(sql.one_of("response_id", {response for *_, response in latest}))
     for cell, use, response in [*latest, *calls.values_list("cell_id", "use", "response_id")]:

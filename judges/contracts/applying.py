@@ -12,7 +12,7 @@ from core.sql import one_of
 from judges import signals
 from judges.cells import lock_cells
 from judges.contracts.planning import APPLIED, CellPlan, Plan
-from judges.models import Call, Cell, Identity, Judge, Rubric, Surface
+from judges.models import Cell, Identity, Judge, Rubric, Surface, newest_call_id
 
 REVISED = "cell.revised"
 
@@ -104,7 +104,7 @@ def _looks_like_its_past(cell: Cell, new: Identity) -> bool:
     others = cell.identities.exclude(fingerprint=new.fingerprint)  # Asking for it would not tell those apart.
     if cell.identity.model != new.model:
         others = others.filter(model=new.model)
-    return Call.objects.filter(identity__in=others).exists()
+    return any(others.values_list(newest_call_id(), flat=True))
 
 
 def _record_revision(cell: Cell, actor: str) -> None:
