@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from drf_spectacular.authentication import TokenScheme
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -63,6 +64,11 @@ class Route(APIView):
     renderer_classes = [JSONRenderer]
     content_negotiation_class = AlwaysJSON
     http_method_names = ["get", "head", "post", "delete"]
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        """Let go of the reply. A view refers to itself, so it would keep megabytes until the next full collection."""
+        super().dispatch(request, *args, **kwargs)
+        return cast(HttpResponseBase, vars(self).pop("response"))
 
     def check_permissions(self, request: Request) -> None:
         if not request.user.is_authenticated:
@@ -145,7 +151,7 @@ def operation(
                 path["query"] = validated(query, request.query_params.dict())
             result = method(view, request, **path)
             if isinstance(result, BaseModel):
-                return Response(result.model_dump(mode="json"))
+                return HttpResponse(result.model_dump_json(), content_type="application/json")
             return Response(status=204) if result is None else result
 
         handler.roles = roles  # type: ignore[attr-defined]
