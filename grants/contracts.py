@@ -61,6 +61,16 @@ def apply(
     """
     if dry_run:
         return _dry_run(contract, actor)
+    result, additions = _apply_first_part(contract, actor, check)
+    for part in additions:
+        add_part(part, actor=actor)
+    return result
+
+
+def _apply_first_part(
+    contract: Contract, actor: str, check: Callable[[ContractResult], None]
+) -> tuple[ContractResult, list[Contract]]:
+    """The whole plan ends with this call. Kept longer, it would slow every garbage collection in the other parts."""
 
     def prepare() -> tuple[Plan, Plan, list[Contract]]:
         whole = _plan(contract)
@@ -76,9 +86,7 @@ def apply(
         check(result)
     for _, after in filter(_needs_a_sample, pairs):
         draw_samples(after.candidacy.cell)
-    for part in additions:
-        add_part(part, actor=actor)
-    return result
+    return result, additions
 
 
 def _plan(contract: Contract) -> Plan:
