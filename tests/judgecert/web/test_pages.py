@@ -1,4 +1,6 @@
 import html
+import re
+from collections import Counter
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -6,6 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from certification.models import Certificate
+from judgecert.bootstrap import APPS
 from judges.models import Response
 from tests.support.contracts import CELL, GRADE, MODEL, OK, call, calls, contract, truth
 
@@ -162,3 +165,10 @@ def test_an_upload_takes_its_responses_from_a_second_file(api):
     form |= {"cell": CELL, "model": MODEL, "mode": "live", "join_on": "trace=key"}
     assert api.browser("ops").post("/upload", form).context["outcome"].parts[0].counts["new"] == 1
     assert Response.objects.get().parts["output"] == "Hello."
+
+
+def test_no_two_stylesheets_define_one_class():
+    """A page loads several, and would get both definitions."""
+    sheets = (APPS / "core" / "static" / "judgecert").glob("*.css")
+    defined = Counter(name for sheet in sheets for name in set(re.findall(r"(?m)^\.([\w-]+) \{", sheet.read_text())))
+    assert defined.most_common(1)[0][1] == 1, defined.most_common(1)
