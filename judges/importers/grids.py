@@ -48,13 +48,17 @@ def under_header(lines: Iterable[Line], header: int | None) -> tuple[int | None,
     return start[at][0], _named(start[at][1], chain(start[at + 1 :], filled))
 
 
-def _fit(sample: list[str], delimiter: str) -> tuple[int, int]:
-    """How many of the first rows split into the same number of cells, and that number."""
+def _fit(sample: list[str], delimiter: str) -> tuple[float, int]:
+    """What share of the first lines are in rows with the same number of cells, and that number.
+
+    Lines are counted, since the wrong delimiter misses the quotes round a cell of several, and so finds more rows.
+    """
     widths: Counter[int] = Counter()
+    reader = csv.reader(sample, delimiter=delimiter)
     with suppress(csv.Error):
-        for cells in islice(csv.reader(sample, delimiter=delimiter), SAMPLE_ROWS):
-            widths[len(cells)] += len(cells) > 1
-    return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
+        for cells in islice(reader, SAMPLE_ROWS):
+            widths[len(cells)] += reader.line_num - widths.total()
+    return max(((lines / widths.total(), width) for width, lines in widths.items() if width > 1), default=(0, 0))
 
 
 def _numbered(reader: Any, first_line: int) -> Iterator[Line]:

@@ -87,6 +87,12 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(saved, form):
     assert [row.values for row in Table(saved(FORMS[form]))] == ROWS
 
 
+@pytest.mark.parametrize("rows", [3, 200])
+def test_commas_on_every_line_of_a_quoted_cell_are_not_taken_for_the_delimiter(saved, rows):
+    grid = [["id", "output", "score"], *([f"r{row}", "Yes, it is.\nIt was late", "0,5"] for row in range(rows))]
+    assert [list(row.values.values()) for row in Table(saved(delimited(grid, delimiter=";")))] == grid[1:]
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_file_that_cannot_be_read_names_the_cause(saved, fault):
     content, cause = FAULTS[fault]
