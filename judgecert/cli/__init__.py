@@ -1,5 +1,6 @@
 """The `judgecert` command. Each command imports what it needs when it runs, so that all of them start fast."""
 
+import io
 import sys
 
 import typer
@@ -37,6 +38,8 @@ def main() -> None:
 
     from core.errors import Refusal
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # A narrower locale could not print users' text, or a contract.
     try:
         app()
     except Refusal as refusal:

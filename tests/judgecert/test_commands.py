@@ -84,3 +84,10 @@ def test_the_demo_never_deletes_a_folder_that_is_not_its_own(live):
     theirs.touch()
     assert "is not the demo's" in live.run("demo", "--fresh", check=False).stderr
     assert theirs.exists()
+
+
+def test_a_contract_prints_whole_under_an_ascii_locale(live):
+    live.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    (live.folder / "contract.json").write_text(json.dumps(contract(prompt="Prüfe es.")))
+    live.run("apply", "contract.json")
+    assert "Prüfe es." in live.run("contract").stdout
