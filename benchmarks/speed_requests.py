@@ -74,8 +74,9 @@ def _items_and_reads(port: int, token: str, reviewed: str, granted: str) -> Iter
     with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as http:
 
         def timed(path: str, body: object = None) -> tuple[float, Any]:
-            method, began = "POST" if body else "GET", time.perf_counter()
-            http.request(method, f"/api/v1/{path}", body and json.dumps(body), {"Authorization": f"Bearer {token}"})
+            method, sent = ("POST", json.dumps(body)) if body else ("GET", None)
+            began = time.perf_counter()
+            http.request(method, f"/api/v1/{path}", sent, {"Authorization": f"Bearer {token}"})
             reply = http.getresponse()
             text, seconds = reply.read(), time.perf_counter() - began
             if reply.status != 200:
