@@ -35,9 +35,10 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path not in slow)
 
 
+@pytest.hookimpl(wrapper=True)
 def pytest_xdist_auto_num_workers():
     """One more than the cores, since tests often wait for a server."""
-    return (os.cpu_count() or 1) + 1
+    return (yield) + 1
 
 
 def pytest_runtest_setup(item):
