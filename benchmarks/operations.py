@@ -12,9 +12,12 @@ from django.conf import settings
 from benchmarks import traffic
 from certification.imports.labels import import_labels
 from certification.imports.options import LabelOptions
-from certification.imports.withdrawal import withdraw_import
+from certification.imports.withdrawal import effects_of, withdraw_import
 from certification.lifecycle.progress import refresh
 from grants.contracts import apply, stage
+from judgecert.uploads.plans import Calls, Labels, Plan
+from judgecert.uploads.running import Run
+from judgecert.uploads.storage import Paths
 from judges.cells import find_cell
 from judges.contracts.schema import Contract
 from judges.importers.importing import import_calls
@@ -119,10 +122,13 @@ def _write(cell: str, rows: list[dict[str, Any]]) -> None:
         writer.writerows(rows)
 
 
+def _as_row(call: dict[str, Any]) -> dict[str, Any]:
+    return {name: call[name] for name in ("id", "input", "output", "critique")} | dict(call["scores"])
+
+
 def _with_a_file_of_calls(cell: str, sizes: Sizes) -> None:
     _apply(_contract(cell))
-    calls = (traffic.call(cell) for _ in range(sizes.traffic))
-    _write(cell, [{name: one[name] for name in ("id", "input", "output", "critique")} | one["scores"] for one in calls])
+    _write(cell, [_as_row(traffic.call(cell)) for _ in range(sizes.traffic)])
 
 
 def _import_calls(cell: str, sizes: Sizes) -> None:
@@ -152,8 +158,28 @@ def _import_labels(cell: str, sizes: Sizes, *, dry_run: bool = False) -> None:
         raise RuntimeError(result.summary)
 
 
+def _with_imported_labels(cell: str, sizes: Sizes) -> None:
+    _with_a_file_of_labels(cell, sizes)
+    _import_labels(cell, sizes)
+
+
+def _with_a_file_of_both(cell: str, sizes: Sizes) -> None:
+    _under_review(cell, sizes)
+    calls = enumerate(traffic.call(cell) for _ in range(sizes.labels))
+    _write(cell, [_as_row(one) | {"human": one["scores"]["ok"] != (place % 9 == 0)} for place, one in calls])
+
+
+def _check_upload(cell: str, _: Sizes) -> None:
+    labels = Labels(cell=cell, options=LabelOptions(reviewer=traffic.person().name, maps={"labels.ok": "human"}))
+    plan = Plan(calls=[Calls(cell=cell, model="m", mode="live")], labels=[labels])
+    outcome = Run(plan, Paths(_file_of(cell), None), traffic.person()).rehearse()
+    if not all(part.counts["new"] for part in outcome.parts):
+        raise RuntimeError([part.summary for part in outcome.parts])
+
+
 def _withdraw(cell: str, _: Sizes) -> None:
-    withdraw_import(Import.objects.get(cell__name=cell).pk, actor="benchmark")
+    stored = Import.objects.get(cell__name=cell)
+    withdraw_import(stored.pk, actor="benchmark", confirmation=effects_of(stored).confirmation)
 
 
 def _spin(cell: str, _: Sizes) -> None:
@@ -187,6 +213,8 @@ OPERATIONS = {
         _with_a_file_of_labels,
         lambda cell, sizes: _import_labels(cell, sizes, dry_run=True),
     ),
+    "upload": Operation("Checking an upload of {labels:,} labelled calls", _with_a_file_of_both, _check_upload),
+    "labels-withdrawal": Operation("Withdrawing {labels:,} labels", _with_imported_labels, _withdraw),
     "withdrawal": Operation("Withdrawing {traffic:,} calls", _with_imported_calls, _withdraw),
     # Last, since each new cell leaves a job.
     "creating": Operation(

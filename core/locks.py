@@ -35,6 +35,14 @@ def hold(lock: Lock) -> None:
 
 
 @contextmanager
+def rolled_back() -> Iterator[None]:
+    """A transaction for trying something out."""
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+@contextmanager
 def locked_after(
     work: Callable[[], Done], *, lock: Callable[[], Locked], mark: Callable[[], object]
 ) -> Iterator[tuple[Locked, Done]]:

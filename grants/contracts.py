@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from certification.lifecycle.samples import draw_samples
 from certification.lifecycle.successors import as_if_staged, draw_for_successor, stage_successor
 from certification.stats import load_libraries
+from core.locks import rolled_back
 from grants.costs import Cost, Holding, cost_of, holdings
 from grants.cut_overs import why_it_took_no_grant
 from grants.estimates import Estimate, estimate, rehearse
@@ -102,14 +103,13 @@ def _dry_run(contract: Contract, actor: str) -> ContractResult:
         plan, pairs = _plan(contract), []
         result = ContractResult(changes=plan.changes, warnings=plan.warnings, dry_run=True)
         for some in _few_at_a_time(plan.updated):
-            with transaction.atomic():
+            with rolled_back():
                 locked = lock_planned(some)
                 before = holdings(locked.values())
                 for planned in some:
                     update_cell(locked[planned.cell.name], planned, actor=actor)
                 _tell_effects(result, changed := _changed(locked, before))
                 pairs += changed
-                transaction.set_rollback(True)
         return plan, result, pairs
 
     with contracts_locked_after(rehearse_all) as (_, (plan, result, pairs)):

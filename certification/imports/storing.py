@@ -1,7 +1,7 @@
 """Storing a file's labels, a batch at a time, and saying what became of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.db import transaction
@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from certification.imports.duplicates import Vote, VoteKey, unrecorded
 from certification.imports.options import LabelOptions
+from certification.imports.ratings import Rated
 from certification.labels.holds import import_warnings, report_imports
 from certification.labels.outvoting import reinstate_outvoted
 from certification.labels.saving import SourcedLabel, lock_surface, save_imported_labels
@@ -17,6 +18,7 @@ from certification.lifecycle.progress import advance_candidacy
 from certification.models import Dispute, LabelImport
 from certification.review.attesting import attest, imports_for, summarise
 from certification.rules.majority import majority
+from core import limits
 from core.errors import Refusal
 from core.models import User
 from core.prose import count
@@ -33,6 +35,7 @@ class ImportedLabels:
     duplicates: int = 0
     outvoted: int = 0  # Among the new ones.
     disputed: int = 0  # Questions that the file labels, and that now wait for an approver.
+    opened: int = 0  # How many more disputes are open on the surface.
     held: int = 0  # Among the new ones, for repeating a judge.
     refused: Refused = field(default_factory=Refused)
     reviewers: Counter[str] = field(default_factory=Counter)  # The file's labels, by user.
@@ -60,6 +63,20 @@ class ImportedLabels:
         )
 
 
+def batches_of(rated: Iterable[Rated]) -> Iterator[list[Rated]]:
+    """Cut the labels into batches that keep all of a response's together, since they may outvote each other."""
+    by_response = defaultdict(list)
+    for one in rated:
+        by_response[one.label.response_id].append(one)
+    groups = list(by_response.values())
+    for start in range(0, len(groups), limits.BATCH_CALLS):
+        yield [one for group in groups[start : start + limits.BATCH_CALLS] for one in group]
+
+
+def votes_of(rated: Iterable[Rated], names: Mapping[str, str], users: Mapping[str, User]) -> list[Vote]:
+    return [Vote(users[names[one.rater]], one.label) for one in rated]
+
+
 class Store:
     """Stores one file's labels, a batch to a transaction, in one LabelImport for each reviewer."""
 
@@ -73,7 +90,8 @@ class Store:
     def add(self, batch: list[Vote]) -> None:
         self.cell = lock_surface(self.cell.surface_id)[self.cell.pk]
         result, losers = self.result, _outvoted(batch) if self.options.majority else set()
-        fresh = unrecorded(batch)
+        disputes = Dispute.objects.filter(response__surface=self.cell.surface_id, settlement=None)
+        fresh, open_before = unrecorded(batch), disputes.count()
         self.held_repeats |= fresh.held_repeats
         self.outvoted_too_late += len(losers & fresh.counting)
         any_held = False
@@ -97,6 +115,25 @@ class Store:
         if dossier.frozen:
             result.counted = sum(row.response_id in result.responses for row in dossier.counted)
             result.framed = sum(row.response_id in result.responses for row in dossier.frame)
+        result.opened += disputes.count() - open_before
+
+    def conclude(self) -> None:
+        """Add to the result what is known only after the last batch."""
+        self.result.outvoted = self.recorder.counts["outvoted"]
+        self.result.held = sum(summarise(stored).held for stored in self._unattested())
+        self.result.warnings = list(self._warnings())
+
+    def stored_sources(self) -> QuerySet[LabelImport]:
+        return imports_for(self.cell).filter(pk__in=[source.pk for source in self.sources.values()]).order_by("id")
+
+    def put_back(self, sources: Iterable[LabelImport], users: Collection[User]) -> None:
+        """After a rollback, store again the totals of the batches so far, without their labels."""
+        self.recorder.record.pk, self.sources = None, {}
+        record, by_name = self.recorder.add(), {user.name: user for user in users}
+        for source in sources:
+            source.pk, source.file, source.reviewer = None, record, by_name[source.reviewer.name]
+            source.save()
+            self.sources[source.reviewer] = source
 
     def _source(self, record: Import, reviewer: User) -> LabelImport:
         if reviewer not in self.sources:
@@ -123,12 +160,9 @@ class Store:
                 raise Refusal("judge_votes", f"{detail} Leave those labels out, or attest that people made them.")
 
     def _unattested(self) -> QuerySet[LabelImport]:
-        return imports_for(self.cell).filter(pk__in=[source.pk for source in self.sources.values()], attestation=None)
+        return self.stored_sources().filter(attestation=None)
 
-    def held(self) -> int:
-        return sum(summarise(stored).held for stored in self._unattested())
-
-    def warnings(self) -> Iterator[str]:
+    def _warnings(self) -> Iterator[str]:
         for stored in self._unattested():
             whose = f"by {stored.reviewer.name} in" if len(self.sources) > 1 else "of"
             for hold in summarise(stored).holds:

@@ -1,21 +1,17 @@
 """Rehearsing a plan, and carrying it out. A rehearsal runs the same importers and rolls them back."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-
-from django.db import transaction
 
 from certification.analysis.preview import preview_table
 from certification.imports.labels import import_labels
 from certification.labels.saving import lock_surface
 from certification.lifecycle.candidacies import live_candidacies
 from certification.lifecycle.status import bring_up_to_date
-from certification.models import Dispute
 from certification.stats import load_libraries
 from core.errors import Conflict
-from core.locks import Lock, hold
+from core.locks import Lock, hold, rolled_back
 from core.models import User
 from core.prose import count, listing
 from grants import contracts
@@ -30,8 +26,8 @@ from judges.importers.rows import Row, is_blank, lookup
 from judges.importers.tables import Table
 from judges.models import Cell, Surface
 
-# Labels are rehearsed in one transaction, which holds up the whole surface, so only so many rows are.
-MOST_REHEARSED = 5000
+# Labels on new calls are rehearsed with them in one transaction, which holds up the surface, so only so many rows are.
+MOST_REHEARSED = 1000
 
 
 @dataclass
@@ -42,7 +38,7 @@ class Run:
     progress: Callable[[float], None] = lambda share: None  # Called between transactions.
 
     def rehearse(self) -> Outcome:
-        with _rolled_back():
+        with rolled_back():
             outcome = self._add_cells()
             targets = [find_cell(calls.cell) for calls in self.plan.calls]
         for step, (calls, cell) in enumerate(zip(self.plan.calls, targets, strict=True)):
@@ -95,27 +91,35 @@ class Run:
         return Outcome(created=[one.name for one in applied.changes if one.kind == "cell"], warnings=applied.warnings)
 
     def _rehearse_labels(self, labels: Labels) -> Part:
+        if self.plan.calls:
+            return self._rehearse_with_their_calls(labels)
+        return self._try_labels(labels, self._table(), dry_run=True)
+
+    def _rehearse_with_their_calls(self, labels: Labels) -> Part:
         """Labels attach to stored calls and may settle a review, so their rows' calls are stored first."""
-        actor, most = self.user.name, MOST_REHEARSED // max(len(self.plan.calls), 1)
+        most = max(MOST_REHEARSED // len(self.plan.calls), 1)
         rows = self.plan.source.excerpt(self.paths.file, most, partial(_may_hold_a_label, labels))
-        if self.plan.calls and not any(True for _ in rows):
+        if not any(True for _ in rows):
             rows = self.plan.source.excerpt(self.paths.file, 1)
         load_libraries()
-        with _rolled_back():
+        with rolled_back():
             self._lock(labels.cell.rpartition("/")[2])
             self._add_cells()
             for calls in self.plan.calls:
                 # Without its time, since so few rows may not show whether the day or the month comes first.
                 timeless = calls.model_copy(update={"maps": calls.maps | {"at": ""}})
-                import_calls(rows, find_cell(calls.cell), timeless.options(self.paths.joined), actor=actor)
-            cell = find_cell(labels.cell)
-            disputes = Dispute.objects.filter(response__surface=cell.surface_id, settlement=None)
-            before = disputes.count()
-            part = of_labels(labels.cell, import_labels(rows, cell, labels.options, actor=actor))
-            part.import_id, part.stakes = None, _stakes_of_disputes(disputes.count() - before, cell)
+                import_calls(rows, find_cell(calls.cell), timeless.options(self.paths.joined), actor=self.user.name)
+            part = self._try_labels(labels, rows, dry_run=False)
         if rows.cut_short:
             first = count(most, "labelled row")
             part.warnings.insert(0, f"These figures and their stakes are for the first {first}. All are imported.")
+        return part
+
+    def _try_labels(self, labels: Labels, rows: Table, *, dry_run: bool) -> Part:
+        cell = find_cell(labels.cell)
+        result = import_labels(rows, cell, labels.options, actor=self.user.name, dry_run=dry_run)
+        part = of_labels(labels.cell, result)
+        part.import_id, part.stakes = None, _stakes_of_disputes(result.opened, cell)
         return part
 
     def _lock(self, surface: str) -> None:
@@ -161,10 +165,3 @@ def _stakes_of_disputes(opened: int, cell: Cell) -> list[str]:
 def _may_hold_a_label(labels: Labels, row: Row) -> bool:
     columns = [column for field, column in labels.options.maps.items() if field.startswith("labels.")]
     return bool(row.fault or not columns) or not all(is_blank(lookup(row.values, column)) for column in columns)
-
-
-@contextmanager
-def _rolled_back() -> Iterator[None]:
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(True)
