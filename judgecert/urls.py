@@ -53,6 +53,10 @@ CELL = "cells/<name:judge>/<name:rubric>/<name:facet>/<name:surface>"
 OF_SUCCESSOR = {"successor": True}
 
 routes = [
+    # Paths are tried in order, so those that producers wait for come first.
+    path("reflections", grants_api.Reflections.as_view()),
+    path(f"{CELL}/grant", grants_api.GrantOfCell.as_view()),
+    path("reflections/draft", grants_api.DraftReflections.as_view()),
     path("contracts", grants_api.Contracts.as_view()),
     path("calls", judges_api.Calls.as_view()),
     path("cells", certification_api.Cells.as_view()),
@@ -61,7 +65,6 @@ routes = [
     path(f"{CELL}/confirmation", grants_api.Confirmation.as_view()),
     path(f"{CELL}/revocation", grants_api.Revocation.as_view()),
     path(f"{CELL}/restart", grants_api.Restart.as_view()),
-    path(f"{CELL}/grant", grants_api.GrantOfCell.as_view()),
     path(f"{CELL}/monitoring", grants_api.MonitoringOfCell.as_view()),
     path(f"{CELL}/outcomes", outcomes_api.CellOutcomesRoute.as_view()),
     path(f"{CELL}/unresolved", outcomes_api.UnresolvedOfCell.as_view()),
@@ -83,8 +86,6 @@ routes = [
     path(f"{CELL}/successor/confirmation", grants_api.SuccessorConfirmation.as_view()),
     path("surfaces/<name:surface>/outcomes", outcomes_api.SurfaceOutcomesRoute.as_view()),
     path("surfaces/<name:surface>/unresolved", outcomes_api.UnresolvedOfSurface.as_view()),
-    path("reflections", grants_api.Reflections.as_view()),
-    path("reflections/draft", grants_api.DraftReflections.as_view()),
     path("reviews/next", review_api.NextReview.as_view()),
     path("reviews/<uuid:id>", review_api.Review.as_view()),
     path("reviews/<uuid:id>/critique", review_api.Critique.as_view()),
