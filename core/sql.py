@@ -3,48 +3,26 @@
 import json
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.backends.utils import CursorWrapper
 from django.db.models import BooleanField
 from django.db.models.expressions import RawSQL
 
 _json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False)
 
 
+@cache
 def on_postgresql() -> bool:
     return connections[DEFAULT_DB_ALIAS].vendor == "postgresql"
 
 
 def run(statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
     """Run one statement and return its rows. Django logs and counts it like any other."""
-    # A plan for many values is best made knowing how large the table is by now.
-    with _cursor(prepare="ANY(" not in statement) as cursor:
-        cursor.execute(statement, values)
-        has_rows = cursor.rownumber is not None if on_postgresql() else True
-        return cursor.fetchall() if has_rows else []
-
-
-def run_each(statement: str, rows: Sequence[Sequence[Any]]) -> None:
-    if rows:
-        with _cursor(prepare=True) as cursor:
-            cursor.executemany(statement, rows)
-
-
-def _cursor(*, prepare: bool) -> CursorWrapper:
-    """Open a cursor. Django's own never prepares, and PostgreSQL plans these statements slower than it runs them."""
-    connection = connections[DEFAULT_DB_ALIAS]
-    # Django's log of queries, when it is on, cannot read the text of a prepared one.
-    if connection.vendor != "postgresql" or connection.queries_logged:
-        return connection.cursor()
-    from core.postgresql.cursors import PreparingCursor
-
-    connection.close_if_health_check_failed()
-    connection.ensure_connection()
-    with connection.wrap_database_errors:
-        cursor: Any = PreparingCursor(connection.connection, prepare=prepare)
-    return connection.make_cursor(cursor)
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    rows: list[tuple[Any, ...]] = connection.run(statement, values)
+    return rows
 
 
 def moment(when: datetime) -> str:

@@ -21,10 +21,6 @@ CHUNK = 2000
 UNSEEN_SHARE = 0.02  # Of a soak, that may have come in while its approver was reading.
 MOST_SLICES = 40  # Beyond this, further tags, tag values and producers are counted together.
 OTHER = "(other)"
-STORE_GROUP = """
-    INSERT INTO certification_grouptally (candidacy_id, "group", counts) VALUES (%s, %s, %s)
-    ON CONFLICT (candidacy_id, "group") DO UPDATE SET counts = excluded.counts
-"""
 
 
 class DimensionTally(BaseModel):
@@ -77,7 +73,9 @@ class Chunk(NamedTuple):
     def store(self) -> None:
         """The cell is locked, and nobody else has counted these calls."""
         Candidacy.objects.filter(pk=self.candidacy_id).update(tally=self.tally)
-        sql.run_each(STORE_GROUP, self.groups)
+        if names := [name for _, name, _ in self.groups]:
+            GroupTally.objects.filter(sql.one_of('"group"', names), candidacy=self.candidacy_id).delete()
+            sql.insert(GroupTally._meta.db_table, ("candidacy_id", "group", "counts"), self.groups, many=True)
 
 
 def uncounted_calls(candidacy: Candidacy) -> QuerySet[Call]:

@@ -4,14 +4,16 @@ A pooler may run each transaction in another session, so nothing may be left in 
 cursor or lock.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
+from django.db import OperationalError
 from django.db.backends.postgresql import base
+from django.db.backends.utils import debug_transaction
 
-from core.postgresql.cursors import DetachedCursor
+from core.postgresql.cursors import DetachedCursor, QuickCursor
 
 LOCK_TIMEOUT = "30s"
-PREPARE_THRESHOLD = 5
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -24,10 +26,38 @@ class DatabaseWrapper(base.DatabaseWrapper):
             # A pooler makes up the process id that it gives a new client.
             [(process,)] = self.connection.execute("SELECT pg_backend_pid()")
             self.is_pooled = process != self.connection.info.backend_pid
-            if not self.is_pooled:
-                self.connection.prepare_threshold = options.get("prepare_threshold", PREPARE_THRESHOLD)
-                if "lock_timeout" not in options.get("options", ""):
-                    self.connection.execute(f"SET lock_timeout = '{LOCK_TIMEOUT}'")
+            if not self.is_pooled and "lock_timeout" not in options.get("options", ""):
+                self.connection.execute(f"SET lock_timeout = '{LOCK_TIMEOUT}'")
+        # If psycopg had prepared anything, it would forget every prepared statement at a rollback, ours too.
+        self.connection.prepare_threshold = None
+        quick: Any = QuickCursor(self.connection, prepares=not self.is_pooled or "prepare_threshold" in options)
+        self._quick = self.make_cursor(quick)
+
+    def run(self, statement: str, values: Sequence[Any]) -> Any:
+        """Give a statement's rows. See `core.sql.run`."""
+        if self.queries_logged:  # Django's log can read only its own cursors.
+            with self.cursor() as cursor:
+                cursor.execute(statement, values)
+                return cursor.fetchall() if cursor.description else []
+        if self.connection and self.autocommit and statement.lstrip().startswith("SELECT"):
+            # A read can be made again, so it takes the place of Django's check that an idle connection still works.
+            try:
+                rows = self._quick.execute(statement, values)
+            except OperationalError:
+                if not self.connection.closed:
+                    raise
+                self.close()
+            else:
+                self.health_check_done = True
+                return rows
+        self.close_if_health_check_failed()
+        self.ensure_connection()
+        return self._quick.execute(statement, values)
+
+    def _commit(self) -> None:
+        if self.connection:
+            with debug_transaction(self, "COMMIT"), self.wrap_database_errors:
+                self._quick.commit()
 
     def set_autocommit(self, autocommit: bool, force_begin_transaction_with_broken_autocommit: bool = False) -> None:
         """`atomic` turns it off to begin."""

@@ -6,6 +6,8 @@ and a thread rests after a long transaction, so that a series of them does not s
 
 import threading
 import time
+from collections.abc import Sequence
+from typing import Any
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
@@ -19,6 +21,12 @@ _turn = threading.Lock()
 class DatabaseWrapper(base.DatabaseWrapper):
     has_turn = False
     turn_began = rests_until = 0.0
+
+    def run(self, statement: str, values: Sequence[Any]) -> Any:
+        """Give a statement's rows. See `core.sql.run`."""
+        with self.cursor() as cursor:
+            cursor.execute(statement, values)
+            return cursor.fetchall()
 
     def set_autocommit(self, autocommit: bool, force_begin_transaction_with_broken_autocommit: bool = False) -> None:
         """`atomic` turns it off to begin, and on again once it has committed or rolled back."""

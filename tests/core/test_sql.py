@@ -1,9 +1,10 @@
 import pytest
-from django.db import close_old_connections, connection
+from django.db import IntegrityError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from core import sql
 from grants.status import grant_status
+from judges.models import Surface
 from tests.support.contracts import CELL
 
 
@@ -33,24 +34,17 @@ def test_djangos_execute_wrappers_see_plain_sql(db):
     assert seen == ["SELECT 1 + %s"]
 
 
-@pytest.mark.services
-def test_a_statement_is_prepared_unless_it_takes_a_list(db):
-    test, values = sql.among([41, 42])
-    for _ in range(10):
-        sql.run("SELECT 41 + %s", [1])
-        sql.run(f"SELECT 41 {test}", [values])
-    prepared = sql.run("SELECT statement FROM pg_prepared_statements WHERE statement LIKE %s", ["SELECT 41%"])
-    assert prepared == [("SELECT 41 + $1",)]
+@pytest.mark.parametrize("text", ["", "100% of %s", "$1", "'; --", "naïve \N{GRINNING FACE}", None])
+def test_a_value_comes_back_as_it_went(db, text):
+    assert sql.run("SELECT CAST(%s AS text), '5%%'", [text]) == [(text, "5%")]
 
 
-@pytest.mark.services
-@pytest.mark.django_db(transaction=True)
-def test_a_requests_first_query_outlives_a_connection_that_died_while_idle():
-    [(before,)] = sql.run("SELECT pg_backend_pid()")
-    other = connection.copy()
-    with other.cursor() as cursor:
-        cursor.execute("SELECT pg_terminate_backend(%s, 5000)", [before])
-    other.close()
-    close_old_connections()  # As Django does when a request starts.
-    [(after,)] = sql.run("SELECT pg_backend_pid()")
-    assert after != before
+def test_a_broken_constraint_is_djangos_error_and_undoes_its_transaction(db):
+    def add_twice():
+        with transaction.atomic():
+            surface = Surface.objects.create(name="chat")
+            sql.run("INSERT INTO judges_surface SELECT * FROM judges_surface WHERE id = %s", [surface.pk])
+
+    with pytest.raises(IntegrityError):
+        add_twice()
+    assert sql.run("SELECT name FROM judges_surface") == []

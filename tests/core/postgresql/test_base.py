@@ -1,0 +1,110 @@
+"""Plain SQL goes to libpq past psycopg's cursors, so what they would see to is tested here."""
+
+from contextlib import closing, suppress
+
+import pytest
+from django.db import DataError, IntegrityError, OperationalError, close_old_connections, connection, transaction
+
+from core import sql
+
+pytestmark = [pytest.mark.services, pytest.mark.django_db(transaction=True)]
+
+
+@pytest.fixture(autouse=True)
+def _numbers():
+    sql.run("CREATE TABLE numbers (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
+    yield
+    connection.close()
+    sql.run("DROP TABLE numbers")
+
+
+def add(number):
+    sql.run("INSERT INTO numbers VALUES (%s)", [number])
+
+
+def committed():
+    with closing(connection.copy()) as other:
+        return [n for (n,) in other.run("SELECT n FROM numbers ORDER BY n", [])]
+
+
+def session():
+    return sql.run("SELECT pg_backend_pid()")[0][0]
+
+
+def end(process):
+    with closing(connection.copy()) as other:
+        other.run("SELECT pg_terminate_backend(%s, 5000)", [process])
+
+
+def in_one_transaction(*steps):
+    with transaction.atomic():
+        for step in steps:
+            step()
+
+
+def test_a_statement_is_prepared_unless_it_takes_a_list():
+    test, values = sql.among([41, 42])
+    for _ in range(3):
+        sql.run("SELECT 41 + %s", [1])
+        sql.run(f"SELECT 41 {test}", [values])
+    prepared = sql.run("SELECT statement FROM pg_prepared_statements WHERE statement LIKE %s", ["SELECT 41%"])
+    assert prepared == [("SELECT 41 + $1",)]
+
+
+def test_a_prepared_statement_takes_numbers_of_any_size():
+    numbers = [1, 2**20, None, 2**40, 1]
+    assert [sql.run("SELECT %s::bigint", [number])[0][0] for number in numbers] == numbers
+
+
+def test_a_transaction_is_unseen_until_it_commits():
+    with transaction.atomic():
+        add(1)
+        assert committed() == []
+    assert committed() == [1]
+
+
+def test_a_rollback_undoes_a_write_and_leaves_its_statement_usable():
+    with suppress(ZeroDivisionError):
+        in_one_transaction(lambda: add(1), lambda: 1 / 0)
+    add(2)
+    assert committed() == [2]
+
+
+def test_a_commit_that_fails_says_so_and_runs_no_hook():
+    hooks = []
+    with pytest.raises(IntegrityError):
+        in_one_transaction(lambda: add(1), lambda: add(1), lambda: transaction.on_commit(lambda: hooks.append("ran")))
+    add(2)
+    assert (committed(), hooks) == ([2], [])
+
+
+def test_text_is_never_cut_short_at_a_nul():
+    with pytest.raises(DataError, match="NUL"):
+        sql.run("SELECT %s::text", ["granted\0 not"])
+
+
+def test_a_requests_first_read_outlives_a_connection_that_died_while_idle():
+    end(before := session())
+    close_old_connections()  # As Django does when a request starts.
+    assert session() != before
+
+
+def test_a_requests_first_write_does_too():
+    end(session())
+    close_old_connections()
+    add(1)
+    assert committed() == [1]
+
+
+def test_a_write_is_never_sent_twice():
+    end(session())
+    with pytest.raises(OperationalError):
+        add(1)
+    assert committed() == []
+
+
+@pytest.mark.parametrize("then", [session, lambda: None], ids=["read", "commit"])
+def test_a_transaction_that_loses_its_connection_fails_since_its_locks_are_gone(then):
+    with pytest.raises(OperationalError):
+        in_one_transaction(lambda: add(1), lambda: end(session()), then)
+    assert committed() == []
