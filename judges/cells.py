@@ -7,8 +7,9 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from core.errors import NotFound
+from core.loading import load
 from core.prose import listing, near, shorten
-from core.sql import on_postgresql
+from core.sql import among
 from judges.contracts.schema import Terms
 from judges.models import Call, Cell, Identity, Surface
 
@@ -23,10 +24,9 @@ def cells() -> QuerySet[Cell]:
 
 
 def find_cell(name: str) -> Cell:
-    cell = cells().filter(name=name).first() if name.isprintable() else None
-    if cell is None:
-        raise unknown_cell(name)
-    return cell
+    if found := name.isprintable() and load(Cell, "name = %s", name, related=RELATED):
+        return found[0]
+    raise unknown_cell(name)
 
 
 def find_surface(name: str) -> Surface:
@@ -54,10 +54,10 @@ def unknown_cell(name: str) -> NotFound:
 
 def lock_cells(which: QuerySet[Cell]) -> list[Cell]:
     """Lock cells in the order of their ids, and return them as they are once locked."""
-    if on_postgresql():  # A query of its own, or a row that it had to wait for would be joined to its old identity.
-        locking = which.select_for_update(no_key=True, of=["self"]).order_by("id")
-        which = Cell.objects.filter(id__in=list(locking.values_list("id", flat=True)))
-    return list(which.select_related(*RELATED).order_by("id"))
+    # A query of its own, or a row that it had to wait for would be joined to its old identity.
+    locking = which.select_for_update(no_key=True, of=["self"]).order_by("id")
+    test, ids = among(list(locking.values_list("id", flat=True)))
+    return load(Cell, f"id {test}", ids, related=RELATED)
 
 
 def lock_cell(cell_id: int) -> Cell:

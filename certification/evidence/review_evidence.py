@@ -16,6 +16,7 @@ from certification.rules.methods import Method
 from certification.rules.truth import DISPUTED
 from certification.stats.discrimination import Outcome, Sample
 from core import sql
+from core.loading import load
 
 FRAME_AND_OUTLIERS = """
     SELECT response_id FROM certification_framerow WHERE candidacy_id = %s
@@ -53,8 +54,11 @@ class ReviewEvidence:
 
     @cached_property
     def outliers(self) -> list[Outlier]:
-        picked = self.candidacy.outlier_set.select_related("response").defer("response__body")
-        return list(picked.order_by("id")) if self.frozen else []
+        if not self.frozen:
+            return []
+        return load(
+            Outlier, "candidacy_id = %s", self.candidacy.pk, related=("response",), deferred=("response__body",)
+        )
 
     @cached_property
     def labels(self) -> LabelIndex:

@@ -14,6 +14,7 @@ from certification.models import ImportedLabel, LabelImport
 from certification.rules.echoes import FEWEST, Comparison, Echo, find_echoes
 from certification.rules.truth import Answer
 from core.ledger.writing import SYSTEM, record_each, tip
+from core.loading import load
 from core.locks import Lock, hold
 from core.prose import count, listing
 from core.sql import one_of
@@ -40,13 +41,18 @@ class ImportsReport(BaseModel):
     attested_by: list[str]
 
 
+def changed_imports(surface_id: int) -> list[LabelImport]:
+    """Load the imports that were ever held or attested."""
+    return load(LabelImport, "surface_id = %s AND changed_at_entry > 0", surface_id)
+
+
 def held_imports(surface_id: int, dimensions: Sequence[Dimension]) -> list[LabelImport]:
     imports = LabelImport.objects.filter(surface=surface_id, attestation=None, changed_at_entry__gt=0)
     return [one for one in imports.select_related("reviewer").order_by("id") if one.held_on(dimensions)]
 
 
 def report_imports(surface_id: int, dimensions: Sequence[Dimension]) -> ImportsReport:
-    imports = list(LabelImport.objects.filter(surface=surface_id, changed_at_entry__gt=0))
+    imports = changed_imports(surface_id)
     attested = [one for one in imports if one.attestation and one.size_on(dimensions)]
     return ImportsReport(
         held=sum(one.held_on(dimensions) for one in imports),

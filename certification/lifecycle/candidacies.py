@@ -15,6 +15,7 @@ from certification.stats.discrimination import Outcome
 from core.accounts.roles import Role
 from core.errors import NotFound
 from core.ledger.writing import record, record_on_each
+from core.loading import load
 from judges.cells import cut
 from judges.models import Cell, Identity
 
@@ -63,7 +64,7 @@ def find_candidacy(cell: Cell, *, successor: bool) -> Candidacy:
 
 
 def candidacy_of(cell: Cell) -> Candidacy:
-    candidacy = current_candidacies().get(cell=cell)
+    [candidacy] = load(Candidacy, 'cell_id = %s AND "current"', cell.pk)
     candidacy.cell = cell
     if candidacy.identity_id == cell.identity.pk:
         candidacy.identity = cell.identity

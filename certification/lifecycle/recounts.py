@@ -1,12 +1,10 @@
 """Keeping labels that repeat a judge out of a candidacy's count. The caller holds the cell's lock."""
 
-from django.db.models import Max
-
 from certification.evidence.dossier import Dossier
-from certification.labels.holds import hold_echoes
+from certification.labels.holds import changed_imports, hold_echoes
 from certification.labels.outvoting import reinstate_outvoted
 from certification.labels.spot_checks import reopen_unlabelled_checks
-from certification.models import Candidacy, LabelImport
+from certification.models import Candidacy
 from certification.stats.discrimination import Outcome
 
 
@@ -32,8 +30,7 @@ def _is_due(dossier: Dossier) -> bool:
 
 def _follow_holds(candidacy: Candidacy) -> None:
     """Have an unsigned pass counted again if labels were held or attested since. A rejection stands."""
-    imports = LabelImport.objects.filter(surface=candidacy.cell.surface_id)
-    latest = imports.aggregate(entry=Max("changed_at_entry", default=0))["entry"]
+    latest = max((one.changed_at_entry for one in changed_imports(candidacy.cell.surface_id)), default=0)
     if latest == candidacy.holds_through_entry:
         return
     reopen_unlabelled_checks(candidacy.cell)

@@ -23,6 +23,7 @@ from certification.review.sharing import offers_on
 from certification.stats import load_libraries
 from core.accounts.tokens import ANYWHERE, TokenScope
 from core.errors import NotFound
+from core.loading import load
 from core.models import User
 from judges.contracts.schema import Dimension
 from judges.models import Cell, Surface
@@ -138,7 +139,7 @@ def _lease_next(reviewer: User, order: Iterable[Turn], *, shared: bool) -> Lease
         with transaction.atomic():
             # The gate is evaluated here, so that nobody labels on while a job lags.
             dossiers = advance_cell(lock_surface(surface_id)[cell_id])
-            held = {lease.response_id: lease for lease in Lease.objects.filter(ending="")}
+            held = {lease.response_id: lease for lease in load(Lease, "ending = ''")}
             for dossier in (one for one in dossiers if candidacy_id in (None, one.candidacy.pk)):
                 if offer := _first_free(offers(dossier, reviewer), reviewer, held):
                     lease = _new_lease(offer, reviewer)
