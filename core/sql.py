@@ -9,6 +9,7 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import BooleanField
 from django.db.models.expressions import RawSQL
+from django.db.transaction import TransactionManagementError
 
 _json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False)
 
@@ -23,6 +24,13 @@ def run(statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
     connection: Any = connections[DEFAULT_DB_ALIAS]
     rows: list[tuple[Any, ...]] = connection.run(statement, values)
     return rows
+
+
+def locking() -> str:
+    """SQL that locks the rows selected until the transaction ends. On SQLite that already holds the one write lock."""
+    if connections[DEFAULT_DB_ALIAS].get_autocommit():
+        raise TransactionManagementError("Outside a transaction, a lock would end with its statement.")
+    return "FOR NO KEY UPDATE" if on_postgresql() else ""
 
 
 def moment(when: datetime) -> str:

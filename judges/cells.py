@@ -1,15 +1,16 @@
 """Finding cells, locking them, and what their terms allow."""
 
+from collections.abc import Collection
 from datetime import timedelta
-from typing import Protocol
+from typing import Literal, Protocol
 
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
+from core import sql
 from core.errors import NotFound
 from core.loading import load
 from core.prose import listing, near, shorten
-from core.sql import among
 from judges.contracts.schema import Terms
 from judges.models import Call, Cell, Identity, Surface
 
@@ -52,16 +53,17 @@ def unknown_cell(name: str) -> NotFound:
     return NotFound("unknown_cell", f"There is no cell {shorten(name, 260)!r}.{hint}")
 
 
-def lock_cells(which: QuerySet[Cell]) -> list[Cell]:
-    """Lock cells in the order of their ids, and return them as they are once locked."""
+def lock_cells(column: Literal["id", "name", "surface_id"], values: Collection[int] | Collection[str]) -> list[Cell]:
+    """Lock the cells that have one of these values, in the order of their ids. Return them as they are once locked."""
+    test, wanted = sql.among(values)
     # A query of its own, or a row that it had to wait for would be joined to its old identity.
-    locking = which.select_for_update(no_key=True, of=["self"]).order_by("id")
-    test, ids = among(list(locking.values_list("id", flat=True)))
+    locked = sql.run(f"SELECT id FROM judges_cell WHERE {column} {test} ORDER BY id {sql.locking()}", [wanted])
+    test, ids = sql.among([id for (id,) in locked])
     return load(Cell, f"id {test}", ids, related=RELATED)
 
 
 def lock_cell(cell_id: int) -> Cell:
-    return lock_cells(Cell.objects.filter(id=cell_id))[0]
+    return lock_cells("id", [cell_id])[0]
 
 
 def last_call_id() -> int:

@@ -14,7 +14,7 @@ from core.sql import one_of
 from judges.calls.ingest import ingest
 from judges.calls.schema import Arrival, prepare
 from judges.cells import lock_cells, unknown_cell
-from judges.models import Call, Cell, of_response
+from judges.models import Call, of_response
 from judges.scales import as_text
 from telemetry.counting import Fate, note_waiting, write_off
 from telemetry.models import Score, Text, waiting_scores
@@ -67,7 +67,7 @@ def settle(pairings: Sequence[Pairing], *, overdue: Collection[int] = ()) -> Set
     ]
     lost = lost_live_scores(settled.fates)
     # All at once and in order, since ingest may be called more than once.
-    locked = lock_cells(Cell.objects.filter(name__in={one.cell_name for one in (*lost, *(d.scored[0] for d in ready))}))
+    locked = lock_cells("name", {one.cell_name for one in (*lost, *(d.scored[0] for d in ready))})
     _record(ready, settled)
     announce_strangers(lost, {cell.name: cell for cell in locked})
     write_off(settled.fates)

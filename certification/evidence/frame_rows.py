@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, overload
 from certification.models import Candidacy
 from core import sql
 
-FIRST_LOAD = 128
+FIRST_LOAD = 64
 
 SIZES = "SELECT count(*), count(earlier) FROM certification_framerow WHERE candidacy_id = %s"
 ROWS = """

@@ -45,7 +45,7 @@ class SourcedLabel(NamedTuple):
 
 def lock_surface(surface_id: int) -> dict[int, Cell]:
     """Labels are shared, so writing one locks every cell that could count it."""
-    return {cell.pk: cell for cell in lock_cells(Cell.objects.filter(surface=surface_id))}
+    return {cell.pk: cell for cell in lock_cells("surface_id", [surface_id])}
 
 
 def save_labels(

@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 from pydantic import BaseModel
 
@@ -21,12 +21,13 @@ from certification.review.offers import Offer, offers
 from certification.review.priority import Turn, turns
 from certification.review.sharing import offers_on
 from certification.stats import load_libraries
+from core import sql
 from core.accounts.tokens import ANYWHERE, TokenScope
 from core.errors import NotFound
 from core.loading import load
 from core.models import User
 from judges.contracts.schema import Dimension
-from judges.models import Cell, Surface
+from judges.models import Cell, Surface, body_of, parts_in
 
 LEASE = timedelta(minutes=15)
 SITTING = timedelta(hours=12)  # How long the desk goes on showing a reviewer their last item.
@@ -68,7 +69,7 @@ def item_for(lease: Lease) -> Item:
         id=lease.id,
         cell=lease.candidacy.cell.name,
         expires_at=lease.expires_at,
-        response=Shown(**lease.response.parts),
+        response=Shown(**parts_in(body_of(lease.response_id))),
         dimensions=[question(one).model_copy(update={"name": name}) for name, one in asked_in(lease).items()],
     )
 
@@ -113,18 +114,19 @@ def last_answered(reviewer: User) -> Lease | None:
 
 def just_handed_back(reviewer: User) -> set[int]:
     """Find the responses that are not to be offered again yet: the reviewer has answered nothing since."""
-    handed_back = list(_handed_back(reviewer).values_list("response_id", "expires_at"))
+    handed_back = _handed_back(reviewer)
     last = last_answered(reviewer) if handed_back else None
-    return {response for response, until in handed_back if not last or last.expires_at <= until - LEASE}
+    return {one.response_id for one in handed_back if not last or last.expires_at <= one.expires_at - LEASE}
 
 
 def ask_again(reviewer: User) -> None:
     """Let what a reviewer handed back be offered to them again."""
-    _handed_back(reviewer).update(expires_at=timezone.now())
+    Lease.objects.filter(pk__in=[one.pk for one in _handed_back(reviewer)]).update(expires_at=timezone.now())
 
 
-def _handed_back(reviewer: User) -> QuerySet[Lease]:
-    return Lease.objects.filter(reviewer=reviewer, ending="handed_back", expires_at__gt=timezone.now())
+def _handed_back(reviewer: User) -> list[Lease]:
+    lately = "reviewer_id = %s AND ending = 'handed_back' AND expires_at > %s"
+    return load(Lease, lately, reviewer.pk, sql.moment(timezone.now()))
 
 
 def on_user_deactivated(*, user: User, **_: object) -> None:
@@ -160,7 +162,7 @@ def _first_free(wanted: Iterator[Offer], reviewer: User, held: dict[int, Lease])
     now = timezone.now()
     own = {response for response, lease in held.items() if lease.reviewer_id == reviewer.pk}
     taken = {response for response, lease in held.items() if lease.expires_at > now} - own
-    if last_resort := set(_handed_back(reviewer).values_list("response_id", flat=True)):
+    if last_resort := {one.response_id for one in _handed_back(reviewer)}:
         taken |= just_handed_back(reviewer)
 
     def rank(offer: Offer) -> tuple[bool, bool]:

@@ -67,7 +67,7 @@ def lock_named(names: Collection[str]) -> list[Cell]:
     test, values = sql.among(names)
     cells = []
     for *row, cut_at, failing_since, picked_since, terms, version, seed in sql.run(
-        LOCK.format(test=test, lock="FOR NO KEY UPDATE" if sql.on_postgresql() else ""), [values]
+        LOCK.format(test=test, lock=sql.locking()), [values]
     ):
         loaded = dict(zip(LOCKED, row, strict=True), stored_terms=json.loads(terms))
         loaded |= {"cut_at": sql.read_moment(cut_at), "failing_since": sql.read_moment(failing_since)}

@@ -8,7 +8,6 @@ from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
 from core.ledger.writing import record, record_on_each
-from core.sql import one_of
 from judges import signals
 from judges.cells import lock_cells
 from judges.contracts.planning import APPLIED, CellPlan, Plan
@@ -18,8 +17,7 @@ REVISED = "cell.revised"
 
 
 def lock_planned(planned: Sequence[CellPlan]) -> dict[str, Cell]:
-    which = Cell.objects.filter(one_of("judges_cell.id", [one.cell.pk for one in planned]))
-    return {cell.name: cell for cell in lock_cells(which)} if planned else {}
+    return {cell.name: cell for cell in lock_cells("id", [one.cell.pk for one in planned])} if planned else {}
 
 
 def apply_plan(plan: Plan, locked: Mapping[str, Cell], *, actor: str) -> None:

@@ -4,6 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from core import sql
 from grants.status import grant_status
+from judges.cells import lock_cell
 from judges.models import Surface
 from tests.support.contracts import CELL
 
@@ -37,6 +38,12 @@ def test_djangos_execute_wrappers_see_plain_sql(db):
 @pytest.mark.parametrize("text", ["", "100% of %s", "$1", "'; --", "naïve \N{GRINNING FACE}", None])
 def test_a_value_comes_back_as_it_went(db, text):
     assert sql.run("SELECT CAST(%s AS text), '5%%'", [text]) == [(text, "5%")]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_lock_outside_a_transaction_is_refused():
+    with pytest.raises(transaction.TransactionManagementError):
+        lock_cell(1)
 
 
 def test_a_broken_constraint_is_djangos_error_and_undoes_its_transaction(db):
