@@ -14,8 +14,9 @@ from grants.monitoring.sampling import is_dated_under_a_grant
 from grants.reasons import Facts, Reason, reasons_for_draft
 from grants.retries import retries_left
 from grants.status import grant_status
-from judges.calls.ingest import ingest
+from judges.calls.ingest import read_calls, record_calls
 from judges.calls.receipts import Batch, Notice, Rejection
+from judges.calls.warnings import add_warnings
 from judges.models import Call
 
 Action = Literal["retry", "deliver"]
@@ -97,25 +98,28 @@ class Judged:
         )
 
 
-@transaction.atomic
 def decide(reported: Any, token_scope: TokenScope = ANYWHERE, *, actor: str = SYSTEM) -> Decision:
     """Record a draft's only call, and decide."""
-    batch = ingest([reported], token_scope, actor=actor)
-    if batch.refusals:
-        raise batch.refusals[0]
-    decided = _decide_recorded([reported], batch)
+    incoming = read_calls([reported], token_scope)
+    with transaction.atomic():
+        batch = record_calls(incoming, actor=actor)
+        if batch.refusals:
+            raise batch.refusals[0]
+        decided = _decide_recorded([reported], batch)
     return Decision(**vars(decided.decisions[0]), warnings=decided.warnings)
 
 
 def decide_draft(reported: Sequence[Any], token_scope: TokenScope = ANYWHERE, *, actor: str = SYSTEM) -> DraftDecision:
     """Record a draft's calls, and decide them together. A rejected call stops the retry, but the others are kept."""
     _require_one_draft(reported)
+    incoming = read_calls(reported, token_scope)
     with transaction.atomic():
-        return _decide_recorded(reported, ingest(reported, token_scope, actor=actor))
+        return _decide_recorded(reported, record_calls(incoming, actor=actor))
 
 
 def _decide_recorded(reported: Sequence[Any], batch: Batch) -> DraftDecision:
     """Decide under the locks that recording the calls took, so that no revocation can slip between."""
+    add_warnings(batch)
     calls = [Judged(batch, index, one) for index, one in enumerate(reported) if index not in batch.refusals]
     left = 0
     # The lowest cap holds, since every granted judge's scores choose among all the drafts.

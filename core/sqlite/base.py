@@ -4,9 +4,12 @@ The threads of a process therefore queue for their transactions here. SQLite's o
 and a thread rests after a long transaction, so that a series of them does not shut another process out.
 """
 
+import re
+import sqlite3
 import threading
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from django.db import OperationalError
@@ -18,15 +21,37 @@ REST_SECONDS = 0.025  # For its first eighth of a second, a waiting writer looks
 _turn = threading.Lock()
 
 
+class QuickCursor:
+    """Lasts as long as its connection, and reads each statement's placeholders only once."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+
+    def execute(self, statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
+        return self.connection.execute(_with_question_marks(statement), values).fetchall()
+
+
+@lru_cache(maxsize=256)
+def _with_question_marks(statement: str) -> str:
+    return re.sub("%[s%]", lambda found: "%" if found[0] == "%%" else "?", statement)
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     has_turn = False
     turn_began = rests_until = 0.0
 
+    def init_connection_state(self) -> None:
+        super().init_connection_state()
+        quick: Any = QuickCursor(self.connection)
+        self._quick = self.make_cursor(quick)
+
     def run(self, statement: str, values: Sequence[Any]) -> Any:
         """Give a statement's rows. See `core.sql.run`."""
-        with self.cursor() as cursor:
-            cursor.execute(statement, values)
-            return cursor.fetchall()
+        if self.queries_logged:  # Django's log can read only its own cursors.
+            with self.cursor() as cursor:
+                return cursor.execute(statement, values).fetchall()
+        self.ensure_connection()
+        return self._quick.execute(statement, values)
 
     def set_autocommit(self, autocommit: bool, force_begin_transaction_with_broken_autocommit: bool = False) -> None:
         """`atomic` turns it off to begin, and on again once it has committed or rolled back."""
