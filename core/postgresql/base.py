@@ -20,7 +20,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
     is_pooled = False
 
     def init_connection_state(self) -> None:
-        super().init_connection_state()
+        try:
+            super().init_connection_state()
+            self._set_up_session()
+        except BaseException:
+            self.close()  # Or Django would go on using it.
+            raise
+
+    def _set_up_session(self) -> None:
         options = self.settings_dict["OPTIONS"]
         with self.wrap_database_errors:
             # A pooler makes up the process id that it gives a new client.

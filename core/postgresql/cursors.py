@@ -10,6 +10,9 @@ from psycopg.client_cursor import ClientCursorMixin
 from psycopg.pq import ExecStatus, TransactionStatus
 from psycopg.pq.abc import PGresult
 
+# What a prepared statement gives once a migration has changed a column's type, or its session has been reset.
+STALE = errors.FeatureNotSupported, errors.InvalidSqlStatementName
+
 
 class QuickCursor:
     """Runs a statement in one call to libpq, and lasts as long as its connection.
@@ -22,6 +25,7 @@ class QuickCursor:
         self.connection, self.prepares = connection, prepares
         self._adapter = Transformer(connection)
         self._names: dict[tuple[str, tuple[int, ...] | None], bytes] = {}
+        self._numbers = count()
 
     def execute(self, statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
         link, adapter = self.connection.pgconn, self._adapter
@@ -44,7 +48,7 @@ class QuickCursor:
 
     def _prepared(self, statement: str, types: tuple[int, ...] | None) -> bytes:
         if (statement, types) not in self._names:
-            name = b"quick_%d" % len(self._names)
+            name = b"quick_%d" % next(self._numbers)
             self._checked(self.connection.pgconn.prepare(name, _numbered(statement), types))
             self._names[statement, types] = name
         return self._names[statement, types]
@@ -54,7 +58,10 @@ class QuickCursor:
             return result
         if self.connection.closed:
             raise OperationalError(result.get_error_message())
-        raise errors.error_from_result(result)
+        error = errors.error_from_result(result)
+        if isinstance(error, STALE):
+            self._names.clear()
+        raise error
 
 
 @lru_cache(maxsize=256)

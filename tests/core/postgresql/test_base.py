@@ -3,7 +3,15 @@
 from contextlib import closing, suppress
 
 import pytest
-from django.db import DataError, IntegrityError, OperationalError, close_old_connections, connection, transaction
+from django.db import (
+    DataError,
+    IntegrityError,
+    NotSupportedError,
+    OperationalError,
+    close_old_connections,
+    connection,
+    transaction,
+)
 
 from core import sql
 
@@ -54,6 +62,24 @@ def test_a_statement_is_prepared_unless_it_takes_a_list():
 def test_a_prepared_statement_takes_numbers_of_any_size():
     numbers = [1, 2**20, None, 2**40, 1]
     assert [sql.run("SELECT %s::bigint", [number])[0][0] for number in numbers] == numbers
+
+
+def test_a_statement_is_prepared_again_after_a_migration_has_spoilt_it():
+    add(1)
+    sql.run("SELECT n FROM numbers")
+    sql.run("ALTER TABLE numbers ALTER n TYPE bigint")
+    with suppress(NotSupportedError):
+        sql.run("SELECT n FROM numbers")
+    assert sql.run("SELECT n FROM numbers") == [(1,)]
+
+
+def test_a_connection_that_could_not_be_set_up_is_not_used(monkeypatch):
+    connection.close()
+    with monkeypatch.context() as patch:
+        patch.setattr("core.postgresql.base.LOCK_TIMEOUT", "soon")
+        with pytest.raises(DataError):
+            session()
+    assert sql.run("SHOW lock_timeout") == [("30s",)]
 
 
 def test_a_transaction_is_unseen_until_it_commits():
