@@ -142,7 +142,7 @@ def read(survey: Survey, choices: Choices, *, into: Sequence[Dimension] = (), la
         label_scales=label_scales,
         doubts=sorted(sheet.doubts, key=lambda doubt: doubt.key.startswith(("scale:", "good:", "mark:", "people:"))),
         left_out=_left_out(sheet),
-        notes=sheet.notes,
+        notes=survey.notes + sheet.notes,
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from core.errors import Refusal
-from core.prose import shorten
+from core.prose import count, shorten
 from judges.importers.drafting.names import ID, spaced
 from judges.importers.joining import Join
 from judges.importers.nesting import opened
@@ -99,13 +99,17 @@ class Survey:
     from_a_tool: bool
     sparse: bool  # Whether a row that a grader never ran on is no call of its.
     suggested: dict[str, str]  # The maps of a known export.
+    notes: list[str]
 
 
 def survey(table: Table, join: Join | None = None) -> Survey:
     columns = {name: Column(name) for name in table.columns + (join.columns if join else [])}
     ids = _Ids(name for name in columns if ID.search(spaced(name)))
-    rows, stride = 0, 1
-    for row in (row for row in table if not row.fault):
+    rows, stride, unreadable, first_fault = 0, 1, 0, ""
+    for row in table:
+        if row.fault:
+            unreadable, first_fault = unreadable + 1, first_fault or f"Line {row.line}: {row.fault}"
+            continue
         if rows == SAMPLE_ROWS * stride:  # Halved, so that the sample stays even over a file of any length.
             stride *= 2
             for column in columns.values():
@@ -117,7 +121,8 @@ def survey(table: Table, join: Join | None = None) -> Survey:
     lists = {name for name, column in columns.items() if column.lists}
     for name, column in columns.items():
         column.is_item = is_within(name, lists)
-    return Survey(table.path.name, rows, columns, bool(table.tool), table.sparse, table.suggested)
+    notes = [f"{count(unreadable, 'row')} cannot be read, and will be refused. {first_fault}"] if unreadable else []
+    return Survey(table.path.name, rows, columns, bool(table.tool), table.sparse, table.suggested, notes)
 
 
 def is_within(column: str, others: set[str]) -> bool:

@@ -85,6 +85,12 @@ def test_an_empty_column_is_not_the_response(reading_of):
     assert doubts(reading_of(question=None, answer=None, output=[""] * 4, correct=FLAGS)) == ["output"]
 
 
+def test_rows_that_cannot_be_read_are_noted_since_a_score_may_be_only_there(saved):
+    good, broken = '{"output": "Reply.", "correct": true}\n', '{"output": "Reply.", "tone": 1,}\n'
+    [note] = read(survey(Table(saved(good + broken + good + broken))), Choices()).notes
+    assert note.startswith("2 rows cannot be read, and will be refused. Line 2: ")
+
+
 def test_rows_under_an_unfamiliar_key_are_found(saved):
     rows = [{"said": f"Reply number {n}.", "judge": {"verdict": word}} for n, word in enumerate(["PASS", "FAIL"])]
     reading = read(survey(Table(saved(json.dumps({"meta": {"by": "x"}, "trials": rows})))), Choices())
