@@ -35,15 +35,41 @@ class Unrecorded(NamedTuple):
     held_repeats: set[tuple[int, int]]  # The held labels that were repeated: their LabelImport and their id.
 
 
-def unrecorded(votes: Sequence[Vote]) -> Unrecorded:
-    """Find the labels that are new.
+class _Earlier(NamedTuple):
+    counting: set[VoteKey]
+    held: dict[VoteKey, tuple[int, int]]
+    unknown: set[VoteKey]  # The votes that are held, or were never given.
 
-    A held label is a duplicate only where its reviewer has nothing new on its question. Otherwise the right file,
-    after the wrong one, would count only where it differs from the judge.
+    def renewed(self) -> set[VoteKey]:
+        fresh = {key[:2] for key in self.unknown - self.held.keys()}
+        return {key for key in self.held if key[:2] in fresh}
+
+
+def renewed_by(batch: Sequence[Vote]) -> set[VoteKey]:
+    """Find the held labels that a batch gives afresh: those whose reviewer has something new on their question.
+
+    Otherwise the right file, after the wrong one, would count only where it differs from the judge.
     """
-    earlier = Label.objects.filter(one_of("response_id", {vote.label.response_id for vote in votes})).order_by("id")
+    return _earlier(batch).renewed()
+
+
+def unrecorded(votes: Sequence[Vote], renewed: set[VoteKey] | None = None) -> Unrecorded:
+    """Find the labels that are new. A held one is a duplicate unless it is `renewed`, by default by these votes."""
+    earlier, given = _earlier(votes), dict[VoteKey, Vote]()
+    for vote in votes:
+        given.setdefault(vote.key, vote)
+    repeated = (given.keys() & earlier.held.keys()) - (earlier.renewed() if renewed is None else renewed)
+    return Unrecorded(
+        labels=[vote for key, vote in given.items() if key in earlier.unknown and key not in repeated],
+        counting=earlier.counting,
+        held_repeats={earlier.held[key] for key in repeated},
+    )
+
+
+def _earlier(votes: Sequence[Vote]) -> _Earlier:
+    labels = Label.objects.filter(one_of("response_id", {vote.label.response_id for vote in votes})).order_by("id")
     counting, outvoted, held = set(), set(), {}
-    for pk, source, held_at, set_aside, *rest in earlier.values_list(
+    for pk, source, held_at, set_aside, *rest in labels.values_list(
         "id", "imported__label_import", "imported__held_at_entry", "imported__set_aside", *VoteKey._fields
     ):
         key = VoteKey(*rest)
@@ -53,13 +79,4 @@ def unrecorded(votes: Sequence[Vote]) -> Unrecorded:
             held[key] = source, pk
         elif not set_aside:
             counting.add(key)
-    given: dict[VoteKey, Vote] = {}
-    for vote in votes:
-        given.setdefault(vote.key, vote)
-    unknown = given.keys() - counting - outvoted
-    fresh = {key[:2] for key in unknown - held.keys()}
-    return Unrecorded(
-        labels=[vote for key, vote in given.items() if key in unknown and key[:2] in fresh],
-        counting=counting,
-        held_repeats={held[key] for key in given.keys() & held.keys() if key[:2] not in fresh},
-    )
+    return _Earlier(counting, held, {vote.key for vote in votes} - counting - outvoted)

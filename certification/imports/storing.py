@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from certification.imports.duplicates import Vote, VoteKey, unrecorded
 from certification.imports.options import LabelOptions
@@ -84,14 +84,16 @@ class Store:
         self.cell, self.options, self.recorder, self.result = cell, options, recorder, result
         self.sources: dict[User, LabelImport] = {}
         self.held_repeats: set[tuple[int, int]] = set()  # Duplicates of held labels: their LabelImport and label.
+        self.opened: set[tuple[int, str]] = set()  # Not a count, since a dry run's parts may each open the same one.
         self.outvoted_too_late = 0
 
     @transaction.atomic
-    def add(self, batch: list[Vote]) -> None:
+    def add(self, batch: list[Vote], renewed: set[VoteKey] | None = None) -> None:
+        """`renewed` is as in `unrecorded`."""
         self.cell = lock_surface(self.cell.surface_id)[self.cell.pk]
         result, losers = self.result, _outvoted(batch) if self.options.majority else set()
         disputes = Dispute.objects.filter(response__surface=self.cell.surface_id, settlement=None)
-        fresh, open_before = unrecorded(batch), disputes.count()
+        fresh, last_dispute = unrecorded(batch, renewed), Dispute.objects.aggregate(last=Max("id", default=0))["last"]
         self.held_repeats |= fresh.held_repeats
         self.outvoted_too_late += len(losers & fresh.counting)
         any_held = False
@@ -115,10 +117,11 @@ class Store:
         if dossier.frozen:
             result.counted = sum(row.response_id in result.responses for row in dossier.counted)
             result.framed = sum(row.response_id in result.responses for row in dossier.frame)
-        result.opened += disputes.count() - open_before
+        self.opened.update(disputes.filter(pk__gt=last_dispute).values_list("response_id", "question_digest"))
 
     def conclude(self) -> None:
         """Add to the result what is known only after the last batch."""
+        self.result.opened = len(self.opened)
         self.result.outvoted = self.recorder.counts["outvoted"]
         self.result.held = sum(summarise(stored).held for stored in self._unattested())
         self.result.warnings = list(self._warnings())

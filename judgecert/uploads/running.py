@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
+from typing import Any
 
 from certification.analysis.preview import preview_table
 from certification.imports.labels import import_labels
@@ -53,7 +55,7 @@ class Run:
                 progress=partial(self._report, step, table),
             )
             outcome.parts.append(of_calls(calls.cell, result))
-        outcome.parts += map(self._rehearse_labels, self.plan.labels)
+        outcome.parts += starmap(self._rehearse_labels, enumerate(self.plan.labels))
         return outcome
 
     def carry_out(self, *, agrees: Callable[[str, Loss], bool], key: str | None = None) -> Outcome:
@@ -90,10 +92,11 @@ class Run:
         applied = contracts.apply(read_contract(self.plan.contract), actor=self.user.name, check=_only_adds)
         return Outcome(created=[one.name for one in applied.changes if one.kind == "cell"], warnings=applied.warnings)
 
-    def _rehearse_labels(self, labels: Labels) -> Part:
+    def _rehearse_labels(self, step: int, labels: Labels) -> Part:
         if self.plan.calls:
             return self._rehearse_with_their_calls(labels)
-        return self._try_labels(labels, self._table(), dry_run=True)
+        table = self._table()
+        return self._try_labels(labels, table, dry_run=True, progress=partial(self._report, step, table))
 
     def _rehearse_with_their_calls(self, labels: Labels) -> Part:
         """Labels attach to stored calls and may settle a review, so their rows' calls are stored first."""
@@ -109,15 +112,15 @@ class Run:
                 # Without its time, since so few rows may not show whether the day or the month comes first.
                 timeless = calls.model_copy(update={"maps": calls.maps | {"at": ""}})
                 import_calls(rows, find_cell(calls.cell), timeless.options(self.paths.joined), actor=self.user.name)
-            part = self._try_labels(labels, rows, dry_run=False)
+            part = self._try_labels(labels, rows)
         if rows.cut_short:
             first = count(most, "labelled row")
             part.warnings.insert(0, f"These figures and their stakes are for the first {first}. All are imported.")
         return part
 
-    def _try_labels(self, labels: Labels, rows: Table, *, dry_run: bool) -> Part:
+    def _try_labels(self, labels: Labels, rows: Table, **how: Any) -> Part:
         cell = find_cell(labels.cell)
-        result = import_labels(rows, cell, labels.options, actor=self.user.name, dry_run=dry_run)
+        result = import_labels(rows, cell, labels.options, actor=self.user.name, **how)
         part = of_labels(labels.cell, result)
         part.import_id, part.stakes = None, _stakes_of_disputes(result.opened, cell)
         return part
@@ -156,7 +159,7 @@ def _stakes_of_disputes(opened: int, cell: Cell) -> list[str]:
     asked = {one.question_digest for one in cell.identity.dimensions}
     approved = live_candidacies().filter(cell__surface=cell.surface_id, soak_approval__isnull=False)
     names = {one.cell.name for one in approved if any(d.question_digest in asked for d in one.identity.dimensions)}
-    if opened <= 0 or not names:
+    if not opened or not names:
         return []
     disputes = count(opened, "dispute")
     return [f"It would open {disputes}. Settling against the judge may fail {listing(sorted(names))}, or end a grant."]

@@ -3,11 +3,15 @@ from dataclasses import replace
 import pytest
 from django.db import connection
 
+from certification.imports.options import LabelOptions
 from certification.models import Label, LabelImport
 from core import limits
 from core.models import LedgerEntry, User
-from judges.models import Import
-from tests.support.contracts import calls, truth
+from judgecert.uploads.plans import Labels, Plan
+from judgecert.uploads.running import Run
+from judgecert.uploads.storage import Paths
+from judges.models import Call, Import
+from tests.support.contracts import CELL, calls, truth
 from tests.support.labels import labels_csv
 
 RATERS = {"labels.ok@ann": "a", "labels.ok@bob": "b", "labels.ok@cy": "c"}
@@ -69,6 +73,31 @@ def test_attesting_a_held_file_is_foreseen_though_no_part_repeats_all_of_it(in_p
     rehearsal, real = (label(labels_csv(calls(230)), attested=True, dry_run=dry) for dry in (True, False))
     assert (rehearsal.warnings, rehearsal.counted) == (real.warnings, real.counted)
     assert "attested that people made 230" in real.warnings[0]
+
+
+@pytest.mark.parametrize("attested", [True, False])
+def test_a_held_file_with_rows_added_is_foreseen(in_parts, label, attested):
+    assert label(labels_csv(calls(140))).held == 140
+    rehearsal, real = (label(labels_csv(calls(230)), attested=attested, dry_run=dry) for dry in (True, False))
+    assert (rehearsal.new, rehearsal.duplicates) == (real.new, real.duplicates) == (90, 140)
+    assert (rehearsal.held, rehearsal.counted) == (real.held, real.counted)
+    assert rehearsal.warnings[-1] == real.warnings[-1]
+
+
+def test_disputes_that_an_attestation_opens_are_counted_once(in_parts, label):
+    label(labels_csv(calls(230), lambda call: slipping(call, 5)), reviewer="rev2")
+    unframed = Call.objects.exclude(response__framerow__position__lt=140).values_list("given_id", flat=True)
+    early = [one for one in calls(230) if one["id"] in unframed][:70]
+    assert label(labels_csv(early)).held == len(early)
+    rehearsal, real = (label(labels_csv(early + calls(230)), attested=True, dry_run=dry) for dry in (True, False))
+    assert rehearsal.opened == real.opened == 46
+
+
+def test_an_uploads_check_lets_other_jobs_run_between_the_parts(in_parts, api, tmp_path):
+    (file := tmp_path / "labels.csv").write_text(labels_csv(calls(230)))
+    plan, reports = Plan(labels=[Labels(cell=CELL, options=LabelOptions(reviewer="rev"))]), []
+    Run(plan, Paths(file, None), api.user("ops"), reports.append).rehearse()
+    assert len(reports) == 3
 
 
 def test_nothing_is_held_between_the_parts(in_parts, label):
