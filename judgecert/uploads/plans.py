@@ -22,8 +22,12 @@ class Excerpt(Table):
     most: int = 0
     wanted: Callable[[Row], bool] = lambda row: True
     cut_short: bool = False  # Known once it has been read.
+    kept: list[Row] | None = None
 
     def __iter__(self) -> Iterator[Row]:
+        return self._first_wanted() if self.kept is None else iter(self.kept)
+
+    def _first_wanted(self) -> Iterator[Row]:
         rows = filter(self.wanted, super().__iter__())
         yield from islice(rows, self.most)
         self.cut_short = next(rows, None) is not None
@@ -42,6 +46,12 @@ class Source(Strict):
 
     def excerpt(self, path: Path, most: int, wanted: Callable[[Row], bool] = lambda row: True) -> Excerpt:
         return Excerpt(path, **self.model_dump(), most=most, wanted=wanted)
+
+    def kept_excerpt(self, path: Path, most: int, wanted: Callable[[Row], bool] = lambda row: True) -> Excerpt:
+        """Read an excerpt now, for work under a lock. It has the whole file's columns, since a map may name any."""
+        rows = self.excerpt(path, most, wanted)
+        rows.kept, rows.columns = list(rows), self.table(path).columns
+        return rows
 
 
 class Calls(Strict):

@@ -1,7 +1,8 @@
 """Rehearsing a plan, and carrying it out. A rehearsal runs the same importers and rolls them back."""
 
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import starmap
 from typing import Any
@@ -18,18 +19,19 @@ from core.models import User
 from core.prose import count, listing
 from grants import contracts
 from judgecert.uploads.outcomes import Outcome, Part, of_calls, of_labels
-from judgecert.uploads.plans import Calls, Labels, Plan
+from judgecert.uploads.plans import Calls, Labels, Plan, Source
 from judgecert.uploads.storage import Paths
 from judges.calls.receipts import Loss
 from judges.cells import find_cell
 from judges.contracts.reading import read_contract
 from judges.importers.importing import import_calls
-from judges.importers.rows import Row, is_blank, lookup
+from judges.importers.joining import key_columns, key_of
+from judges.importers.rows import Row, is_blank, lookup, text_at
 from judges.importers.tables import Table
 from judges.models import Cell, Surface
 
 # Labels on new calls are rehearsed with them in one transaction, which holds up the surface, so only so many rows are.
-MOST_REHEARSED = 1000
+MOST_REHEARSED = 300
 
 
 @dataclass
@@ -101,9 +103,10 @@ class Run:
     def _rehearse_with_their_calls(self, labels: Labels) -> Part:
         """Labels attach to stored calls and may settle a review, so their rows' calls are stored first."""
         most = max(MOST_REHEARSED // len(self.plan.calls), 1)
-        rows = self.plan.source.excerpt(self.paths.file, most, partial(_may_hold_a_label, labels))
-        if not any(True for _ in rows):
-            rows = self.plan.source.excerpt(self.paths.file, 1)
+        rows = self.plan.source.kept_excerpt(self.paths.file, most, partial(_may_hold_a_label, labels))
+        if not rows.kept:
+            rows = self.plan.source.kept_excerpt(self.paths.file, 1)
+        partners = {on: self._partners(rows, on) for on in {calls.join_on for calls in self.plan.calls}}
         load_libraries()
         with rolled_back():
             self._lock(labels.cell.rpartition("/")[2])
@@ -111,12 +114,21 @@ class Run:
             for calls in self.plan.calls:
                 # Without its time, since so few rows may not show whether the day or the month comes first.
                 timeless = calls.model_copy(update={"maps": calls.maps | {"at": ""}})
-                import_calls(rows, find_cell(calls.cell), timeless.options(self.paths.joined), actor=self.user.name)
+                options = replace(timeless.options(None), join=partners[calls.join_on])
+                import_calls(rows, find_cell(calls.cell), options, actor=self.user.name)
             part = self._try_labels(labels, rows)
         if rows.cut_short:
             first = count(most, "labelled row")
             part.warnings.insert(0, f"These figures and their stakes are for the first {first}. All are imported.")
         return part
+
+    def _partners(self, rows: Table, join_on: str | None) -> Table | None:
+        """Read those rows of the joined file that belong to these."""
+        if not (joined := self.paths.joined):
+            return None
+        ours, theirs = key_columns(rows, Table(joined), join_on)
+        keys = {key_of(row, ours) for row in rows} - {""}
+        return Source().kept_excerpt(joined, sys.maxsize, lambda row: text_at(row.values, theirs) in keys)
 
     def _try_labels(self, labels: Labels, rows: Table, **how: Any) -> Part:
         cell = find_cell(labels.cell)

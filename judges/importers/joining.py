@@ -22,8 +22,7 @@ class Join:
     """A second file's rows by key. Their columns are known as `joined.NAME`."""
 
     def __init__(self, table: Table, other: Table, on: str | None, index: Scratch) -> None:
-        ours, _, theirs = (on or "").partition("=")
-        self.key, self.their_key = _keys(table, other, ours.strip(), theirs.strip() or ours.strip())
+        self.key, self.their_key = key_columns(table, other, on)
         self.name, self.index = other.path.name, index
         self.columns = [f"{JOINED}.{column}" for column in other.columns]
         for row in other:
@@ -31,8 +30,7 @@ class Join:
                 index.add(key, row.values)
 
     def onto(self, row: Row) -> dict[str, Any]:
-        key = text_at(row.values, self.key)
-        found = self.index.get(key.partition("#")[0] if row.verdicts else key)  # A tool's repeats end in `#2`.
+        found = self.index.get(key := key_of(row, self.key))
         if not found or any(values != found[0] for values in found):
             rows = "Several rows" if found else "No rows"
             raise Refusal("invalid_call", f"{rows} of {self.name} have the {self.their_key} {shorten(key)!r}.")
@@ -47,9 +45,16 @@ def joining(table: Table, other: Table | None, on: str | None) -> Iterator[Join 
         yield Join(table, other, on, index) if other else None
 
 
-def _keys(table: Table, other: Table, ours: str, theirs: str) -> tuple[str, str]:
+def key_of(row: Row, column: str) -> str:
+    key = text_at(row.values, column)
+    return key.partition("#")[0] if row.verdicts else key  # A tool's repeats end in `#2`.
+
+
+def key_columns(table: Table, other: Table, on: str | None) -> tuple[str, str]:
+    """Find the column of each file by which their rows are matched."""
+    ours, _, theirs = map(str.strip, (on or "").partition("="))
     if ours:
-        return find_column(ours, table.columns), find_column(theirs, other.columns)
+        return find_column(ours, table.columns), find_column(theirs or ours, other.columns)
     our_key, their_key = named("id", table.columns), next(filter(None, (named(k, other.columns) for k in KEYS)), None)
     if not our_key or not their_key:
         detail = f"It is not clear which columns match the rows of {other.path.name}. {describe(other.columns)}"
