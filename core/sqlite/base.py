@@ -4,6 +4,7 @@ The threads of a process therefore queue for their transactions here. SQLite's o
 and a thread rests after a long transaction, so that a series of them does not shut another process out.
 """
 
+import gc
 import re
 import sqlite3
 import threading
@@ -17,6 +18,7 @@ from django.db.backends.sqlite3 import base
 
 LONG_SECONDS = 0.02
 REST_SECONDS = 0.025  # For its first eighth of a second, a waiting writer looks at least this often.
+NEVER = 2**30
 
 _turn = threading.Lock()
 
@@ -72,17 +74,21 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self._pass_turn()
 
     def _await_turn(self) -> None:
+        if self.has_turn:
+            return
         self.ensure_connection()  # Connecting sets autocommit, which would give the turn away.
         if (rest := self.rests_until - time.monotonic()) > 0:
             time.sleep(rest)
-        self.has_turn = self.has_turn or _turn.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"])
+        self.has_turn = _turn.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"])
         if not self.has_turn:
             raise OperationalError("database is locked")
-        self.turn_began = time.monotonic()
+        self.turn_began, self.thresholds = time.monotonic(), gc.get_threshold()
+        gc.set_threshold(*self.thresholds[:2], NEVER)  # A full collection can take longer than the transaction.
 
     def _pass_turn(self) -> None:
         if self.has_turn:
             self.has_turn = False
+            gc.set_threshold(*self.thresholds)
             _turn.release()
             if (now := time.monotonic()) - self.turn_began > LONG_SECONDS:
                 self.rests_until = now + REST_SECONDS

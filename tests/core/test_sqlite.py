@@ -1,3 +1,4 @@
+import gc
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -75,3 +76,10 @@ def test_a_thread_rests_after_a_long_transaction_and_not_after_a_short_one(monke
         clock.now += 1
     commit()
     assert clock.rests == [pytest.approx(base.REST_SECONDS, rel=0.01)]
+
+
+def test_a_full_garbage_collection_waits_until_the_write_lock_is_free():
+    usual = gc.get_threshold()
+    with transaction.atomic():
+        assert gc.get_threshold() == (*usual[:2], base.NEVER)
+    assert gc.get_threshold() == usual != (*usual[:2], base.NEVER)
