@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from certification.evidence.bridge import BridgedCall, bridge_document, bridge_picks
@@ -97,7 +97,7 @@ class ReviewEvidence:
         """Rule on the frame's rows, or on other verdicts for them."""
         if bridge and self.bridge_waiting:
             return CountedPrefix(Outcome.OPEN, [], bridge)
-        labelled = labelled_prefix(rows)
+        labelled = labelled_prefix(islice(rows, self.bars.max_labels))
         outcome, counted = self._test(bridge).decide(self.method.sample(labelled, self.names), self.bars)
         return CountedPrefix(outcome, labelled[:counted], bridge)
 

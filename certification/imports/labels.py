@@ -45,6 +45,7 @@ def import_labels(
     with recorder.running(result):
         for batch in batches_of(rated):
             store.add(votes_of(batch, names, users))
+            store.recount()
             progress()
     store.conclude()
     return result

@@ -24,6 +24,7 @@ def rehearse(store: Store, rated: Sequence[Rated], names: Mapping[str, str], pro
             store.put_back(sources, users.values())
             if part:
                 store.add(votes_of(part, names, users), renewed)
+                store.recount()
             store.conclude()
             sources = list(store.stored_sources())
         progress()

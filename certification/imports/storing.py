@@ -23,6 +23,7 @@ from core.errors import Refusal
 from core.models import User
 from core.prose import count
 from core.sql import one_of
+from judges.cells import lock_cell
 from judges.importers.importing import Refused
 from judges.importers.recording import Recorder
 from judges.models import Cell, Import
@@ -113,11 +114,16 @@ class Store:
         result.reviewers.update(user.name for user, _ in batch)
         result.responses.update(label.response_id for _, label in batch)
         result.disputed += _disputed(batch)
-        dossier = advance_candidacy(candidacy_of(self.cell))
-        if dossier.frozen:
-            result.counted = sum(row.response_id in result.responses for row in dossier.counted)
-            result.framed = sum(row.response_id in result.responses for row in dossier.frame)
         self.opened.update(disputes.filter(pk__gt=last_dispute).values_list("response_id", "question_digest"))
+
+    def recount(self) -> None:
+        """Weigh the cell's evidence with the labels so far, without waiting for the job that they asked for."""
+        with transaction.atomic():
+            dossier = advance_candidacy(candidacy_of(lock_cell(self.cell.pk)))
+        if dossier.frozen:
+            self.result.counted = sum(row.response_id in self.result.responses for row in dossier.counted)
+            framed = dossier.candidacy.framerow_set.values_list("response_id", flat=True)
+            self.result.framed = len(self.result.responses.intersection(framed))
 
     def conclude(self) -> None:
         """Add to the result what is known only after the last batch."""
