@@ -30,7 +30,10 @@ BATCH = 120  # Enough calls for a soak.
 FLOOD = 250  # The calls in an outage or a backfill.
 
 
-ROUTINES = ("seek_the_good_grant", "seek_the_blind_grant", "work_a_day", "work_a_day", "certify_the_successor")
+ROUTINES = (
+    *("seek_the_good_grant", "seek_the_blind_grant", "work_a_day", "work_a_day"),
+    *("certify_the_successor", "replace_the_good_judge", "neglect_the_spot_checks"),
+)
 
 
 def action(**strategies):
@@ -383,6 +386,15 @@ class Team(RuleBasedStateMachine):
         self.report_traffic(10)
         self.wait(1)
         self.review_all_that_is_asked("good")
+
+    def replace_the_good_judge(self):
+        self.stage("good", carry_on=True)
+        self.cut_over(certified_first=False)
+
+    def neglect_the_spot_checks(self):
+        self.report_traffic(10)
+        self.wait(1)
+        self.wait(15)
 
     # Places in the ledger.
 
