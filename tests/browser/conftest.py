@@ -6,11 +6,14 @@ from playwright.sync_api import sync_playwright
 
 from tests.browser.visitor import Visitor
 
+# The headless shell is the same engine without the browser around it, and takes a fifth less CPU.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+
 
 @pytest.fixture
 def visit():
     """Opens a fresh browser profile on a site. Any error in a page's console fails the test."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    program = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not program:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no Chromium on the PATH")
     visitors = []
