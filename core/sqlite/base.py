@@ -6,7 +6,6 @@ and a thread rests after a long transaction, so that a series of them does not s
 
 import gc
 import re
-import sqlite3
 import threading
 import time
 from collections.abc import Sequence
@@ -23,16 +22,6 @@ NEVER = 2**30
 _turn = threading.Lock()
 
 
-class QuickCursor:
-    """Lasts as long as its connection, and reads each statement's placeholders only once."""
-
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self.connection = connection
-
-    def execute(self, statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
-        return self.connection.execute(_with_question_marks(statement), values).fetchall()
-
-
 @lru_cache(maxsize=256)
 def _with_question_marks(statement: str) -> str:
     return re.sub("%[s%]", lambda found: "%" if found[0] == "%%" else "?", statement)
@@ -42,18 +31,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
     has_turn = False
     turn_began = rests_until = 0.0
 
-    def init_connection_state(self) -> None:
-        super().init_connection_state()
-        quick: Any = QuickCursor(self.connection)
-        self._quick = self.make_cursor(quick)
-
     def run(self, statement: str, values: Sequence[Any]) -> Any:
-        """Give a statement's rows. See `core.sql.run`."""
-        if self.queries_logged:  # Django's log can read only its own cursors.
+        """Give a statement's rows. See `core.sql.run`. Django's cursor is used only when it has something to add."""
+        is_watched = self.queries_logged or self.execute_wrappers
+        if is_watched or not self.connection or self.needs_rollback:
             with self.cursor() as cursor:
                 return cursor.execute(statement, values).fetchall()
-        self.ensure_connection()
-        return self._quick.execute(statement, values)
+        with self.wrap_database_errors:
+            return self.connection.execute(_with_question_marks(statement), values).fetchall()
 
     def set_autocommit(self, autocommit: bool, force_begin_transaction_with_broken_autocommit: bool = False) -> None:
         """`atomic` turns it off to begin, and on again once it has committed or rolled back."""

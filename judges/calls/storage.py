@@ -33,6 +33,8 @@ LOCKED = (
     "picked_in_a_row",
     "unsampled",
 )
+_CONVERTED = ("cut_at", "failing_since", "picked_since", "stored_terms")
+_IN_MODEL_ORDER = [field.attname for field in Cell._meta.fields if field.attname in LOCKED + _CONVERTED]
 
 
 @dataclass(slots=True)
@@ -72,14 +74,18 @@ def lock_named(names: Collection[str]) -> list[Cell]:
         loaded = dict(zip(LOCKED, row, strict=True), stored_terms=json.loads(terms))
         loaded |= {"cut_at": sql.read_moment(cut_at), "failing_since": sql.read_moment(failing_since)}
         loaded["picked_since"] = sql.read_moment(picked_since)
-        order = [field.attname for field in Cell._meta.fields if field.attname in loaded]
-        cell = Cell.from_db("default", order, [loaded[name] for name in order])
-        cell.surface = Surface(id=cell.surface_id, name=cell.name.rpartition("/")[2], seed=seed)
+        cell = Cell.from_db("default", _IN_MODEL_ORDER, [loaded[name] for name in _IN_MODEL_ORDER])
+        cell.surface = _surface(cell.surface_id, cell.name.rpartition("/")[2], seed)
         # No version means that the identity changed while we waited for the lock; it is then loaded afresh.
         if version:
             cell.current_identity = _identity(cell.current_identity_id, version)
         cells.append(cell)
     return cells
+
+
+@lru_cache(maxsize=4096)
+def _surface(id: int, name: str, seed: str) -> Surface:
+    return Surface(id=id, name=name, seed=seed)
 
 
 @lru_cache(maxsize=4096)
