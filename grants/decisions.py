@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from django.db import transaction
 from pydantic import BaseModel
 
 from core import limits, sql
 from core.accounts.tokens import ANYWHERE, TokenScope
+from core.commits import in_a_shared_transaction
 from core.errors import Refusal
 from core.ledger.writing import SYSTEM
 from grants.monitoring.sampling import is_dated_under_a_grant
@@ -101,11 +101,14 @@ class Judged:
 def decide(reported: Any, token_scope: TokenScope = ANYWHERE, *, actor: str = SYSTEM) -> Decision:
     """Record a draft's only call, and decide."""
     incoming = read_calls([reported], token_scope)
-    with transaction.atomic():
+
+    def record_and_decide() -> DraftDecision:
         batch = record_calls(incoming, actor=actor)
         if batch.refusals:
             raise batch.refusals[0]
-        decided = _decide_recorded([reported], batch)
+        return _decide_recorded([reported], batch)
+
+    decided = in_a_shared_transaction(record_and_decide)
     return Decision(**vars(decided.decisions[0]), warnings=decided.warnings)
 
 
@@ -113,8 +116,7 @@ def decide_draft(reported: Sequence[Any], token_scope: TokenScope = ANYWHERE, *,
     """Record a draft's calls, and decide them together. A rejected call stops the retry, but the others are kept."""
     _require_one_draft(reported)
     incoming = read_calls(reported, token_scope)
-    with transaction.atomic():
-        return _decide_recorded(reported, record_calls(incoming, actor=actor))
+    return in_a_shared_transaction(lambda: _decide_recorded(reported, record_calls(incoming, actor=actor)))
 
 
 def _decide_recorded(reported: Sequence[Any], batch: Batch) -> DraftDecision:
