@@ -4,12 +4,15 @@ from datetime import timedelta
 
 import pytest
 
+from certification.imports.storing import Store
 from certification.models import SpotCheck
 from core.models import LedgerEntry
 from grants.monitoring.rounds import monitor
+from grants.status import grant_status
 from judges.models import Cell
 from tests.grants.monitoring.support import DAY, kinds, next_day, retries
 from tests.support.contracts import CELL, call, calls
+from tests.support.labels import import_file, labels_csv
 
 
 @pytest.mark.usefixtures("method_one")
@@ -140,3 +143,13 @@ def test_one_cell_through_drift_recertification_a_model_swap_neglect_and_recover
     api.wait()
     api.review()
     assert api.grant()["status"] == "active"
+
+
+def test_imported_labels_revoke_in_the_transaction_that_stores_them(api, clock, monkeypatch):
+    api.to_grant(policy={"min_catch": 0.7, "max_false_rejection": 0.2, "monitor_per_day": 100})
+    api.report(wrongly_flagged := calls(12, start=1000, bad=False, flagged=True))
+    next_day(api, clock)
+    seen = []
+    monkeypatch.setattr(Store, "recount", lambda _: seen.append(grant_status(CELL).reason))
+    import_file(api, labels_csv(wrongly_flagged), reviewer="rev")
+    assert seen == ["monitoring"]
