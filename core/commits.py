@@ -4,16 +4,18 @@ The first thread to ask takes the write lock, and does the work of all who ask b
 result until the commit is on disk.
 """
 
+import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple, TypeVar
 
-from django.db import OperationalError, transaction
+from django.db import transaction
 
 from core.sql import on_postgresql
 
 T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 
 class _Task(NamedTuple):
@@ -39,43 +41,58 @@ class _Groups:
 
 
 _groups = _Groups()
-_ALONE = object()  # The outcome of every task in a group in which one raised.
 
 
 def in_a_shared_transaction(work: Callable[[], T]) -> T:
-    """Run short work in a transaction. It may run on another thread, and again after a rollback."""
-    if not on_postgresql() and transaction.get_autocommit():
-        group = _groups.join(task := _Task(work, Future()))
-        if group[0] is task:
-            _lead(group)
-        result: T = task.outcome.result()
-        if result is not _ALONE:
-            return result
-    with transaction.atomic():
-        return work()
+    """Run short work in a transaction. It may run on another thread, and again after a rollback.
+
+    Work that raises makes its whole group start again, so it should return the refusals that it expects.
+    """
+    if on_postgresql() or not transaction.get_autocommit():
+        with transaction.atomic():
+            return work()
+    group = _groups.join(task := _Task(work, Future()))
+    if group[0] is task:
+        _lead(group)
+    result: T = task.outcome.result()
+    return result
 
 
 def _lead(group: list[_Task]) -> None:
+    """See that each task gets an outcome. If the lock cannot be had, that is the outcome of all."""
     try:
-        results = _commit(group)
-    except OperationalError as error:  # The database is locked or full, and each would only wait to hear it again.
-        for task in group:
-            task.outcome.set_exception(error)
+        _try_together(group)
+        for task in _unanswered(group):  # One of them failed, so each is now tried by itself, in order.
+            try:
+                task.outcome.set_result(transaction.atomic(task.work)())
+            except Exception as error:
+                task.outcome.set_exception(error)
     except BaseException as error:
-        for task in group:
-            task.outcome.set_result(_ALONE)
-        if not isinstance(error, Exception):
-            raise
-    else:
+        for task in _unanswered(group):
+            task.outcome.set_exception(error)
+
+
+def _try_together(group: list[_Task]) -> None:
+    results: list[Any] = []
+    began = False
+
+    def answer() -> None:
         for task, result in zip(group, results, strict=True):
             task.outcome.set_result(result)
 
-
-def _commit(group: list[_Task]) -> list[Any]:
     try:
         with transaction.atomic():
-            results = [task.work() for task in group]  # It may grow meanwhile.
+            began = True
+            transaction.on_commit(answer)
+            results += [task.work() for task in group]  # It may grow meanwhile.
             _groups.close(group)
-            return results + [task.work() for task in group[len(results) :]]
-    finally:
-        _groups.close(group)
+            results += [task.work() for task in group[len(results) :]]
+    except Exception:
+        if not began:
+            raise
+        log.exception("A shared transaction failed")
+
+
+def _unanswered(group: list[_Task]) -> list[_Task]:
+    _groups.close(group)
+    return [task for task in group if not task.outcome.done()]

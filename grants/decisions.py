@@ -102,13 +102,13 @@ def decide(reported: Any, token_scope: TokenScope = ANYWHERE, *, actor: str = SY
     """Record a draft's only call, and decide."""
     incoming = read_calls([reported], token_scope)
 
-    def record_and_decide() -> DraftDecision:
+    def record_and_decide() -> DraftDecision | Refusal:
         batch = record_calls(incoming, actor=actor)
-        if batch.refusals:
-            raise batch.refusals[0]
-        return _decide_recorded([reported], batch)
+        return batch.refusals.get(0) or _decide_recorded([reported], batch)
 
-    decided = in_a_shared_transaction(record_and_decide)
+    decided = incoming.refusals.get(0) or in_a_shared_transaction(record_and_decide)
+    if isinstance(decided, Refusal):
+        raise decided
     return Decision(**vars(decided.decisions[0]), warnings=decided.warnings)
 
 

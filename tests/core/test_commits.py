@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 from django.db import IntegrityError, OperationalError, connection, transaction
 
+from core import sql
 from core.commits import in_a_shared_transaction
 from judges.models import Identity, Surface
 from tests.support.groups import queued, together
@@ -42,14 +43,26 @@ def test_nobody_has_a_result_before_the_commit():
     ("fault", "error"),
     [
         (lambda: 1 / 0, ZeroDivisionError),
+        (lambda: sql.run("SELECT json(%s)", ["{"]), OperationalError),
         (lambda: Identity.objects.create(cell_id=404, document={}, facet={}), IntegrityError),
     ],
-    ids=["in its work", "at the commit"],
+    ids=["in its work", "in a statement", "at the commit"],
 )
 def test_one_that_fails_keeps_nothing_and_costs_the_others_nothing(fault, error):
     first, failing, last = together(adding("a"), adding("b", then=fault), adding("c"))
     assert (first.result()[0], type(failing.exception()), last.result()[0]) == ("a", error, "c")
-    assert sorted(stored()) == ["a", "c"]
+    assert stored() == ["a", "c"]
+
+
+def test_one_that_rolls_back_without_raising_undoes_nobody_else():
+    together(adding("a"), adding("b", then=lambda: transaction.set_rollback(True)))
+    assert stored() == ["a"]
+
+
+def test_work_that_was_committed_is_not_done_again_if_a_hook_then_fails(caplog):
+    outcomes = together(adding("a"), adding("b", then=lambda: transaction.on_commit(lambda: 1 / 0)))
+    assert [one.result()[0] for one in outcomes] == stored() == ["a", "b"]
+    assert "ZeroDivisionError" in caplog.text
 
 
 def test_all_hear_that_the_database_is_locked_and_the_next_group_starts_afresh(monkeypatch):

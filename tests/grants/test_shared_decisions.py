@@ -35,10 +35,11 @@ def test_no_retry_follows_a_revocation_in_the_same_commit():
     assert grant_status(CELL).status == "revoked"
 
 
-def test_a_refused_call_undoes_no_revocation_and_has_nothing_counted_twice():
+def test_a_refused_call_undoes_no_revocation_and_has_nothing_counted_twice(caplog):
     before = Call.objects.count()
     _, revoking, refused = decided(call(501), call(503, model="stranger"), call(505, cell="no/such/cell/here"))
     assert isinstance(refused.exception(), NotFound)
     assert "grant_revoked" in [warning.code for warning in revoking.result().warnings]
     assert (grant_status(CELL).status, Call.objects.count() - before) == ("revoked", 2)
     assert sum(DecisionCount.objects.values_list("times", flat=True)) == 2
+    assert not caplog.records  # The group did not have to start again.
