@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from django.http import HttpRequest
 from pydantic import BaseModel, Field, StrictBool
-from rest_framework.request import Request
 
 from certification.evidence.report import CellStatus
 from certification.lifecycle import successors
@@ -25,7 +25,7 @@ class CellPage(BaseModel):
 
 class Cells(Route):
     @operation(*READERS, name="list_cells", query=Paging, reply=CellPage, checks_token_scope=True)
-    def get(self, request: Request, query: Paging) -> CellPage:
+    def get(self, request: HttpRequest, query: Paging) -> CellPage:
         """Every cell's status."""
         rows, following = self.page(cells().filter(self.token_scope.within("surface")), "id")
         return CellPage(results=statuses(rows), next=following)
@@ -33,7 +33,7 @@ class Cells(Route):
 
 class OneCell(Route):
     @operation(*READERS, name="read_cell", reply=CellStatus)
-    def get(self, request: Request, **path: str) -> CellStatus:
+    def get(self, request: HttpRequest, **path: str) -> CellStatus:
         """Where the cell stands, and who must do what next."""
         return status_of(cell_at(**path))
 
@@ -48,7 +48,7 @@ class SoakAnswer(Strict):
 
 class SoakApproval(Route):
     @operation(Role.APPROVER, name="answer_soak", body=SoakAnswer, reply=CellStatus)
-    def post(self, request: Request, body: SoakAnswer, **path: str) -> CellStatus:
+    def post(self, request: HttpRequest, body: SoakAnswer, **path: str) -> CellStatus:
         """Approve the soak, attesting that reporting does not depend on the verdict, or ask for a larger N."""
         cell = cell_at(**path)
         answer_soak(cell, approver=self.user, **body.model_dump())
@@ -57,19 +57,19 @@ class SoakApproval(Route):
 
 class Successor(Route):
     @operation(*READERS, name="read_successor", reply=CellStatus)
-    def get(self, request: Request, **path: str) -> CellStatus:
+    def get(self, request: HttpRequest, **path: str) -> CellStatus:
         """Where the cell's staged successor stands, and who must do what next."""
         return successor_status(cell_at(**path))
 
     @operation(*STOPPERS, name="withdraw_successor", reply={204: None})
-    def delete(self, request: Request, **path: str) -> None:
+    def delete(self, request: HttpRequest, **path: str) -> None:
         """Withdraw the successor. The present judge is left as it is."""
         successors.withdraw(cell_at(**path), actor=self.user.name)
 
 
 class SuccessorSoakApproval(Route):
     @operation(Role.APPROVER, name="answer_successor_soak", body=SoakAnswer, reply=CellStatus)
-    def post(self, request: Request, body: SoakAnswer, **path: str) -> CellStatus:
+    def post(self, request: HttpRequest, body: SoakAnswer, **path: str) -> CellStatus:
         """Approve the successor's soak, which fixes its route, or ask for a larger N."""
         cell = cell_at(**path)
         answer_soak(cell, approver=self.user, successor=True, **body.model_dump())
@@ -87,14 +87,14 @@ class WantedPage(BaseModel):
 
 class WantedOfCell(Route):
     @operation(Role.OPERATOR, Role.AUDITOR, name="list_wanted", query=Paging, reply=WantedPage)
-    def get(self, request: Request, query: Paging, **path: str) -> WantedPage:
+    def get(self, request: HttpRequest, query: Paging, **path: str) -> WantedPage:
         """The responses that a judge which was applied without staging must score to use the bridge."""
         return _wanted_page(self, cell_at(**path), successor=False)
 
 
 class WantedOfSuccessor(Route):
     @operation(Role.OPERATOR, Role.AUDITOR, name="list_successor_wanted", query=Paging, reply=WantedPage)
-    def get(self, request: Request, query: Paging, **path: str) -> WantedPage:
+    def get(self, request: HttpRequest, query: Paging, **path: str) -> WantedPage:
         """The responses that the successor must still score. Nothing tells why one is wanted."""
         return _wanted_page(self, cell_at(**path), successor=True)
 
@@ -112,7 +112,7 @@ class CertificatePage(BaseModel):
 
 class Certificates(Route):
     @operation(*READERS, name="list_certificates", query=Paging, reply=CertificatePage)
-    def get(self, request: Request, query: Paging, **path: str) -> CertificatePage:
+    def get(self, request: HttpRequest, query: Paging, **path: str) -> CertificatePage:
         """The cell's certificates, newest first."""
         rows, following = self.page(Certificate.objects.filter(candidacy__cell=cell_at(**path)), "-id")
         return CertificatePage(results=[{"id": row.pk, **row.document} for row in rows], next=following)

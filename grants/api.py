@@ -1,7 +1,6 @@
-from django.http import HttpResponse, HttpResponseNotModified
+from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
 from django.utils.http import parse_etags
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
-from rest_framework.request import Request
 
 from certification.lifecycle.status import status_of, successor_status
 from core.accounts.roles import READERS, STOPPERS, Role
@@ -31,7 +30,7 @@ class ApplyOptions(Strict):
 
 class Contracts(Route):
     @operation(Role.OPERATOR, name="apply_contract", query=ApplyOptions, documented_body=Contract, reply=ContractResult)
-    def post(self, request: Request, query: ApplyOptions) -> ContractResult:
+    def post(self, request: HttpRequest, query: ApplyOptions) -> ContractResult:
         """Apply a contract, sent as JSON or YAML. With `stage`, open successors and change no cell."""
         act = stage if query.stage else apply
         return act(read_contract(raw_body(request)), actor=self.user.name, dry_run=query.dry_run)
@@ -54,14 +53,14 @@ class Confirmed(BaseModel):
 
 class Confirmation(Route):
     @operation(Role.APPROVER, name="confirm", body=Signature, reply=Confirmed)
-    def post(self, request: Request, body: Signature, **path: str) -> Confirmed:
+    def post(self, request: HttpRequest, body: Signature, **path: str) -> Confirmed:
         """Sign the evidence that you read, or decline. 409 unless the gate passes on exactly that evidence."""
         return _confirmed(cell_at(**path), self.user, body, successor=False)
 
 
 class SuccessorConfirmation(Route):
     @operation(Role.APPROVER, name="confirm_successor", body=Signature, reply=Confirmed)
-    def post(self, request: Request, body: Signature, **path: str) -> Confirmed:
+    def post(self, request: HttpRequest, body: Signature, **path: str) -> Confirmed:
         """Sign the successor's evidence, or decline. Its grant is issued when its contract is applied."""
         return _confirmed(cell_at(**path), self.user, body, successor=True)
 
@@ -78,7 +77,7 @@ class Reason(Strict):
 
 class Revocation(Route):
     @operation(*STOPPERS, name="revoke", body=Reason, reply=GrantStatus)
-    def post(self, request: Request, body: Reason, **path: str) -> GrantStatus:
+    def post(self, request: HttpRequest, body: Reason, **path: str) -> GrantStatus:
         """Revoke the cell's certificate and grant. Only responses first seen afterwards will count."""
         cell = cell_at(**path)
         revocation.revoke(cell, actor=self.user.name, note=body.note)
@@ -87,7 +86,7 @@ class Revocation(Route):
 
 class Restart(Route):
     @operation(*STOPPERS, name="restart", body=Reason, reply=GrantStatus)
-    def post(self, request: Request, body: Reason, **path: str) -> GrantStatus:
+    def post(self, request: HttpRequest, body: Reason, **path: str) -> GrantStatus:
         """Start the cell again from any state. Only responses first seen afterwards will count."""
         cell = cell_at(**path)
         revocation.restart(cell, actor=self.user.name, note=body.note)
@@ -101,12 +100,12 @@ class NewMethod(Strict):
 
 class MonitoringOfCell(Route):
     @operation(*READERS, name="read_monitoring", reply=MonitoringStatus)
-    def get(self, request: Request, **path: str) -> MonitoringStatus:
+    def get(self, request: HttpRequest, **path: str) -> MonitoringStatus:
         """The grant's present pace of spot checks, and what moving it to a newer method would change."""
         return monitoring_status(monitored_grant(cell_at(**path)))
 
     @operation(Role.APPROVER, name="move_monitoring", body=NewMethod, reply=MonitoringStatus)
-    def post(self, request: Request, body: NewMethod, **path: str) -> MonitoringStatus:
+    def post(self, request: HttpRequest, body: NewMethod, **path: str) -> MonitoringStatus:
         """Monitor the grant by a newer method from now on. Asking again changes nothing."""
         cell = cell_at(**path)
         move_grant(cell, method=body.method, approver=self.user, note=body.note)
@@ -121,7 +120,7 @@ class Running(Strict):
 
 class GrantOfCell(Route):
     @operation(Role.PRODUCER, *READERS, name="read_grant", query=Running, reply=GrantStatus, also=[304])
-    def get(self, request: Request, query: Running, **path: str) -> HttpResponse:
+    def get(self, request: HttpRequest, query: Running, **path: str) -> HttpResponse:
         """Whether the judge that you are running may be reflected against."""
         body = grant_status(cell_name(**path), **vars(query)).model_dump_json()
         headers = {"ETag": f'"{sha256(body)[:32]}"', "Cache-Control": "private, no-cache"}
@@ -133,7 +132,7 @@ class GrantOfCell(Route):
 
 class Reflections(Route):
     @operation(Role.PRODUCER, name="decide", documented_body=ReportedCall, reply=Decision, checks_token_scope=True)
-    def post(self, request: Request) -> Decision:
+    def post(self, request: HttpRequest) -> Decision:
         """Record one call, and learn whether its response may be retried against the critique."""
         return decide(json_body(request), self.token_scope, actor=self.user.name)
 
@@ -147,6 +146,6 @@ class DraftReflections(Route):
         reply=DraftDecision,
         checks_token_scope=True,
     )
-    def post(self, request: Request, body: AnyCalls) -> DraftDecision:
+    def post(self, request: HttpRequest, body: AnyCalls) -> DraftDecision:
         """Record one draft's calls, one for each cell, and learn whether it may be retried, against which critiques."""
         return decide_draft(body.calls, self.token_scope, actor=self.user.name)

@@ -3,8 +3,7 @@
 import json
 from typing import Any
 
-from django.http import JsonResponse
-from rest_framework.request import Request
+from django.http import HttpRequest, JsonResponse
 
 from core.accounts.roles import READERS, Role
 from core.errors import Refusal
@@ -32,7 +31,7 @@ class Flag(Route):
     schema = None
 
     @operation(Role.PRODUCER, *READERS, name="evaluate_flag", reply=None, checks_token_scope=True)
-    def post(self, request: Request, key: str) -> JsonResponse:
+    def post(self, request: HttpRequest, key: str) -> JsonResponse:
         self.token_scope.require(key)
         body = json_body(request)
         if not isinstance(body, dict) or not isinstance(context := body.get("context", {}), dict):

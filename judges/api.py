@@ -1,7 +1,7 @@
 from typing import Any
 
+from django.http import HttpRequest
 from pydantic import Field
-from rest_framework.request import Request
 
 from core import limits
 from core.accounts.roles import Role
@@ -29,6 +29,6 @@ class Calls(Route):
         reply=Receipt,
         checks_token_scope=True,
     )
-    def post(self, request: Request, body: AnyCalls) -> Receipt:
+    def post(self, request: HttpRequest, body: AnyCalls) -> Receipt:
         """Report calls. A bad one is refused by its index, and the others are kept."""
         return ingest(body.calls, self.token_scope, actor=self.user.name).receipt()

@@ -1,8 +1,7 @@
 import json
 from typing import Any
 
-from django.http import HttpResponse
-from rest_framework.request import Request
+from django.http import HttpRequest, HttpResponse
 
 from certification.evidence.dossier import Dossier
 from certification.lifecycle.candidacies import candidacy_of
@@ -16,7 +15,7 @@ from telemetry.losses import Losses, losses_of
 
 class TelemetryOfCell(Route):
     @operation(*READERS, name="read_telemetry", reply=Losses)
-    def get(self, request: Request, **path: str) -> Losses:
+    def get(self, request: HttpRequest, **path: str) -> Losses:
         """What became of the scores that were sent for the cell as OpenTelemetry."""
         cell = cell_at(**path)
         return losses_of(cell, Dossier(candidacy_of(cell)).tally)
@@ -28,7 +27,7 @@ class Export(Route):
     schema = None
 
     @operation(Role.PRODUCER, name="export_telemetry", reply=None, checks_token_scope=True)
-    def post(self, request: Request, signal: str) -> HttpResponse:
+    def post(self, request: HttpRequest, signal: str) -> HttpResponse:
         """Take traces or logs. The reply says how many records were rejected, and why."""
         from telemetry import otlp  # Here, so that commands start without protobuf.
 
@@ -48,4 +47,4 @@ class Export(Route):
 
     @property
     def _media_type(self) -> str:
-        return self.request.content_type.partition(";")[0].strip().lower()
+        return self.request.content_type or ""

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from django.http import StreamingHttpResponse
+from django.http import HttpRequest, StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from pydantic import BaseModel, Field
-from rest_framework.request import Request
 
 from certification.analysis.datasets import JSON_LINES, reviewed_lines
 from certification.analysis.labelled import Labelled
@@ -36,7 +35,7 @@ class FramePage(BaseModel):
 
 class Frame(Route):
     @operation(Role.OPERATOR, Role.AUDITOR, name="read_frame", query=Paging, reply=FramePage)
-    def get(self, request: Request, query: Paging, **path: str) -> FramePage:
+    def get(self, request: HttpRequest, query: Paging, **path: str) -> FramePage:
         """The last frame's responses, to score again. Neither verdicts nor labels are shown."""
         frame = FrameRow.objects.filter(candidacy=last_framed(cell_at(**path))).annotate(digest=of_response("digest"))
         rows, following = self.page_with_texts(frame, "position", lambda row: body_of(row.response_id))
@@ -58,7 +57,7 @@ class Rescoring(Strict):
 
 class FramePreview(Route):
     @operation(Role.OPERATOR, name="preview_model", body=Rescoring, reply=Preview)
-    def post(self, request: Request, body: Rescoring, **path: str) -> Preview:
+    def post(self, request: HttpRequest, body: Rescoring, **path: str) -> Preview:
         """See how another model's scores on the last frame would fare. It counts as a try on the certificate."""
         scores = {row.digest: row.scores for row in body.scores}
         return preview(
@@ -74,7 +73,7 @@ class FramePreview(Route):
 
 class Reviewed(Route):
     @operation(Role.OPERATOR, Role.AUDITOR, name="export_reviewed", reply={(200, JSON_LINES): OpenApiTypes.STR})
-    def get(self, request: Request, **path: str) -> StreamingHttpResponse:
+    def get(self, request: HttpRequest, **path: str) -> StreamingHttpResponse:
         """Reviewed responses with their labels, scores and critiques, as JSON Lines."""
         return StreamingHttpResponse(reviewed_lines(cell_at(**path), self.user), content_type=JSON_LINES)
 
@@ -86,7 +85,7 @@ class TrialRoute(Route):
 
 class Trials(TrialRoute):
     @operation(Role.OPERATOR, name="open_trial", body=Edit, reply=TrialReport)
-    def post(self, request: Request, body: Edit, **path: str) -> TrialReport:
+    def post(self, request: HttpRequest, body: Edit, **path: str) -> TrialReport:
         """Open a trial of an edited judge, or find the one that it has. A trial is practice, and never certifies."""
         trial = open_trial(cell_at(**path), body, actor=self.user.name)
         return Comparison(trial, self.labelled(trial)).report()
@@ -94,7 +93,7 @@ class Trials(TrialRoute):
 
 class OneTrial(TrialRoute):
     @operation(*READERS, name="read_trial", reply=TrialReport)
-    def get(self, request: Request, id: int, **path: str) -> TrialReport:
+    def get(self, request: HttpRequest, id: int, **path: str) -> TrialReport:
         """What the trial has fixed and broken so far."""
         trial = find_trial(cell_at(**path), id)
         return Comparison(trial, self.labelled(trial)).report()
@@ -111,7 +110,7 @@ class ToTryPage(BaseModel):
 
 class TrialWanted(TrialRoute):
     @operation(Role.OPERATOR, name="list_wanted_by_trial", query=Paging, reply=ToTryPage)
-    def get(self, request: Request, id: int, query: Paging, **path: str) -> ToTryPage:
+    def get(self, request: HttpRequest, id: int, query: Paging, **path: str) -> ToTryPage:
         """The labelled responses that the trial has still to score."""
         trial = find_trial(cell_at(**path), id)
         wanted = still_to_score(trial, self.labelled(trial)).only("digest")
@@ -129,7 +128,7 @@ class Kept(BaseModel):
 
 class TrialScores(TrialRoute):
     @operation(Role.OPERATOR, name="score_trial", body=TrialVerdicts, reply=Kept)
-    def post(self, request: Request, id: int, body: TrialVerdicts, **path: str) -> Kept:
+    def post(self, request: HttpRequest, id: int, body: TrialVerdicts, **path: str) -> Kept:
         """Add verdicts to the trial. One on a response that it does not want, or has scored, is not kept."""
         trial = find_trial(cell_at(**path), id)
         return Kept(kept=add_scores(trial, body.scores, self.labelled(trial)))

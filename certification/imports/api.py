@@ -1,7 +1,7 @@
 """Routes that list imports, and withdraw one."""
 
+from django.http import HttpRequest
 from pydantic import BaseModel, Field
-from rest_framework.request import Request
 
 from certification.imports.listing import ImportRecord, imports, record_of
 from certification.imports.withdrawal import Effects, effects_of, find_import, withdraw_import
@@ -22,7 +22,7 @@ class ImportRecords(BaseModel):
 
 class Imports(Route):
     @operation(*READERS, name="list_imports", query=WhichImports, reply=ImportRecords)
-    def get(self, request: Request, query: WhichImports) -> ImportRecords:
+    def get(self, request: HttpRequest, query: WhichImports) -> ImportRecords:
         """Imports of calls and labels, newest first: all of them, or those that one cell counts."""
         rows, following = self.page(imports(find_cell(query.cell) if query.cell else None), "-id")
         return ImportRecords(results=list(map(record_of, rows)), next=following)
@@ -35,11 +35,11 @@ class Withdrawing(Strict):
 
 class ImportWithdrawal(Route):
     @operation(*READERS, name="preview_withdrawal", reply=Effects)
-    def get(self, request: Request, id: int) -> Effects:
+    def get(self, request: HttpRequest, id: int) -> Effects:
         """What withdrawing the import would do. Nothing is changed."""
         return effects_of(find_import(id))
 
     @operation(Role.OPERATOR, name="withdraw_import", body=Withdrawing, reply=ImportRecord)
-    def post(self, request: Request, body: Withdrawing, id: int) -> ImportRecord:
+    def post(self, request: HttpRequest, body: Withdrawing, id: int) -> ImportRecord:
         """Withdraw the import. If that cuts a cell, give the preview's `confirmation`."""
         return record_of(withdraw_import(id, actor=self.user.name, note=body.note, confirmation=body.confirmation))

@@ -3,8 +3,8 @@
 from typing import Annotated, Literal
 from uuid import UUID
 
+from django.http import HttpRequest
 from pydantic import BaseModel, Field, StrictBool
-from rest_framework.request import Request
 
 from certification.evidence.report import CellStatus
 from certification.lifecycle.status import status_of
@@ -24,7 +24,7 @@ class ImportPage(BaseModel):
 
 class LabelImports(Route):
     @operation(*READERS, name="list_label_imports", query=Paging, reply=ImportPage)
-    def get(self, request: Request, query: Paging, **path: str) -> ImportPage:
+    def get(self, request: HttpRequest, query: Paging, **path: str) -> ImportPage:
         """The imports of labels on the cell's surface, newest first, with what is held and who attested them."""
         rows, following = self.page(attesting.imports_for(cell_at(**path)), "-id")
         return ImportPage(results=[attesting.summarise(row) for row in rows], next=following)
@@ -37,7 +37,7 @@ class Attested(Strict):
 
 class Attestation(Route):
     @operation(Role.APPROVER, Role.OPERATOR, name="attest_labels", body=Attested, reply=CellStatus)
-    def post(self, request: Request, body: Attested, **path: str) -> CellStatus:
+    def post(self, request: HttpRequest, body: Attested, **path: str) -> CellStatus:
         """Attest that people made these imports' labels, so that those which were held count."""
         cell = cell_at(**path)
         attesting.attest(cell, body.imports, actor=self.user.name, note=body.note)
@@ -53,7 +53,7 @@ class NextReview(Route):
     @operation(
         Role.REVIEWER, name="next_review", body=WhereToReview, reply=queue.Item, also=[204], checks_token_scope=True
     )
-    def post(self, request: Request, body: WhereToReview) -> queue.Item | None:
+    def post(self, request: HttpRequest, body: WhereToReview) -> queue.Item | None:
         """Lease the next item, or get 204 if there is none for you. For a surface, it asks every cell's questions."""
         if body.cell and body.surface:
             raise Refusal("cell_and_surface", "Name a cell or a surface, but not both.")
@@ -73,12 +73,12 @@ class Labels(Strict):
 
 class Review(Route):
     @operation(Role.REVIEWER, name="answer_review", body=Labels, reply=answers.SharedReveal, checks_token_scope=True)
-    def post(self, request: Request, id: UUID, body: Labels) -> answers.Reveal:
+    def post(self, request: HttpRequest, id: UUID, body: Labels) -> answers.Reveal:
         """Save your labels, and see what the judge said."""
         return answers.answer(id, self.user, body.labels, body.note or "", self.token_scope)
 
     @operation(Role.REVIEWER, name="hand_back_review", reply={204: None}, checks_token_scope=True)
-    def delete(self, request: Request, id: UUID) -> None:
+    def delete(self, request: HttpRequest, id: UUID) -> None:
         """Hand the item back."""
         queue.hand_back(id, self.user, self.token_scope)
 
@@ -90,7 +90,7 @@ class Rating(Strict):
 
 class Critique(Route):
     @operation(Role.REVIEWER, name="rate_critique", body=Rating, reply={204: None}, checks_token_scope=True)
-    def post(self, request: Request, id: UUID, body: Rating) -> None:
+    def post(self, request: HttpRequest, id: UUID, body: Rating) -> None:
         """Say whether the critique that you were shown was right. It never certifies."""
         critiques.rate(id, self.user, self.token_scope, right=body.right, judge=body.judge)
 
@@ -104,7 +104,7 @@ class Disputes(Route):
     @operation(
         Role.APPROVER, Role.AUDITOR, name="list_disputes", query=Paging, reply=DisputePage, checks_token_scope=True
     )
-    def get(self, request: Request, query: Paging) -> DisputePage:
+    def get(self, request: HttpRequest, query: Paging) -> DisputePage:
         """The open disputes, without the judge's verdict."""
         rows, following = self.page(disputes.open_disputes().filter(self.token_scope.within("response__surface")), "id")
         return DisputePage(results=disputes.cases(rows, self.user), next=following)
@@ -122,7 +122,7 @@ class Settled(stakes.Losses):
 
 class OneDispute(Route):
     @operation(Role.APPROVER, name="settle_dispute", body=Settlement, reply=Settled, checks_token_scope=True)
-    def post(self, request: Request, id: int, body: Settlement) -> Settled:
+    def post(self, request: HttpRequest, id: int, body: Settlement) -> Settled:
         """Settle a dispute. If that undoes a pass, the grant is revoked."""
         self.token_scope.require(disputes.find_dispute(id).response.surface.name)
         losses = disputes.settle(id, approver=self.user, label=body.label, note=body.note)

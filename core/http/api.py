@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -12,11 +12,9 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel
 from rest_framework import exceptions
 from rest_framework.authentication import TokenAuthentication
-from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.pagination import Cursor, CursorPagination
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from core import limits
@@ -35,9 +33,13 @@ T = TypeVar("T")
 class Bearer(TokenAuthentication):
     keyword = "Bearer"
 
-    def authenticate_credentials(self, key: str) -> tuple[User, TokenScope]:
-        bearer = bearer_of(key)
-        if bearer is None:
+    def authenticate(self, request: HttpRequest) -> tuple[User, TokenScope]:
+        scheme, *words = request.META.get("HTTP_AUTHORIZATION", "").split() or [""]
+        if scheme.lower() != "bearer":
+            raise exceptions.NotAuthenticated("Send a token: Authorization: Bearer TOKEN.")
+        if len(words) != 1:
+            raise exceptions.AuthenticationFailed("Send one token, with no spaces in it: Authorization: Bearer TOKEN.")
+        if (bearer := bearer_of(words[0])) is None:
             raise exceptions.AuthenticationFailed("The token is unknown, expired or revoked.")
         throttle.admit(bearer[1].token_id)
         return bearer
@@ -49,43 +51,33 @@ class BearerScheme(TokenScheme):
     priority = 1
 
 
-class AlwaysJSON(BaseContentNegotiation):
-    """Leaves `?format=` to the export route, and does not fail a client over its Accept header."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
-        return renderers[0], renderers[0].media_type
-
-
 class Route(APIView):
     """Each method is declared with `operation`, which names the roles that may call it."""
 
     authentication_classes = [Bearer]
     permission_classes = []
     renderer_classes = [JSONRenderer]
-    content_negotiation_class = AlwaysJSON
     http_method_names = ["get", "head", "post", "delete"]
+    user: User
+    token_scope: TokenScope
 
-    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        """Let go of the reply. A view refers to itself, so it would keep megabytes until the next full collection."""
-        super().dispatch(request, *args, **kwargs)
-        return cast(HttpResponseBase, vars(self).pop("response"))
-
-    def check_permissions(self, request: Request) -> None:
-        if not request.user.is_authenticated:
-            raise exceptions.NotAuthenticated("Send a token: Authorization: Bearer TOKEN.")
-        if handler := getattr(self, str(request.method).lower(), None):
+    def dispatch(self, request: HttpRequest, *args: Any, **path: Any) -> HttpResponseBase:
+        """In place of REST framework's own, whose negotiation, versions and parsers no route uses, and all wait for."""
+        method, allowed = str(request.method), self.allowed_methods
+        try:
+            self.user, self.token_scope = Bearer().authenticate(request)
+            if method not in allowed:
+                raise exceptions.MethodNotAllowed(method)
+            handler = getattr(self, method.lower())
             require(self.user, getattr(handler, "roles", ()))
+            response: HttpResponseBase = handler(request, **path)
+        except Exception as error:
+            response = self.handle_exception(error)
+        response["Allow"] = ", ".join(allowed)
+        return response
 
     def handle_exception(self, exc: Exception) -> Any:
         return problem_for(exc)
-
-    @property
-    def user(self) -> User:
-        return cast(User, self.request.user)
-
-    @property
-    def token_scope(self) -> TokenScope:
-        return cast(TokenScope, self.request.auth)
 
     def page(self, rows: QuerySet[Any], ordering: str) -> tuple[list[Any], str | None]:
         """One page of `rows`, and the address of the next."""
@@ -93,7 +85,7 @@ class Route(APIView):
         pager.ordering, pager.page_size, pager.max_page_size = ordering, 100, 1000
         pager.page_size_query_param = "limit"
         try:
-            return list(pager.paginate_queryset(rows, self.request) or ()), pager.get_next_link()
+            return list(pager.paginate_queryset(rows, Request(self.request)) or ()), pager.get_next_link()
         except (ValueError, OverflowError):
             raise exceptions.NotFound("Invalid cursor") from None
 
@@ -142,17 +134,17 @@ def operation(
 
     def declare(method: Callable[..., Any]) -> Callable[..., HttpResponseBase]:
         @wraps(method)
-        def handler(view: Route, request: Request, **path: Any) -> HttpResponseBase:
+        def handler(view: Route, request: HttpRequest, **path: Any) -> HttpResponseBase:
             if not checks_token_scope:
                 view.token_scope.require(path.get("surface", ""))
             if body:
                 path["body"] = validated(body, json_body(request))
             if query:
-                path["query"] = validated(query, request.query_params.dict())
+                path["query"] = validated(query, request.GET.dict())
             result = method(view, request, **path)
             if isinstance(result, BaseModel):
                 return HttpResponse(result.model_dump_json(), content_type="application/json")
-            return Response(status=204) if result is None else result
+            return _no_content() if result is None else result
 
         handler.roles = roles  # type: ignore[attr-defined]
         replies = reply if isinstance(reply, dict) else {200: reply}
@@ -165,6 +157,12 @@ def operation(
         )(handler)
 
     return declare
+
+
+def _no_content() -> HttpResponse:
+    response = HttpResponse(status=204)
+    del response["Content-Type"]
+    return response
 
 
 def _parameters(query: type[BaseModel]) -> list[OpenApiParameter]:

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from rest_framework.request import Request
+from django.http import HttpRequest
 
 from core import limits
 from core.errors import TooLarge
 from core.validation import load_request_json
 
 
-def raw_body(request: Request) -> bytes:
+def raw_body(request: HttpRequest) -> bytes:
     # Django reads a chunked body, which declares no length, as empty.
     chunked = not request.META.get("CONTENT_LENGTH") and request.META.get("wsgi.input_terminated")
-    stream = request.META["wsgi.input"] if chunked else request._request
+    stream = request.META["wsgi.input"] if chunked else request
     body = bytearray()
     while chunk := stream.read(2**20):
         body += chunk
@@ -21,7 +21,7 @@ def raw_body(request: Request) -> bytes:
     return bytes(body)
 
 
-def json_body(request: Request) -> Any:
+def json_body(request: HttpRequest) -> Any:
     return load_request_json(raw_body(request) or "{}")
 
 

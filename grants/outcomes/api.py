@@ -1,5 +1,5 @@
+from django.http import HttpRequest
 from pydantic import BaseModel, Field
-from rest_framework.request import Request
 
 from core.accounts.roles import READERS
 from core.http.api import Paging, Route, operation
@@ -11,14 +11,14 @@ from judges.models import Cell, Surface
 
 class CellOutcomesRoute(Route):
     @operation(*READERS, name="read_outcomes", reply=OutcomesOfCell)
-    def get(self, request: Request, **path: str) -> OutcomesOfCell:
+    def get(self, request: HttpRequest, **path: str) -> OutcomesOfCell:
         """The cell's true failure rates, and what reflection bought for its cost, by week and in all."""
         return outcomes_of_cell(cell_at(**path))
 
 
 class SurfaceOutcomesRoute(Route):
     @operation(*READERS, name="read_surface_outcomes", reply=OutcomesOfSurface)
-    def get(self, request: Request, surface: str) -> OutcomesOfSurface:
+    def get(self, request: HttpRequest, surface: str) -> OutcomesOfSurface:
         """The same, added up over the surface's facets."""
         return outcomes_of_surface(find_surface(surface))
 
@@ -31,7 +31,7 @@ class UnresolvedPage(BaseModel):
 
 class UnresolvedOfCell(Route):
     @operation(*READERS, name="list_unresolved", query=Paging, reply=UnresolvedPage)
-    def get(self, request: Request, query: Paging, **path: str) -> UnresolvedPage:
+    def get(self, request: HttpRequest, query: Paging, **path: str) -> UnresolvedPage:
         """The responses that were delivered still flagged, newest first, with their critiques."""
         cell = cell_at(**path)
         return _unresolved(self, cell.surface, cell)
@@ -39,7 +39,7 @@ class UnresolvedOfCell(Route):
 
 class UnresolvedOfSurface(Route):
     @operation(*READERS, name="list_surface_unresolved", query=Paging, reply=UnresolvedPage)
-    def get(self, request: Request, query: Paging, surface: str) -> UnresolvedPage:
+    def get(self, request: HttpRequest, query: Paging, surface: str) -> UnresolvedPage:
         """The same, for every cell on the surface."""
         return _unresolved(self, find_surface(surface), None)
 

@@ -1,6 +1,5 @@
-from django.http import StreamingHttpResponse
+from django.http import HttpRequest, StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
-from rest_framework.request import Request
 
 from core.accounts.roles import Role
 from core.http.api import Route, operation
@@ -14,6 +13,6 @@ class Export(Route):
         query=ExportRequest,
         reply={(200, media_type): OpenApiTypes.STR for media_type in MEDIA_TYPES.values()},
     )
-    def get(self, request: Request, query: ExportRequest) -> StreamingHttpResponse:
+    def get(self, request: HttpRequest, query: ExportRequest) -> StreamingHttpResponse:
         """The history, streamed."""
         return query.download()

@@ -6,14 +6,13 @@ from datetime import datetime
 from typing import get_args
 
 from django.db.models import Count, Min, Sum
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from pydantic import BaseModel, Field
-from rest_framework.request import Request
 
 from certification.lifecycle.candidacies import current_candidacies
 from certification.review.disputes import open_disputes
@@ -85,7 +84,7 @@ class Metrics(Route):
     @operation(
         Role.AUDITOR, Role.OPERATOR, name="read_metrics", query=Scrape, reply={(200, "text/plain"): OpenApiTypes.STR}
     )
-    def get(self, request: Request, query: Scrape) -> HttpResponse:
+    def get(self, request: HttpRequest, query: Scrape) -> HttpResponse:
         """Metrics in Prometheus's text format, with the outcomes of the busiest `cells`."""
         registry = CollectorRegistry()
         registry.register(Site())
