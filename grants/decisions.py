@@ -1,7 +1,7 @@
 """Whether a judged response is retried or delivered. It is never blocked."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
@@ -98,28 +98,41 @@ class Judged:
         )
 
 
+class Decided(NamedTuple):
+    batch: Batch
+    reason: Reason
+    decisions: list[CellDecision]
+
+
 def decide(reported: Any, token_scope: TokenScope = ANYWHERE, *, actor: str = SYSTEM) -> Decision:
     """Record a draft's only call, and decide."""
-    incoming = read_calls([reported], token_scope)
-
-    def record_and_decide() -> DraftDecision | Refusal:
-        batch = record_calls(incoming, actor=actor)
-        return batch.refusals.get(0) or _decide_recorded([reported], batch)
-
-    decided = incoming.refusals.get(0) or in_a_shared_transaction(record_and_decide)
-    if isinstance(decided, Refusal):
-        raise decided
-    return Decision(**vars(decided.decisions[0]), warnings=decided.warnings)
+    batch, _, decisions = _decide([reported], token_scope, actor)
+    if batch.refusals:
+        raise batch.refusals[0]
+    return Decision(**vars(decisions[0]), warnings=batch.warnings())
 
 
 def decide_draft(reported: Sequence[Any], token_scope: TokenScope = ANYWHERE, *, actor: str = SYSTEM) -> DraftDecision:
     """Record a draft's calls, and decide them together. A rejected call stops the retry, but the others are kept."""
     _require_one_draft(reported)
+    batch, reason, decisions = _decide(reported, token_scope, actor)
+    return DraftDecision(
+        action=_action(reason),
+        reason=reason,
+        decisions=decisions,
+        rejected=batch.rejections(),
+        warnings=batch.warnings(),
+    )
+
+
+def _decide(reported: Sequence[Any], token_scope: TokenScope, actor: str) -> Decided:
     incoming = read_calls(reported, token_scope)
+    if not incoming.by_cell:
+        return Decided(Batch(refusals=incoming.refusals), "refused", [])
     return in_a_shared_transaction(lambda: _decide_recorded(reported, record_calls(incoming, actor=actor)))
 
 
-def _decide_recorded(reported: Sequence[Any], batch: Batch) -> DraftDecision:
+def _decide_recorded(reported: Sequence[Any], batch: Batch) -> Decided:
     """Decide under the locks that recording the calls took, so that no revocation can slip between."""
     add_warnings(batch)
     calls = [Judged(batch, index, one) for index, one in enumerate(reported) if index not in batch.refusals]
@@ -133,10 +146,7 @@ def _decide_recorded(reported: Sequence[Any], batch: Batch) -> DraftDecision:
         decisions.append(one.decision(its_reason, left))
         if one.counted:
             sql.run(COUNT, [one.cell.pk, bool(one.call.retry_of), its_reason])
-    receipt = batch.receipt()
-    return DraftDecision(
-        action=_action(reason), reason=reason, decisions=decisions, rejected=receipt.rejected, warnings=receipt.warnings
-    )
+    return Decided(batch, reason, decisions)
 
 
 def _action(reason: Reason) -> Action:

@@ -154,7 +154,7 @@ def _record(drafts: Sequence[Draft], settled: Settled) -> None:
         for start in range(0, len(theirs), limits.BATCH_CALLS):
             some = theirs[start : start + limits.BATCH_CALLS]
             batch = ingest([draft.call for draft in some], actor=sender)
-            settled.warnings += [f"{notice.cell}: {notice.detail}" for notice in batch.receipt().warnings]
+            settled.warnings += [f"{notice.cell}: {notice.detail}" for notice in batch.warnings()]
             for index, draft in enumerate(some):
                 refusal = batch.refusals.get(index)
                 kept = Outcome.RECORDED if index in batch.new else Outcome.DUPLICATE

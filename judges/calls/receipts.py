@@ -66,17 +66,25 @@ class Batch:
     def warn(self, cell: str, code: str, detail: str, *, calls: int = 1) -> None:
         self.notices[code, cell, detail] += calls
 
+    def rejections(self) -> list[Rejection]:
+        return [
+            Rejection(index=index, code=one.code, detail=one.detail) for index, one in sorted(self.refusals.items())
+        ]
+
+    def warnings(self) -> list[Notice]:
+        commonest = self.notices.most_common(MOST_NOTICES) if self.notices else []
+        return [
+            *(Notice(code=code, cell=cell, calls=calls, detail=detail) for (code, cell, detail), calls in commonest),
+            *(
+                Notice(code=loss, cell=cell, calls=1, detail=loss.describe(done=True))
+                for cell, loss in self.losses.items()
+            ),
+        ]
+
     def receipt(self) -> Receipt:
         return Receipt(
             accepted=len(self.new),
             duplicates=len(self.duplicates),
-            rejected=[Rejection(index=i, code=r.code, detail=r.detail) for i, r in sorted(self.refusals.items())],
-            warnings=[
-                Notice(code=code, cell=cell, calls=calls, detail=detail)
-                for (code, cell, detail), calls in self.notices.most_common(MOST_NOTICES)
-            ]
-            + [
-                Notice(code=loss, cell=cell, calls=1, detail=loss.describe(done=True))
-                for cell, loss in self.losses.items()
-            ],
+            rejected=self.rejections(),
+            warnings=self.warnings(),
         )

@@ -3,6 +3,7 @@
 import hmac
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from django.db import IntegrityError, transaction
@@ -26,7 +27,14 @@ class Stored(NamedTuple):
 
 def draw(seed: str, digest: str) -> int:
     """The first 63 bits of the digest's HMAC. Without the seed, nobody can write a response to be drawn."""
-    return int.from_bytes(hmac.digest(seed.encode(), digest.encode(), "sha256")[:8]) >> 1
+    (keyed := _keyed(seed).copy()).update(digest.encode())
+    return int.from_bytes(keyed.digest()[:8]) >> 1
+
+
+@lru_cache(maxsize=4096)
+def _keyed(seed: str) -> hmac.HMAC:
+    """Setting up the key takes longer than hashing a digest, and gives up the GIL."""
+    return hmac.new(seed.encode(), digestmod="sha256")
 
 
 def store_responses(surface: Surface, arrivals: Iterable[Arrival], now: datetime) -> Stored:

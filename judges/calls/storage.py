@@ -1,6 +1,5 @@
 """The SQL behind ingest."""
 
-import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -12,29 +11,18 @@ from core import sql
 from core.canonical import quick_json
 from judges.models import TIMELY_UNPICKED, Call, Cell, Identity, Surface, Use
 
-LOCK = """
-    SELECT id, name, judge_id, rubric_id, facet, surface_id, current_identity_id, revision, needs_fingerprint,
-        cut_call_id, picked_in_a_row, unsampled, cut_at, failing_since, picked_since, stored_terms,
+# What ingest needs of every cell, in the model's order.
+LOCKED = (
+    *("id", "name", "judge_id", "surface_id", "current_identity_id", "needs_fingerprint"),
+    *("cut_at", "cut_call_id", "failing_since", "picked_in_a_row", "picked_since", "unsampled"),
+)
+MOMENTS = [LOCKED.index(name) for name in ("cut_at", "failing_since", "picked_since")]
+LOCK = f"""
+    SELECT {", ".join(LOCKED)},
         (SELECT fingerprint || order_digest FROM judges_identity WHERE id = cell.current_identity_id),
         (SELECT seed FROM judges_surface WHERE id = cell.surface_id)
-    FROM judges_cell cell WHERE name {test} ORDER BY id {lock}
+    FROM judges_cell cell WHERE name {{test}} ORDER BY id {{lock}}
 """
-LOCKED = (
-    "id",
-    "name",
-    "judge_id",
-    "rubric_id",
-    "facet",
-    "surface_id",
-    "current_identity_id",
-    "revision",
-    "needs_fingerprint",
-    "cut_call_id",
-    "picked_in_a_row",
-    "unsampled",
-)
-_CONVERTED = ("cut_at", "failing_since", "picked_since", "stored_terms")
-_IN_MODEL_ORDER = [field.attname for field in Cell._meta.fields if field.attname in LOCKED + _CONVERTED]
 
 
 @dataclass(slots=True)
@@ -68,13 +56,10 @@ def lock_named(names: Collection[str]) -> list[Cell]:
     """As `judges.cells.lock_cells`, in one query. The fields that ingest does not need are loaded on use."""
     test, values = sql.among(names)
     cells = []
-    for *row, cut_at, failing_since, picked_since, terms, version, seed in sql.run(
-        LOCK.format(test=test, lock=sql.locking()), [values]
-    ):
-        loaded = dict(zip(LOCKED, row, strict=True), stored_terms=json.loads(terms))
-        loaded |= {"cut_at": sql.read_moment(cut_at), "failing_since": sql.read_moment(failing_since)}
-        loaded["picked_since"] = sql.read_moment(picked_since)
-        cell = Cell.from_db("default", _IN_MODEL_ORDER, [loaded[name] for name in _IN_MODEL_ORDER])
+    for *row, version, seed in sql.run(LOCK.format(test=test, lock=sql.locking()), [values]):
+        for place in MOMENTS:
+            row[place] = row[place] and sql.read_moment(row[place])
+        cell = Cell.from_db("default", LOCKED, row)
         cell.surface = _surface(cell.surface_id, cell.name.rpartition("/")[2], seed)
         # No version means that the identity changed while we waited for the lock; it is then loaded afresh.
         if version:
