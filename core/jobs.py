@@ -30,6 +30,10 @@ ASK = """
         WHEN core_job.due_at > %s AND core_job.failures = 0 THEN excluded.due_at ELSE core_job.due_at END
     RETURNING due_at = %s
 """
+CLAIM = """
+    UPDATE core_job SET held_until = %s WHERE id = %s AND due_at <= %s AND (held_until IS NULL OR held_until < %s)
+    RETURNING ticket
+"""
 
 # A handler may return the time at which it wants to run again.
 handlers: dict[str, Callable[[int], datetime | None]] = {}
@@ -97,8 +101,7 @@ def _unheld() -> QuerySet[Job]:
 
 
 def _claim(job: Job) -> bool:
-    now = timezone.now()
-    claimed = _unheld().filter(pk=job.pk, due_at__lte=now).update(held_until=now + HOLD)
-    # Read again, since the run will also cover whatever was asked while the job stood in line.
-    job.ticket = Job.objects.filter(pk=job.pk).values_list("ticket", flat=True).first() or 0
-    return claimed == 1
+    now, until = sql.moment(moment := timezone.now()), sql.moment(moment + HOLD)
+    if claimed := sql.run(CLAIM, [until, job.pk, now, now]):
+        [(job.ticket,)] = claimed  # The run will also cover whatever was asked while the job stood in line.
+    return bool(claimed)

@@ -7,7 +7,10 @@ from certification.models import Certificate
 from certification.rules.methods import METHODS
 from certification.rules.pace import Monitoring
 from core.fields import JSONText
+from core.loading import load
 from judges.models import Call, Cell, Identity, Response
+
+BULKY = ("candidacy__report", "candidacy__insights", "candidacy__tally")  # Monitoring reads none of them.
 
 
 class Grant(models.Model):
@@ -50,11 +53,22 @@ class Grant(models.Model):
 
 def latest_grant(cell: Cell) -> Grant | None:
     """Find the cell's newest grant, revoked or not. It keeps monitoring's place among the cell's calls."""
-    return cell.grants.select_related("certificate__candidacy__identity").order_by("id").last()
+    if grant := _grant_of(cell, "id = (SELECT max(id) FROM grants_grant WHERE cell_id = %s)"):
+        [grant.certificate] = load(Certificate, "id = %s", grant.certificate_id, related=("candidacy",), deferred=BULKY)
+        if (candidacy := grant.certificate.candidacy).identity_id == cell.current_identity_id:
+            candidacy.identity = cell.identity
+    return grant
 
 
 def live_grant(cell: Cell) -> Grant | None:
-    return cell.grants.filter(revoked_at=None).first()
+    return _grant_of(cell, "cell_id = %s AND revoked_at IS NULL")
+
+
+def _grant_of(cell: Cell, where: str) -> Grant | None:
+    grant = next(iter(load(Grant, where, cell.pk)), None)
+    if grant:
+        grant.cell = cell
+    return grant
 
 
 class DecisionCount(models.Model):
