@@ -3,7 +3,9 @@ import itertools
 import os
 import sys
 from contextlib import ExitStack
+from functools import cache
 
+import httpx
 import pytest
 import time_machine
 from django.db import connection, transaction
@@ -76,6 +78,14 @@ def _own_journals(monkeypatch, tmp_path_factory, request):
     """The client keeps an unfinished run's verdicts in the user's home, which no test may touch or share."""
     folder = tmp_path_factory.getbasetemp() / "state" / str(abs(hash(request.node.nodeid)))
     monkeypatch.setenv("XDG_STATE_HOME", str(folder))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_tls_context():
+    """Each client would read the system's certificates afresh, which takes longer than most of its tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(httpx, "create_ssl_context", cache(httpx.create_ssl_context))
+        yield
 
 
 @pytest.fixture

@@ -21,10 +21,8 @@ RESPONSE = Response(output="good", grounding="passage")
 
 
 @pytest.fixture(autouse=True)
-def quick(monkeypatch):
-    """Pause briefly, and do not load the system's certificates for a loopback address."""
+def brief_pauses(monkeypatch):
     monkeypatch.setattr("judgecert_client.grounded.FIRST_PAUSE", 0.001)
-    monkeypatch.setattr("httpx.create_ssl_context", lambda: False)
 
 
 class KeptAlive(BaseHTTPRequestHandler):

@@ -64,7 +64,7 @@ class LiveSite(Driver):
         self.folder, self.home = folder, folder / "home"
         self.env = own_environment() | {"JUDGECERT_HOME": str(self.home)} | env
         self.processes, self.tokens, self.url = [], {}, None
-        self.http = httpx.Client(trust_env=False, timeout=60)
+        self.http = httpx.Client(trust_env=False, timeout=60, verify=httpx.create_ssl_context())
 
     def __enter__(self):
         return self
