@@ -21,7 +21,7 @@ from core.accounts.tokens import create_token
 from core.jobs import REST
 from core.models import Job
 
-GRANTED, ROUNDS, ITEMS = 4, 5, 41
+GRANTED, ROUNDS, ITEMS = 4, 9, 41
 SECONDS = REST.total_seconds()  # So that a round of decisions pays for its cells' jobs once, as a steady load does.
 
 
@@ -37,8 +37,8 @@ def measure(cells: int) -> Iterator[Result]:
     # Half of the reads are of granted cells, which cost the most; the rest range over all.
     asked = [name for pair in zip(names, cycle(busy)) for name in pair]
     streams = {
-        "bare": cycle([request(f"/bare/{name}", token) for name in asked]),
         "grant": cycle([request(f"/api/v1/cells/{name}/grant", token) for name in asked]),
+        "bare": cycle([request(f"/bare/{name}", token) for name in asked]),  # Next in time to both of the others.
         "decide": (
             request("/api/v1/reflections", token, json.dumps(traffic.call(name)).encode()) for name in cycle(busy)
         ),
@@ -50,7 +50,7 @@ def measure(cells: int) -> Iterator[Result]:
                 loads[name].append(drive(port, stream, SECONDS))
             time.sleep(SECONDS)  # Lets the jobs that decisions caused finish, so that they do not slow the baseline.
         item, read = np.median(list(_items_and_reads(port, token, reviewed, busy[0])), axis=0)
-    rate = {name: np.median([len(one.latencies) / one.seconds for one in runs[1:]]) for name, runs in loads.items()}
+    rate = {name: np.mean([len(one.latencies) / one.seconds for one in runs[1:]]) for name, runs in loads.items()}
     p99 = {name: np.median([np.quantile(one.latencies, 0.99) for one in runs[1:]]) for name, runs in loads.items()}
 
     def against(name: str) -> str:
