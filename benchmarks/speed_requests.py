@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from http.client import HTTPConnection
 from itertools import cycle
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ def measure(cells: int) -> Iterator[Result]:
                 loads[name].append(drive(port, stream, SECONDS))
             time.sleep(SECONDS)  # Lets the jobs that decisions caused finish, so that they do not slow the baseline.
         item, read = np.median(list(_items_and_reads(port, token, reviewed, busy[0])), axis=0)
-    rate = {name: np.mean([len(one.latencies) / one.seconds for one in runs[1:]]) for name, runs in loads.items()}
+    rate = {name: mean(len(one.latencies) / one.seconds for one in runs[1:]) for name, runs in loads.items()}
     p99 = {name: np.median([np.quantile(one.latencies, 0.99) for one in runs[1:]]) for name, runs in loads.items()}
 
     def against(name: str) -> str:
