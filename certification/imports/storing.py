@@ -13,9 +13,9 @@ from certification.imports.ratings import Rated
 from certification.labels.holds import import_warnings, report_imports
 from certification.labels.outvoting import reinstate_outvoted
 from certification.labels.saving import SourcedLabel, lock_surface, save_imported_labels
-from certification.labels.spot_checks import owes_checks
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy
+from certification.lifecycle.stakes import advance_cells_at_stake
 from certification.models import Dispute, LabelImport
 from certification.review.attesting import attest, imports_for, summarise
 from certification.rules.majority import majority
@@ -115,8 +115,7 @@ class Store:
         result.reviewers.update(user.name for user, _ in batch)
         result.responses.update(label.response_id for _, label in batch)
         result.disputed += _disputed(batch)
-        if (candidacy := candidacy_of(self.cell)).certificate_id or owes_checks(self.cell.pk):
-            advance_candidacy(candidacy)  # The labels may end a grant, and no decision may come between.
+        advance_cells_at_stake(lock_surface(self.cell.surface_id))  # Read again, since attesting may have cut one.
         self.opened.update(disputes.filter(pk__gt=last_dispute).values_list("response_id", "question_digest"))
 
     def recount(self) -> None:

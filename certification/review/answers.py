@@ -8,7 +8,8 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from certification.labels.saving import NewLabel, lock_surface, save_labels
-from certification.lifecycle.progress import advance_cell, weighing
+from certification.lifecycle.progress import weighing
+from certification.lifecycle.stakes import advance_cells_at_stake
 from certification.models import Lease, Outlier, SpotCheck
 from certification.review.askings import Asking, asked_in, askings_in
 from certification.review.blindness import may_be_asked_more, may_need_settling
@@ -89,8 +90,8 @@ def answer(
     else:
         source, surface = Source.CORRECTION if before else Source.REVIEW, cells[lease.candidacy.cell_id].surface
         save_labels(surface, new_labels, reviewer=reviewer, source=source, actor=reviewer.name)
-        for cell_id in sorted({asking.candidacy.cell_id for asking in askings_in(lease)}):
-            advance_cell(cells[cell_id])
+        asked = {asking.candidacy.cell_id for asking in askings_in(lease)}
+        advance_cells_at_stake(cells, response=lease.response_id, also=asked)
         if before:
             follow_up(new_labels, reviewer)
     lease.ending, lease.answer = "answered", dict(labels)

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from certification.jobs import request_refresh
 from certification.labels.saving import NewLabel, lock_surface, open_disputes_over
 from certification.lifecycle.progress import weighing
+from certification.lifecycle.stakes import advance_cells_at_stake
 from certification.models import ImportedLabel, LabelImport
 from certification.rules.certificate import Approval
 from certification.rules.truth import Answer
@@ -70,6 +71,7 @@ def attest(cell: Cell, import_ids: Collection[int], *, actor: str, note: str = "
     imports = imports_for(cell).in_bulk(import_ids)
     if unknown := set(import_ids) - imports.keys():
         raise NotFound("unknown_import", f"The surface {cell.surface.name} has no import of labels {min(unknown)}.")
+    released = 0
     for _, source in sorted(imports.items()):
         if source.attestation is None:
             facts = {"import": source.pk, "reviewer": source.reviewer.name, "note": note}
@@ -77,11 +79,14 @@ def attest(cell: Cell, import_ids: Collection[int], *, actor: str, note: str = "
             source.attestation = {"by": actor, "at": timestamp(timezone.now()), "note": note}
             source.changed_at_entry, _ = tip()
             source.save(update_fields=["attestation", "changed_at_entry"])
-            _release(source)
+            released += _release(source)
+    if released:
+        advance_cells_at_stake(cells, actor=actor)
     request_refresh(cells)
 
 
-def _release(source: LabelImport) -> None:
+def _release(source: LabelImport) -> int:
+    """Let its held labels count, and say how many there were."""
     held = ImportedLabel.objects.filter(label_import=source).exclude(held_at_entry=None)
     rows = list(held.values_list("label__response_id", "label__question_digest", "label__value"))
     held.update(held_at_entry=None)
@@ -89,3 +94,4 @@ def _release(source: LabelImport) -> None:
     asked = {dimension.question_digest: dimension for judge in judges for dimension in judge.dimensions}
     released = [NewLabel(response, asked[question], Answer(value)) for response, question, value in rows]
     open_disputes_over(released, source.reviewer)
+    return len(released)

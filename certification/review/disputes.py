@@ -9,10 +9,10 @@ from pydantic import BaseModel
 
 from certification.labels.index import counting_labels
 from certification.labels.saving import NewLabel, lock_surface, save_labels
-from certification.labels.spot_checks import standing_checks
 from certification.lifecycle.candidacies import live_candidacies
-from certification.lifecycle.progress import advance_cell, weighing
+from certification.lifecycle.progress import weighing
 from certification.lifecycle.settlements import count_settlement
+from certification.lifecycle.stakes import advance_cells_at_stake
 from certification.models import BridgePick, Dispute, FrameRow
 from certification.review.queue import Question, Shown, question
 from certification.review.sight import JUDGE_ERROR, RULINGS, rulings_after_sight, shown_to
@@ -136,9 +136,8 @@ def settle(dispute_id: int, *, approver: User, label: str, note: str, seen: str 
         is_rejected = (candidacy.decided_prefix or {}).get("outcome") == Outcome.REJECTED
         if not (has_seen and is_rejected):  # Counting again could lift the rejection.
             count_settlement(candidacy, dispute.response_id, dispute.question_digest)
-    checking = standing_checks().filter(response=dispute.response_id).values_list("cell_id", flat=True)
-    for cell_id in sorted({*checking, *(candidacy.cell_id for candidacy in counting)}):
-        advance_cell(cells[cell_id], actor=approver.name)
+    counted_in = {candidacy.cell_id for candidacy in counting}
+    advance_cells_at_stake(cells, response=dispute.response_id, also=counted_in, actor=approver.name)
     return losses_since(before, dispute.response.surface_id)
 
 

@@ -1,0 +1,36 @@
+"""Labels are shared, so those given for one cell can end another's grant. No decision may come between the two."""
+
+from collections.abc import Collection, Mapping
+
+from django.db.models import Exists, OuterRef
+
+from certification.labels.spot_checks import standing_checks
+from certification.lifecycle.candidacies import live_candidacies
+from certification.lifecycle.progress import advance_cell
+from core.ledger.writing import SYSTEM
+from core.sql import one_of
+from judges.models import Call, Cell
+
+
+def advance_cells_at_stake(
+    cells: Mapping[int, Cell], *, response: int | None = None, also: Collection[int] = (), actor: str = SYSTEM
+) -> None:
+    """Weigh a change of labels for each of a locked surface's cells that has a certificate or spot checks.
+
+    `response` is the only one whose labels changed, if there is just one. The cells in `also` are weighed in any case,
+    and all others are left to their jobs.
+    """
+    others = cells.keys() - also
+    if others and response is not None:
+        others &= set(Call.with_withdrawn.filter(response=response).values_list("cell_id", flat=True))
+    for cell_id in sorted({*also, *_at_stake(others)}):
+        advance_cell(cells[cell_id], actor=actor)
+
+
+def _at_stake(cell_ids: Collection[int]) -> list[int]:
+    if not cell_ids:
+        return []
+    certified = live_candidacies().filter(cell=OuterRef("pk")).exclude(certificate=None)
+    monitored = standing_checks().filter(cell=OuterRef("pk"))
+    found = Cell.objects.filter(one_of("judges_cell.id", cell_ids), Exists(certified) | Exists(monitored))
+    return list(found.values_list("id", flat=True))
