@@ -26,6 +26,16 @@ def run(statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
     return rows
 
 
+def write(statement: str, values: Sequence[Any]) -> None:
+    """Run a statement that gives no rows.
+
+    In a transaction on PostgreSQL it waits to share a trip with the next statement or the commit, which then raises
+    any error of its.
+    """
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    (connection.defer if on_postgresql() else connection.run)(statement, values)
+
+
 def locking() -> str:
     """SQL that locks the rows selected until the transaction ends. On SQLite that already holds the one write lock."""
     if connections[DEFAULT_DB_ALIAS].get_autocommit():
@@ -85,7 +95,7 @@ def insert(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], *,
     into = f"""{table} ("{'", "'.join(columns)}")"""
     statement = f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(columns))})"
     if not many:
-        run(statement, *rows)
+        write(statement, *rows)
         return
     connection = connections[DEFAULT_DB_ALIAS]
     with connection.cursor() as cursor:

@@ -145,7 +145,7 @@ def _decide_recorded(reported: Sequence[Any], batch: Batch) -> Decided:
     for one, its_reason in zip(calls, reasons, strict=True):
         decisions.append(one.decision(its_reason, left))
         if one.counted:
-            sql.run(COUNT, [one.cell.pk, bool(one.call.retry_of), its_reason])
+            sql.write(COUNT, [one.cell.pk, bool(one.call.retry_of), its_reason])
     return Decided(batch, reason, decisions)
 
 

@@ -5,6 +5,7 @@ cursor or lock.
 """
 
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 from django.db import OperationalError
@@ -18,6 +19,7 @@ LOCK_TIMEOUT = "30s"
 
 class DatabaseWrapper(base.DatabaseWrapper):
     is_pooled = False
+    _quick: Any = None
 
     def init_connection_state(self) -> None:
         try:
@@ -38,7 +40,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
         # If psycopg had prepared anything, it would forget every prepared statement at a rollback, ours too.
         self.connection.prepare_threshold = None
         quick: Any = QuickCursor(self.connection, prepares=not self.is_pooled or "prepare_threshold" in options)
-        self._quick = self.make_cursor(quick)
+        deferring: Any = SimpleNamespace(execute=quick.defer)
+        self._quick, self._deferring = self.make_cursor(quick), self.make_cursor(deferring)
 
     def run(self, statement: str, values: Sequence[Any]) -> Any:
         """Give a statement's rows. See `core.sql.run`."""
@@ -61,6 +64,25 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.ensure_connection()
         return self._quick.execute(statement, values)
 
+    def defer(self, statement: str, values: Sequence[Any]) -> None:
+        """See `core.sql.write`."""
+        if self.autocommit or self.queries_logged or not self.connection:
+            self.run(statement, values)
+        else:
+            self._deferring.execute(statement, values)
+
+    def _rollback(self) -> None:
+        self._drop_deferred()
+        super()._rollback()  # type: ignore[misc]
+
+    def close(self) -> None:
+        self._drop_deferred()
+        super().close()
+
+    def _drop_deferred(self) -> None:
+        if self._quick:
+            self._quick.waiting.clear()
+
     def _commit(self) -> None:
         if self.connection:
             with debug_transaction(self, "COMMIT"), self.wrap_database_errors:
@@ -79,6 +101,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def create_cursor(self, name: str | None = None) -> Any:
         """A named cursor streams the rows of `iterator()`, and must stay in one session until the last."""
+        if self._quick and self._quick.waiting:
+            self._quick.flush()  # Django's own statements must come after them.
         if name and self.is_pooled and self.autocommit:
             return DetachedCursor(self.get_new_connection(self.get_connection_params()), name)
         return super().create_cursor(name)

@@ -2,16 +2,27 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
-from psycopg import Connection, OperationalError, ServerCursor, errors
+from psycopg import Connection, OperationalError, ServerCursor, errors, generators
+from psycopg.abc import PQGen
 from psycopg.adapt import PyFormat, Transformer
 from psycopg.client_cursor import ClientCursorMixin
-from psycopg.pq import ExecStatus, TransactionStatus
-from psycopg.pq.abc import PGresult
+from psycopg.pq import ConnStatus, ExecStatus, TransactionStatus
+from psycopg.pq.abc import PGconn, PGresult
 
 # What a prepared statement gives once a migration has changed a column's type, or its session has been reset.
 STALE = errors.FeatureNotSupported, errors.InvalidSqlStatementName
+
+
+class Message(NamedTuple):
+    """A statement with its values, ready for libpq. `command` is its text, or the name that it was prepared under."""
+
+    command: bytes
+    is_prepared: bool = False
+    values: Any = None
+    types: tuple[int, ...] | None = None
+    formats: Any = None
 
 
 class QuickCursor:
@@ -19,32 +30,70 @@ class QuickCursor:
 
     psycopg's own cursors give up the GIL several times a statement, and a busy server then spends longer passing it
     among its threads than working. The price is that Ctrl-C waits for the statement to end.
+
+    In a transaction, BEGIN and any statement that is deferred travel with the next one.
     """
 
     def __init__(self, connection: Connection[Any], *, prepares: bool) -> None:
         self.connection, self.prepares = connection, prepares
+        self.waiting: list[Message] = []
         self._adapter = Transformer(connection)
         self._names: dict[tuple[str, tuple[int, ...] | None], bytes] = {}
         self._numbers = count()
 
     def execute(self, statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
-        link, adapter = self.connection.pgconn, self._adapter
-        sent: Any = adapter.dump_sequence(values, [PyFormat.AUTO] * len(values))
-        if not self.connection.autocommit and link.transaction_status == TransactionStatus.IDLE:
-            self._checked(link.exec_(b"BEGIN"))
-        # A plan for many values is best made knowing how large the table is by now.
-        if self.prepares and "ANY(" not in statement:
-            result = link.exec_prepared(self._prepared(statement, adapter.types), sent, adapter.formats)
-        else:
-            result = link.exec_params(_numbered(statement), sent, adapter.types, adapter.formats)
-        adapter.set_pgresult(self._checked(result))
-        rows: list[tuple[Any, ...]] = adapter.load_rows(0, result.ntuples, tuple) if result.ntuples else []
-        adapter.set_pgresult(None)  # It may be megabytes long.
+        self.defer(statement, values)
+        self._adapter.set_pgresult(result := self.flush())
+        rows: list[tuple[Any, ...]] = self._adapter.load_rows(0, result.ntuples, tuple) if result.ntuples else []
+        self._adapter.set_pgresult(None)  # It may be megabytes long.
         return rows
 
+    def defer(self, statement: str, values: Sequence[Any]) -> None:
+        sent = self._adapter.dump_sequence(values, [PyFormat.AUTO] * len(values))
+        types, formats = self._adapter.types, self._adapter.formats
+        # A plan for many values is best made knowing how large the table is by now.
+        is_prepared = self.prepares and "ANY(" not in statement
+        command = self._prepared(statement, types) if is_prepared else _numbered(statement)
+        if not self.connection.autocommit and not self._has_begun():
+            self.waiting.append(Message(b"BEGIN"))
+        self.waiting.append(Message(command, is_prepared, sent, types, formats))
+
     def commit(self) -> None:
-        if self.connection.pgconn.transaction_status != TransactionStatus.IDLE:
-            self._checked(self.connection.pgconn.exec_(b"COMMIT"))
+        if self.connection.pgconn.transaction_status == TransactionStatus.INERROR:
+            raise errors.InFailedSqlTransaction("A statement failed, so COMMIT would silently roll back.")
+        if self._has_begun():
+            self.waiting.append(Message(b"COMMIT"))
+            self.flush()
+
+    def flush(self) -> PGresult:
+        """Send what is waiting, and give the last result. None runs after one that fails."""
+        link, messages, self.waiting = self.connection.pgconn, self.waiting, []
+        if len(messages) > 1:
+            return [self._checked(result) for result in self._in_one_trip(messages)][-1]
+        [(command, is_prepared, values, types, formats)] = messages
+        if is_prepared:
+            return self._checked(link.exec_prepared(command, values, formats))
+        return self._checked(link.exec_params(command, values, types, formats))
+
+    def _has_begun(self) -> bool:
+        return bool(self.waiting) or self.connection.pgconn.transaction_status != TransactionStatus.IDLE
+
+    def _in_one_trip(self, messages: Sequence[Message]) -> list[PGresult]:
+        link = self.connection.pgconn
+        try:
+            link.enter_pipeline_mode()
+            for command, is_prepared, values, types, formats in messages:
+                if is_prepared:
+                    link.send_query_prepared(command, values, formats)
+                else:
+                    link.send_query_params(command, values, types, formats)
+            link.pipeline_sync()
+            results = self.connection.wait(_results_up_to_the_sync(link))
+            link.exit_pipeline_mode()
+        except BaseException:
+            self.connection.close()  # Or the next statement would be given one of these results.
+            raise
+        return results
 
     def _prepared(self, statement: str, types: tuple[int, ...] | None) -> bytes:
         if (statement, types) not in self._names:
@@ -62,6 +111,17 @@ class QuickCursor:
         if isinstance(error, STALE):
             self._names.clear()
         raise error
+
+
+def _results_up_to_the_sync(link: PGconn) -> PQGen[list[PGresult]]:
+    yield from generators.send(link)
+    results: list[PGresult] = []
+    while link.status == ConnStatus.OK:
+        if result := (yield from generators.fetch(link)):  # None stands between two statements' results.
+            if result.status == ExecStatus.PIPELINE_SYNC:
+                return results
+            results.append(result)
+    raise OperationalError(link.get_error_message())
 
 
 @lru_cache(maxsize=256)

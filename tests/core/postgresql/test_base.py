@@ -6,6 +6,7 @@ import pytest
 from django.db import (
     DataError,
     IntegrityError,
+    InternalError,
     NotSupportedError,
     OperationalError,
     close_old_connections,
@@ -28,6 +29,16 @@ def _numbers():
 
 def add(number):
     sql.run("INSERT INTO numbers VALUES (%s)", [number])
+
+
+def defer(number):
+    sql.write("INSERT INTO numbers VALUES (%s)", [number])
+
+
+def through_django():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT n FROM numbers ORDER BY n")
+        return [n for (n,) in cursor.fetchall()]
 
 
 def committed():
@@ -129,8 +140,67 @@ def test_a_write_is_never_sent_twice():
     assert committed() == []
 
 
-@pytest.mark.parametrize("then", [session, lambda: None], ids=["read", "commit"])
+@pytest.mark.parametrize(
+    "then",
+    [session, lambda: None, lambda: defer(2), lambda: (defer(2), session()), lambda: (defer(2), through_django())],
+)
 def test_a_transaction_that_loses_its_connection_fails_since_its_locks_are_gone(then):
     with pytest.raises(OperationalError):
         in_one_transaction(lambda: add(1), lambda: end(session()), then)
+    add(3)
+    assert committed() == [3]
+
+
+def test_a_deferred_write_is_seen_by_whatever_follows_it():
+    defer(1)
+    assert committed() == [1]
+    with transaction.atomic():
+        defer(2)
+        assert through_django() == [1, 2]
+        defer(3)
+        assert sql.run("SELECT max(n) FROM numbers") == [(3,)]
+        defer(4)
+    assert committed() == [1, 2, 3, 4]
+
+
+def test_a_deferred_write_ends_with_its_own_savepoint_or_transaction():
+    with transaction.atomic():
+        defer(1)
+        with suppress(ZeroDivisionError):
+            in_one_transaction(lambda: defer(2), lambda: 1 / 0)
+    with suppress(ZeroDivisionError):
+        in_one_transaction(lambda: defer(3), lambda: 1 / 0)
+    in_one_transaction(lambda: defer(4), connection.close)
+    in_one_transaction(lambda: defer(5))
+    assert committed() == [1, 5]
+
+
+@pytest.mark.parametrize("then", [session, through_django, lambda: defer(2), lambda: None])
+def test_a_deferred_write_that_fails_fails_its_transaction(then):
+    with pytest.raises(DataError, match="out of range"):
+        in_one_transaction(lambda: add(1), lambda: defer(2**40), then)
+    in_one_transaction(lambda: defer(3))
+    assert committed() == [3]
+
+
+def test_a_transaction_cannot_seem_to_commit_after_an_error_was_swallowed():
+    def swallow():
+        with suppress(DataError):
+            session()
+
+    with pytest.raises(InternalError):
+        in_one_transaction(lambda: add(1), lambda: defer(2**40), swallow)
     assert committed() == []
+
+
+def test_megabytes_pass_both_ways_in_one_trip():
+    with transaction.atomic():
+        sql.write("SELECT %s::text", [text := "x" * 8_000_000])
+        assert sql.run("SELECT %s::text", [text]) == [(text,)]
+
+
+def test_a_deferred_write_is_counted_like_any_other_query():
+    seen = []
+    with connection.execute_wrapper(lambda run, *query: seen.append(query[0]) or run(*query)):
+        in_one_transaction(lambda: defer(1))
+    assert seen == ["INSERT INTO numbers VALUES (%s)"]
