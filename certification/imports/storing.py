@@ -15,9 +15,10 @@ from certification.labels.outvoting import reinstate_outvoted
 from certification.labels.saving import SourcedLabel, lock_surface, save_imported_labels
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy
-from certification.lifecycle.stakes import advance_cells_at_stake
+from certification.lifecycle.shared_labels import advance_cells_at_stake
 from certification.models import Dispute, LabelImport
-from certification.review.attesting import attest, imports_for, summarise
+from certification.review.attesting import attest_locked, imports_for, summarise
+from certification.review.stakes import losses_since, standings_on
 from certification.rules.majority import majority
 from core import limits
 from core.errors import Refusal
@@ -88,11 +89,13 @@ class Store:
         self.held_repeats: set[tuple[int, int]] = set()  # Duplicates of held labels: their LabelImport and label.
         self.opened: set[tuple[int, str]] = set()  # Not a count, since a dry run's parts may each open the same one.
         self.outvoted_too_late = 0
+        self.decertified, self.cut = set[str](), set[str]()  # The names of cells, as in `Losses`.
 
     @transaction.atomic
     def add(self, batch: list[Vote], renewed: set[VoteKey] | None = None) -> None:
         """`renewed` is as in `unrecorded`."""
-        self.cell = lock_surface(self.cell.surface_id)[self.cell.pk]
+        self.cells = lock_surface(self.cell.surface_id)
+        self.cell, before = self.cells[self.cell.pk], standings_on(self.cell.surface_id)
         result, losers = self.result, _outvoted(batch) if self.options.majority else set()
         disputes = Dispute.objects.filter(response__surface=self.cell.surface_id, settlement=None)
         fresh, last_dispute = unrecorded(batch, renewed), Dispute.objects.aggregate(last=Max("id", default=0))["last"]
@@ -115,7 +118,10 @@ class Store:
         result.reviewers.update(user.name for user, _ in batch)
         result.responses.update(label.response_id for _, label in batch)
         result.disputed += _disputed(batch)
-        advance_cells_at_stake(lock_surface(self.cell.surface_id))  # Read again, since attesting may have cut one.
+        advance_cells_at_stake(self.cells)
+        losses = losses_since(before, self.cell.surface_id)
+        self.decertified.update(losses.decertified)
+        self.cut.update(losses.cut)
         self.opened.update(disputes.filter(pk__gt=last_dispute).values_list("response_id", "question_digest"))
 
     def recount(self) -> None:
@@ -151,7 +157,7 @@ class Store:
             origin = {"surface": self.cell.surface, "entered_by": record.entered_by}
             source, _ = LabelImport.objects.get_or_create(file=record, reviewer=reviewer, defaults=origin)
             if self.options.attested:
-                attest(self.cell, [source.pk], actor=record.entered_by)
+                attest_locked(self.cell, self.cells, [source.pk], actor=record.entered_by)
             self.sources[reviewer] = source
         return self.sources[reviewer]
 
@@ -160,7 +166,7 @@ class Store:
         repeated = Counter(source for source, _ in self.held_repeats)
         earlier = map(summarise, imports_for(self.cell).filter(pk__in=repeated))
         if whole := [one.id for one in earlier if one.held == repeated[one.id]]:
-            attest(self.cell, whole, actor=self.recorder.actor)
+            attest_locked(self.cell, self.cells, whole, actor=self.recorder.actor)
 
     def _check_no_judge_voted(self) -> None:
         """Refuse a majority in which a rater repeats a judge, who would then decide wherever people differ."""
@@ -174,6 +180,10 @@ class Store:
         return self.stored_sources().filter(attestation=None)
 
     def _warnings(self) -> Iterator[str]:
+        for cell in sorted(self.decertified):
+            yield f"These labels end the certificate of {cell}, and revoke any grant."
+        for cell in sorted(self.cut):
+            yield f"These labels fail the spot checks of {cell}, so it starts again on fresh responses."
         for stored in self._unattested():
             whose = f"by {stored.reviewer.name} in" if len(self.sources) > 1 else "of"
             for hold in summarise(stored).holds:

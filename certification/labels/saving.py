@@ -121,8 +121,14 @@ def open_dispute(response_id: int, dimension: Dimension, cause: str) -> None:
         response_id=response_id, question_digest=dimension.question_digest, settlement=None, defaults=details
     )
     if opened:
-        SpotCheck.objects.filter(response=response_id).update(done=False)
+        reopen_checks([response_id])
         signals.dispute_opened.send(Dispute, dispute_id=dispute.pk)
+
+
+def reopen_checks(responses: Collection[int]) -> None:
+    """Have any finished spot checks of these responses weighed again, when their cells next are."""
+    if responses:
+        SpotCheck.objects.filter(one_of("response_id", responses), done=True).update(done=False)
 
 
 def unsettled(responses: Collection[int], dimensions: Sequence[Dimension]) -> set[int]:
@@ -140,6 +146,8 @@ def open_disputes_over(new_labels: Sequence[NewLabel], reviewer: User) -> None:
     index = LabelIndex(list(dimensions.values()), {one.response_id for one in new_labels}, key=question)
     checks = Dispute.objects.filter(one_of("response_id", list(index.by_response)), cause=CHECK, settlement=None)
     checked = set(checks.values_list("response_id", flat=True))
+    # `invented` outweighs `fail` with no dispute, but an approver must still rule on it.
+    reopen_checks({one.response_id for one in new_labels if one.value == Answer.INVENTED})
     for one in new_labels:
         given = index.on(one.response_id, question(one.dimension))
         if resolve(given) == DISPUTED:

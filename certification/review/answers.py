@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from certification.labels.saving import NewLabel, lock_surface, save_labels
 from certification.lifecycle.progress import weighing
-from certification.lifecycle.stakes import advance_cells_at_stake
+from certification.lifecycle.shared_labels import advance_cells_at_stake
 from certification.models import Lease, Outlier, SpotCheck
 from certification.review.askings import Asking, asked_in, askings_in
 from certification.review.blindness import may_be_asked_more, may_need_settling

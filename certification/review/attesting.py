@@ -1,6 +1,6 @@
 """Attesting that people made an import's labels, so that they count even though they agree with a judge."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from django.db.models import QuerySet
@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from certification.jobs import request_refresh
 from certification.labels.saving import NewLabel, lock_surface, open_disputes_over
 from certification.lifecycle.progress import weighing
-from certification.lifecycle.stakes import advance_cells_at_stake
+from certification.lifecycle.shared_labels import advance_cells_at_stake
 from certification.models import ImportedLabel, LabelImport
 from certification.rules.certificate import Approval
 from certification.rules.truth import Answer
@@ -66,7 +66,13 @@ def summarise(source: LabelImport) -> ImportSummary:
 @weighing
 def attest(cell: Cell, import_ids: Collection[int], *, actor: str, note: str = "") -> None:
     """Record that people made these imports' labels, and release any that were held. A second time does nothing."""
-    cells = lock_surface(cell.surface_id)
+    attest_locked(cell, lock_surface(cell.surface_id), import_ids, actor=actor, note=note)
+
+
+def attest_locked(
+    cell: Cell, cells: Mapping[int, Cell], import_ids: Collection[int], *, actor: str, note: str = ""
+) -> None:
+    """Do the same where the surface's `cells` are locked already."""
     hold(Lock.LEDGER)
     imports = imports_for(cell).in_bulk(import_ids)
     if unknown := set(import_ids) - imports.keys():

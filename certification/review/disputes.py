@@ -12,7 +12,7 @@ from certification.labels.saving import NewLabel, lock_surface, save_labels
 from certification.lifecycle.candidacies import live_candidacies
 from certification.lifecycle.progress import weighing
 from certification.lifecycle.settlements import count_settlement
-from certification.lifecycle.stakes import advance_cells_at_stake
+from certification.lifecycle.shared_labels import advance_cells_at_stake
 from certification.models import BridgePick, Dispute, FrameRow
 from certification.review.queue import Question, Shown, question
 from certification.review.sight import JUDGE_ERROR, RULINGS, rulings_after_sight, shown_to

@@ -75,6 +75,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self._drop_deferred()
         super()._rollback()  # type: ignore[misc]
 
+    def _savepoint_rollback(self, sid: str) -> None:
+        self._drop_deferred()  # Making the savepoint sent all that came before it.
+        super()._savepoint_rollback(sid)  # type: ignore[misc]
+
     def close(self) -> None:
         self._drop_deferred()
         super().close()

@@ -167,7 +167,7 @@ def _only_adds(applied: contracts.ContractResult) -> None:
 
 
 def _stakes_of_disputes(opened: int, cell: Cell) -> list[str]:
-    """Imported labels revoke nothing by themselves, but how a dispute is settled may, in any cell that shares them."""
+    """How a dispute is settled may end a grant, in any cell that shares its labels."""
     asked = {one.question_digest for one in cell.identity.dimensions}
     approved = live_candidacies().filter(cell__surface=cell.surface_id, soak_approval__isnull=False)
     names = {one.cell.name for one in approved if any(d.question_digest in asked for d in one.identity.dimensions)}

@@ -167,7 +167,7 @@ def test_a_deferred_write_ends_with_its_own_savepoint_or_transaction():
     with transaction.atomic():
         defer(1)
         with suppress(ZeroDivisionError):
-            in_one_transaction(lambda: defer(2), lambda: 1 / 0)
+            in_one_transaction(lambda: defer(2), lambda: defer(2**40), lambda: 1 / 0)
     with suppress(ZeroDivisionError):
         in_one_transaction(lambda: defer(3), lambda: 1 / 0)
     in_one_transaction(lambda: defer(4), connection.close)
