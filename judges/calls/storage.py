@@ -11,11 +11,11 @@ from core import sql
 from core.canonical import quick_json
 from judges.models import TIMELY_UNPICKED, Call, Cell, Identity, Surface, Use
 
-# What ingest needs of every cell, in the model's order.
-LOCKED = (
+NEEDED = {
     *("id", "name", "judge_id", "surface_id", "current_identity_id", "needs_fingerprint"),
     *("cut_at", "cut_call_id", "failing_since", "picked_in_a_row", "picked_since", "unsampled"),
-)
+}
+LOCKED = [field.attname for field in Cell._meta.fields if field.attname in NEEDED]  # `from_db` goes by position.
 MOMENTS = [LOCKED.index(name) for name in ("cut_at", "failing_since", "picked_since")]
 LOCK = f"""
     SELECT {", ".join(LOCKED)},
@@ -58,7 +58,7 @@ def lock_named(names: Collection[str]) -> list[Cell]:
     cells = []
     for *row, version, seed in sql.run(LOCK.format(test=test, lock=sql.locking()), [values]):
         for place in MOMENTS:
-            row[place] = row[place] and sql.read_moment(row[place])
+            row[place] = sql.read_moment(row[place])
         cell = Cell.from_db("default", LOCKED, row)
         cell.surface = _surface(cell.surface_id, cell.name.rpartition("/")[2], seed)
         # No version means that the identity changed while we waited for the lock; it is then loaded afresh.

@@ -12,7 +12,7 @@ from judges.models import Cell, Identity, Use
 
 def add_warnings(batch: Batch) -> None:
     cells = {cell.pk: cell for cell in batch.cells.values()}
-    unknown: list[tuple[int, int, str]] = []
+    unknown: Counter[tuple[int, int, str]] = Counter()
     asked: dict[int, list[str]] = {}
     for call in batch.new.values():
         cell = cells[call.cell_id]
@@ -25,9 +25,9 @@ def add_warnings(batch: Batch) -> None:
         names = asked[call.identity_id]
         _warn_of_call(batch, call, cell, names)
         if unread := call.judge_text.get("unread"):
-            unknown.extend((cell.pk, call.identity_id, name) for name in unread if name not in names)
+            unknown.update((cell.pk, call.identity_id, name) for name in unread if name not in names)
     # No more could be shown, and each suggestion is a search.
-    for (cell_id, identity_id, name), calls in Counter(unknown).most_common(MOST_NOTICES) if unknown else ():
+    for (cell_id, identity_id, name), calls in unknown.most_common(MOST_NOTICES):
         detail = f"There is no dimension {shorten(name)!r}.{near(name, asked[identity_id])}"
         batch.warn(cells[cell_id].name, "unknown_dimension", detail, calls=calls)
 
