@@ -37,6 +37,11 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path not in slow)
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Bytes stay out of a test's name: a gzip or a zip holds the time, and every worker must find the same names."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_xdist_auto_num_workers():
     """One more than the cores, since tests often wait for a server."""
