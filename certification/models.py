@@ -176,7 +176,8 @@ class SpotCheck(Pick):
     candidacy = models.ForeignKey(Candidacy, models.PROTECT, related_name="spot_checks")
     kind = models.CharField(max_length=24)
     detail = JSONText()
-    due_from = models.DateTimeField()
+    due_from = models.DateTimeField()  # The end of the day that it was drawn from.
+    reopened_at = models.DateTimeField(null=True)  # If it was done once, it is owed afresh from then.
     method_number = models.IntegerField(default=1)  # That it was drawn under, whose thresholds its reading must reach.
     done = models.BooleanField(default=False)
     void = models.BooleanField(default=False)

@@ -20,7 +20,8 @@ LATEST_GRANTS = """
     SELECT cell.name, identity.model, identity.fingerprint, identity.order_digest, cell.needs_fingerprint,
         latest.revision = cell.revision, candidacy.current AND candidacy.certificate_id = certificate.id,
         latest.id, latest.max_retries, latest.cause, cell.failing_since IS NOT NULL, cell.unsampled, latest.reported_at,
-        (SELECT min(due_from) FROM certification_spot WHERE cell_id = cell.id AND NOT done AND NOT void),
+        (SELECT min(coalesce(reopened_at, due_from)) FROM certification_spot
+            WHERE cell_id = cell.id AND NOT done AND NOT void),
         CASE WHEN CASE WHEN latest.cause = '' THEN ({first_undrawn}) END < %s THEN (
             SELECT made.received_at FROM judges_call made
             WHERE made.identity_id = identity.id AND made.id > latest.drawn_through

@@ -1,5 +1,6 @@
 """Storing a file's labels, a batch at a time, and saying what became of them."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from certification.imports.ratings import Rated
 from certification.labels.holds import import_warnings, report_imports
 from certification.labels.outvoting import reinstate_outvoted
 from certification.labels.saving import SourcedLabel, lock_surface, save_imported_labels
+from certification.labels.spot_checks import standing_checks
 from certification.lifecycle.candidacies import candidacy_of
 from certification.lifecycle.progress import advance_candidacy
 from certification.lifecycle.shared_labels import advance_cells_at_stake
@@ -46,7 +48,8 @@ class ImportedLabels:
     responses: set[int] = field(default_factory=set)
     counted: int = 0
     framed: int | None = None  # None while there is no frame.
-    warnings: list[str] = field(default_factory=list)
+    losses: list[str] = field(default_factory=list)  # Of certificates and to cuts, in words.
+    warnings: list[str] = field(default_factory=list)  # Beginning with the losses.
 
     @property
     def summary(self) -> str:
@@ -64,6 +67,16 @@ class ImportedLabels:
             f"{self.counted:,} of the {total} count now. {self.framed:,} are in the frame, "
             "where a label counts once every row before it is labelled."
         )
+
+
+def spot_checks_first(rated: Iterable[Rated], surface_id: int) -> list[Rated]:
+    """Put first the labels of spot checks, in the order that they were drawn.
+
+    The detectors run after each batch, and a file that is sorted by verdict would otherwise show them only the misses.
+    """
+    drawn = standing_checks().filter(cell__surface=surface_id).order_by("-id")
+    places: dict[int, float] = dict(drawn.values_list("response_id", "id"))
+    return sorted(rated, key=lambda one: places.get(one.label.response_id, math.inf))
 
 
 def batches_of(rated: Iterable[Rated]) -> Iterator[list[Rated]]:
@@ -85,6 +98,7 @@ class Store:
 
     def __init__(self, cell: Cell, options: LabelOptions, recorder: Recorder, result: ImportedLabels) -> None:
         self.cell, self.options, self.recorder, self.result = cell, options, recorder, result
+        self.cells: dict[int, Cell] = {}  # All of the surface's, as this batch locked them.
         self.sources: dict[User, LabelImport] = {}
         self.held_repeats: set[tuple[int, int]] = set()  # Duplicates of held labels: their LabelImport and label.
         self.opened: set[tuple[int, str]] = set()  # Not a count, since a dry run's parts may each open the same one.
@@ -117,8 +131,8 @@ class Store:
         result.duplicates += len(batch) - len(fresh.labels)
         result.reviewers.update(user.name for user, _ in batch)
         result.responses.update(label.response_id for _, label in batch)
-        result.disputed += _disputed(batch)
         advance_cells_at_stake(self.cells)
+        result.disputed += _disputed(batch)
         losses = losses_since(before, self.cell.surface_id)
         self.decertified.update(losses.decertified)
         self.cut.update(losses.cut)
@@ -138,7 +152,8 @@ class Store:
         self.result.opened = len(self.opened)
         self.result.outvoted = self.recorder.counts["outvoted"]
         self.result.held = sum(summarise(stored).held for stored in self._unattested())
-        self.result.warnings = list(self._warnings())
+        self.result.losses = list(self._losses())
+        self.result.warnings = [*self.result.losses, *self._warnings()]
 
     def stored_sources(self) -> QuerySet[LabelImport]:
         return imports_for(self.cell).filter(pk__in=[source.pk for source in self.sources.values()]).order_by("id")
@@ -179,11 +194,13 @@ class Store:
     def _unattested(self) -> QuerySet[LabelImport]:
         return self.stored_sources().filter(attestation=None)
 
-    def _warnings(self) -> Iterator[str]:
+    def _losses(self) -> Iterator[str]:
         for cell in sorted(self.decertified):
             yield f"These labels end the certificate of {cell}, and revoke any grant."
         for cell in sorted(self.cut):
             yield f"These labels fail the spot checks of {cell}, so it starts again on fresh responses."
+
+    def _warnings(self) -> Iterator[str]:
         for stored in self._unattested():
             whose = f"by {stored.reviewer.name} in" if len(self.sources) > 1 else "of"
             for hold in summarise(stored).holds:

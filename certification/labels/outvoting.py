@@ -4,7 +4,8 @@ from collections import defaultdict
 
 from django.db.models import Exists, OuterRef, Q
 
-from certification.labels.saving import GIVEN, NewLabel, open_disputes_over, reopen_checks
+from certification.labels.reopening import reopen_checks_on
+from certification.labels.saving import GIVEN, NewLabel, open_disputes_over
 from certification.models import ImportedLabel, Label, SetAside
 from certification.rules.majority import majority
 from certification.rules.truth import Answer, Source
@@ -18,7 +19,7 @@ def reinstate_outvoted(surface: Surface) -> None:
     if not (labels := _without_a_majority(surface)):
         return
     ImportedLabel.objects.filter(one_of("label_id", [label.pk for label in labels])).update(set_aside=None)
-    reopen_checks({label.response_id for label in labels})
+    reopen_checks_on({(label.response_id, label.question_digest) for label in labels})
     asked = {d.question_digest: d for judge in Identity.objects.filter(cell__surface=surface) for d in judge.dimensions}
     by_reviewer = defaultdict(list)
     for label in labels:

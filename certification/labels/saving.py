@@ -12,7 +12,8 @@ from certification import signals
 from certification.jobs import request_refresh
 from certification.labels.holds import hold_echoes
 from certification.labels.index import LabelIndex, StoredLabel
-from certification.models import Dispute, ImportedLabel, Label, LabelImport, SetAside, SpotCheck
+from certification.labels.reopening import reopen_checks_on
+from certification.models import Dispute, ImportedLabel, Label, LabelImport, SetAside
 from certification.rules.truth import DISPUTED, Answer, Source, is_unchecked_failure, resolve
 from core import sql
 from core.ledger.writing import record_each
@@ -121,14 +122,8 @@ def open_dispute(response_id: int, dimension: Dimension, cause: str) -> None:
         response_id=response_id, question_digest=dimension.question_digest, settlement=None, defaults=details
     )
     if opened:
-        reopen_checks([response_id])
+        reopen_checks_on({(response_id, dimension.question_digest)})
         signals.dispute_opened.send(Dispute, dispute_id=dispute.pk)
-
-
-def reopen_checks(responses: Collection[int]) -> None:
-    """Have any finished spot checks of these responses weighed again, when their cells next are."""
-    if responses:
-        SpotCheck.objects.filter(one_of("response_id", responses), done=True).update(done=False)
 
 
 def unsettled(responses: Collection[int], dimensions: Sequence[Dimension]) -> set[int]:
@@ -147,7 +142,7 @@ def open_disputes_over(new_labels: Sequence[NewLabel], reviewer: User) -> None:
     checks = Dispute.objects.filter(one_of("response_id", list(index.by_response)), cause=CHECK, settlement=None)
     checked = set(checks.values_list("response_id", flat=True))
     # `invented` outweighs `fail` with no dispute, but an approver must still rule on it.
-    reopen_checks({one.response_id for one in new_labels if one.value == Answer.INVENTED})
+    reopen_checks_on({(one.response_id, question(one.dimension)) for one in new_labels if one.value == Answer.INVENTED})
     for one in new_labels:
         given = index.on(one.response_id, question(one.dimension))
         if resolve(given) == DISPUTED:

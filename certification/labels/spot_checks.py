@@ -4,13 +4,13 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from django.db.models import F, QuerySet
-from django.utils import timezone
 
 from certification.labels.checks import refer_to_approver
 from certification.labels.index import LabelIndex
+from certification.labels.reopening import reopen
 from certification.labels.saving import open_dispute, unsettled
 from certification.models import SpotCheck
-from certification.rules.truth import Answer, Source
+from certification.rules.truth import Answer, Source, claims_invention
 from core import sql
 from judges.models import Cell, Identity
 
@@ -82,9 +82,10 @@ def close_spot_checks(cell: Cell) -> bool:
     if not owes_checks(cell.pk):
         return False
     owed = with_labels(owed_checks().filter(cell=cell))
+    for check in owed:
+        _refer_inventions(check)
     labelled = [check for check in owed if not check.missing]
     for check in labelled:
-        _refer_inventions(check)
         if check.unchecked:
             refer_to_approver(check.given, [check.spot.response_id])
     labelled = [check for check in labelled if not check.unchecked]
@@ -100,8 +101,7 @@ def close_spot_checks(cell: Cell) -> bool:
 def reopen_unlabelled_checks(cell: Cell) -> None:
     """Ask again, from today, for the spot checks that were closed by labels which are now held."""
     doubtful = standing_checks().filter(cell=cell, done=True, response__label__imported__held_at_entry__gt=0)
-    unlabelled = [check.spot.pk for check in with_labels(doubtful) if check.missing]
-    SpotCheck.objects.filter(pk__in=unlabelled).update(done=False, due_from=timezone.now())
+    reopen([check.spot.pk for check in with_labels(doubtful) if check.missing])
 
 
 def void_spot_checks(cell: Cell) -> None:
@@ -112,6 +112,5 @@ def void_spot_checks(cell: Cell) -> None:
 def _refer_inventions(check: LabelledCheck) -> None:
     """Send every claim of invention to an approver, so that being asked says nothing of the verdict."""
     for dimension in check.identity.dimensions:
-        given = check.given.on(check.spot.response_id, dimension.name)
-        if any(one.value == Answer.INVENTED for one in given) and all(one.source != Source.SETTLEMENT for one in given):
+        if claims_invention(check.given.on(check.spot.response_id, dimension.name)):
             open_dispute(check.spot.response_id, dimension, "invention")

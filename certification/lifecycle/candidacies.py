@@ -100,8 +100,8 @@ def start_again(cell: Cell, cause: Cause, detail: str, *, actor: str) -> Candida
         return open_candidacy(cell, detail, actor=actor)
     successor = withdraw_successor(cell, cause, detail, actor=actor)
     cut(cell)
-    void_spot_checks(cell)
     record("cell.cut", actor=actor, subject=cell.name, cause=cause, detail=detail)
+    void_spot_checks(cell)  # Under the ledger's lock, as `reopen` is.
     candidacy = open_candidacy(cell, detail, actor=actor)
     if successor:  # Its evidence is cut too. It stays staged, since producers may already be running it.
         fresh = new_successor(cell, successor.identity, successor.staged_terms, detail, staged_by=successor.staged_by)

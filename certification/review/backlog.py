@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from certification.labels.index import LabelIndex
+from certification.labels.reopening import OWED_FROM
 from certification.models import Candidacy, SpotCheck
 from certification.rules.gate import State
 from certification.rules.truth import is_unchecked_failure
@@ -31,8 +32,8 @@ class OwedCheck(NamedTuple):
 
 def load_owed(spots: QuerySet[SpotCheck]) -> list[OwedCheck]:
     """Load these spot checks, oldest first."""
-    columns = ("cell_id", "response_id", "due_from", "candidacy__identity", "candidacy__check_failures")
-    rows = list(spots.order_by("due_from", "id").values_list(*columns))
+    columns = ("cell_id", "response_id", OWED_FROM, "candidacy__identity", "candidacy__check_failures")
+    rows = list(spots.order_by(OWED_FROM, "id").values_list(*columns))
     judges = Identity.objects.only("facet").in_bulk({judge for *_, judge, _ in rows})
     dimensions = [dimension for judge in judges.values() for dimension in judge.dimensions]
     index = LabelIndex(dimensions, [row[1] for row in rows], key=attrgetter("question_digest"))

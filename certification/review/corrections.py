@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from certification.labels.index import LabelIndex
 from certification.labels.saving import NewLabel, open_dispute
-from certification.labels.spot_checks import standing_checks
 from certification.models import Label, Lease
 from certification.review import disputes
 from certification.review.sight import rulings_after_sight, shown_to
@@ -20,8 +19,6 @@ def follow_up(corrections: Sequence[NewLabel], reviewer: User) -> None:
         given = LabelIndex([one.dimension], [one.response_id]).on(one.response_id, one.dimension.name)
         if resolve(given) != one.value:  # `invented` outweighs a later `fail`, until a settlement replaces both.
             open_dispute(one.response_id, one.dimension, "correction")
-        elif one.value == Answer.INVENTED and standing_checks().filter(response=one.response_id).exists():
-            open_dispute(one.response_id, one.dimension, "invention")
     for one in corrections:
         _settle_if_harmless(one, reviewer)
 

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel
 
 from certification.labels.index import counting_labels
+from certification.labels.reopening import reopen_checks_on
 from certification.labels.saving import NewLabel, lock_surface, save_labels
 from certification.lifecycle.candidacies import live_candidacies
 from certification.lifecycle.progress import weighing
@@ -127,7 +128,8 @@ def settle(dispute_id: int, *, approver: User, label: str, note: str, seen: str 
         dispute.response.surface, [ruling], reviewer=approver, source=Source.SETTLEMENT, actor=approver.name
     )
     dispute.save(update_fields=["settlement"])
-    # Here and now, since it may undo a grant.
+    # Here and now, since it may undo a grant. A check can have closed just as its dispute opened.
+    reopen_checks_on({(dispute.response_id, dispute.question_digest)})
     framed = FrameRow.objects.filter(response=dispute.response_id).values("candidacy")
     bridged = BridgePick.objects.filter(response=dispute.response_id).values("candidacy")
     counting = list(live_candidacies().filter(Q(pk__in=framed) | Q(pk__in=bridged)))

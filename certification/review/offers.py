@@ -63,7 +63,7 @@ def coming_offers(dossier: Dossier, reviewer: User) -> Iterator[Offer]:
 def check_offers(spots: QuerySet[SpotCheck], reviewer: User) -> Iterator[Offer]:
     """Offer the oldest day first, and shuffled within it, so that the order does not tell a retry from a draft."""
     owed = with_labels(spots)
-    owed.sort(key=lambda check: (check.spot.due_from, sha256(str(check.spot.response_id))))
+    owed.sort(key=lambda check: (check.spot.reopened_at or check.spot.due_from, sha256(str(check.spot.response_id))))
     for turn, check in enumerate(owed):
         spot = check.spot
         if asked := check_questions(check.given, spot.response_id, reviewer, checked=check.check_failures):

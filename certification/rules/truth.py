@@ -52,6 +52,17 @@ def resolve(labels: Sequence[Given]) -> str | None:
     return Answer.INVENTED.value if Answer.INVENTED in values else next(iter(values), None)
 
 
+def claims_invention(labels: Sequence[Given]) -> bool:
+    """Say whether someone has said `invented` since the last settlement, which did not say so itself."""
+    claimed = upheld = False
+    for label in labels:
+        if label.source == Source.SETTLEMENT:
+            claimed, upheld = False, label.value == Answer.INVENTED
+        elif label.value == Answer.INVENTED and not upheld:
+            claimed = True
+    return claimed
+
+
 def is_unchecked_failure(labels: Sequence[Given]) -> bool:
     """Say whether the labels fail a response on the word of one person alone."""
     settled = any(label.source == Source.SETTLEMENT for label in labels)

@@ -98,7 +98,7 @@ def detectors(
     asked: Sequence[Dimension] = (),
     by_judge: Mapping[int, Policy] = NO_POLICIES,
 ) -> list[Detector]:
-    """Feed the finished checks to two detectors for each question, and to one for retries.
+    """Feed the checks with agreed labels to two detectors for each question, and to one for retries.
 
     A question is known by its digest, so a new judge carries on from the old one's readings. Those in `asked` have
     detectors even before they have checks, and the others are then retired. A check is weighed under its judge's
@@ -116,7 +116,8 @@ def detectors(
         failed = {name: failed_by_people(label) for name, label in check.labels.items()}
         for name in check.given.closed_as_errors(check.spot.response_id):
             failed[name] = name not in check.spot.flagged
-        if not check.spot.done or None in failed.values():  # Or its text was erased before anyone could say.
+        # One that waits only for a ruling on invention counts, or the judge's catches would be hidden, and no misses.
+        if None in failed.values() or (check.unchecked and not check.spot.done):
             continue
         own = by_judge.get(check.identity.pk)
         if check.spot.kind == RETRY:

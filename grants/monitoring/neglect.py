@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import Min
 from django.utils import timezone
 
+from certification.labels.reopening import OWED_FROM
 from certification.labels.spot_checks import owed_checks
 from grants.models import latest_grant
 from grants.monitoring.sampling import end_of_day, first_arrival, next_draw, owing_calls
@@ -59,7 +60,7 @@ def is_silent(reported_at: datetime, at: datetime) -> bool:
 
 def debt_of(cell: Cell) -> Debt:
     """Read what a cell owes, whether or not it holds a grant now."""
-    check_due_from, grant = owed_checks().filter(cell=cell).aggregate(at=Min("due_from"))["at"], latest_grant(cell)
+    check_due_from, grant = owed_checks().filter(cell=cell).aggregate(at=Min(OWED_FROM))["at"], latest_grant(cell)
     # Nothing is owed on a day that has not ended, so its calls need not be searched.
     if grant and (day_end := next_draw(grant)) and day_end <= timezone.now():
         return Debt(check_due_from, first_arrival(owing_calls(grant)))

@@ -86,6 +86,7 @@ def of_labels(cell: str, result: ImportedLabels) -> Part:
         counts=counts,
         refused=result.refused.lines(hints=False),
         remarks=[f"{count(result.reviewers.total(), 'label')}: {listing(by)}.", result.counting] if by else [],
-        warnings=result.warnings,
+        warnings=[warning for warning in result.warnings if warning not in result.losses],
+        stakes=result.losses,
         import_id=result.import_id,
     )

@@ -134,7 +134,7 @@ class Run:
         cell = find_cell(labels.cell)
         result = import_labels(rows, cell, labels.options, actor=self.user.name, **how)
         part = of_labels(labels.cell, result)
-        part.import_id, part.stakes = None, _stakes_of_disputes(result.opened, cell)
+        part.import_id, part.stakes = None, part.stakes + _stakes_of_disputes(result.opened, cell)
         return part
 
     def _lock(self, surface: str) -> None:

@@ -83,3 +83,28 @@ def test_finished_checks_are_weighed_again_once_the_majority_that_passed_them_is
     api.approve(OTHER)
     api.wait()
     assert grant_status(CELL).reason == "monitoring"
+
+
+def days_within_the_bar(api, clock):
+    """Report five days of failures, of which the judge misses one in seven. Return its catches and its misses."""
+    caught, missed = [], []
+    for start in range(1000, 1500, 100):
+        caught += calls(12, start=start, bad=True)
+        missed += calls(2, start=start + 50, bad=True, flagged=False)
+        api.report(caught[-12:] + missed[-2:])
+        next_day(api, clock)
+    return caught, missed
+
+
+def test_catches_that_wait_for_a_ruling_on_invention_still_count_for_the_judge(api, clock, granted):
+    caught, missed = days_within_the_bar(api, clock)
+    result = import_file(api, labels_csv(caught + missed, lambda one: "invented" if one in caught else "fail"))
+    assert (result.opened, result.losses, grant_status(CELL).reason) == (60, [], "granted")
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_a_file_that_is_sorted_by_verdict_does_not_show_the_detectors_only_misses(api, clock, granted, dry_run):
+    caught, missed = days_within_the_bar(api, clock)
+    api.report(between := calls(1500, start=20_000, bad=False))
+    result = import_file(api, labels_csv(missed + between + caught), attested=True, dry_run=dry_run)
+    assert (result.losses, owed_checks().count()) == ([], 70 * dry_run)

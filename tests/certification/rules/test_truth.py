@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from certification.rules.truth import failed_by_people, is_unchecked_failure, overturns, resolve
+from certification.rules.truth import claims_invention, failed_by_people, is_unchecked_failure, overturns, resolve
 
 
 def said(value, reviewer="rev", source="review"):
@@ -29,6 +29,20 @@ def test_what_answers_add_up_to(answers, resolved):
 def test_a_settlement_replaces_what_came_before_it_but_not_what_comes_after():
     settled = [said("fail"), said("unsure"), said("pass", "lead", "settlement")]
     assert (resolve(settled), resolve([*settled, said("fail")])) == ("pass", "disputed")
+
+
+@pytest.mark.parametrize(
+    ("labels", "claimed"),
+    [
+        ([said("fail")], False),
+        ([said("invented"), said("fail")], True),
+        ([said("invented"), said("fail", source="settlement")], False),
+        ([said("fail", source="settlement"), said("invented")], True),
+        ([said("invented", source="settlement"), said("invented")], False),
+    ],
+)
+def test_a_claim_of_invention_stands_until_an_approver_has_ruled_on_it(labels, claimed):
+    assert claims_invention(labels) is claimed
 
 
 @pytest.mark.parametrize(

@@ -46,11 +46,12 @@ class Judge:
     dimensions = (Dimension(**OK), Dimension(**TONE))
 
 
-def check(ok, tone="pass", *, flagged=(), kind="draft", done=True, call_id=0, method=1):
+def check(ok, tone="pass", *, flagged=(), kind="draft", done=True, unchecked=False, call_id=0, method=1):
     spot = SimpleNamespace(kind=kind, done=done, flagged=flagged, call_id=call_id, response_id=0, method_number=method)
     given = SimpleNamespace(closed_as_errors=lambda response_id: [])
+    labels = {"ok": ok, "tone": tone}
     return SimpleNamespace(
-        spot=spot, identity=Judge, given=given, labels={"ok": ok, "tone": tone}, is_upheld_invention=False
+        spot=spot, identity=Judge, given=given, labels=labels, unchecked=unchecked, is_upheld_invention=False
     )
 
 
@@ -73,8 +74,12 @@ def test_a_retry_is_gamed_if_people_fail_it_on_any_question_and_feeds_no_other_d
 
 
 def test_an_unfinished_check_is_passed_over_and_hides_none_that_follow():
-    unfinished = [check("fail", done=False), check("fail", None), check("fail", "disputed")]
+    unfinished = [check("fail", done=False, unchecked=True), check("fail", None), check("fail", "disputed")]
     assert errors_seen(*unfinished, check("fail"))["misses", "ok"] == [True]
+
+
+def test_an_agreed_failure_counts_while_it_waits_for_a_ruling_and_once_done_if_its_second_label_is_held():
+    assert errors_seen(check("invented", done=False), check("fail", unchecked=True))["misses", "ok"] == [True, True]
 
 
 @pytest.mark.parametrize(("method", "misses"), [(1, 9), (2, 7)])

@@ -1,8 +1,10 @@
 """From the check to the import: a second time, from a stale page, and when the job is cut short."""
 
 from contextlib import suppress
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from core import jobs, limits
 from core.models import User
@@ -10,7 +12,7 @@ from grants.models import Grant
 from judgecert.uploads import running, stages
 from judgecert.uploads.models import Chunk, Upload
 from judges.models import Call, Cell, Import
-from tests.support.contracts import CELL, MODEL, call
+from tests.support.contracts import CELL, MODEL, call, calls
 from tests.support.uploading import Operator, sheet
 
 TWO = "id,output,ok\na,Hello.,yes\nb,Go away.,no\n"
@@ -96,6 +98,20 @@ def test_labels_that_would_dispute_a_grants_evidence_say_so_beforehand(api):
     told, before = page.text, api.status()["disputes"]
     page.press("Import anyway")
     assert (before, f"At stake It would open {api.status()['disputes']} disputes" in told) == (0, True)
+
+
+def test_labels_that_have_come_to_fail_a_grants_spot_checks_since_the_check_are_asked_about(api, clock):
+    api.to_grant(policy={"min_catch": 0.7, "max_false_rejection": 0.2, "monitor_per_day": 100})
+    api.report(calls(12, start=1000, bad=False, flagged=True))
+    rows = "id,human\n" + "".join(f"call-{n},pass\n" for n in range(1000, 1012))
+    clock.move_to(timezone.now().replace(hour=23, minute=59))
+    page = Operator(api).upload(rows, at=f"/upload?cell={CELL}").describe().check()
+    clock.shift(timedelta(minutes=2))
+    api.wait()
+    page.press("Import")
+    assert ("At stake These labels end the certificate" in page.text, api.grant()["granted"]) == (True, True)
+    assert "These labels fail the spot checks" in page.press("Import anyway").text
+    assert not api.grant()["granted"]
 
 
 def test_a_stale_page_never_imports_what_it_did_not_show(api):
