@@ -43,9 +43,13 @@ work_committed = Signal()
 def schedule(name: str, keys: Iterable[int]) -> None:
     """Ask for `handlers[name](key)` for each key. Asking again before it has run adds nothing."""
     now, soon = sql.moment(moment := timezone.now()), sql.moment(moment + REST)
-    newly_due = [sql.run(ASK, [name, key, now, soon, now])[0][0] for key in sorted(set(keys))]
-    if any(newly_due):
-        transaction.on_commit(lambda: work_committed.send_robust(Job))
+    answers = [sql.write(ASK, [name, key, now, soon, now]) for key in sorted(set(keys))]
+
+    def hurry() -> None:
+        if any(newly_due for [(newly_due,)] in answers):
+            work_committed.send_robust(Job)
+
+    transaction.on_commit(hurry)
 
 
 def pending(name: str) -> QuerySet[Job]:

@@ -26,14 +26,15 @@ def run(statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
     return rows
 
 
-def write(statement: str, values: Sequence[Any]) -> None:
-    """Run a statement that gives no rows.
+def write(statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
+    """Run a statement whose rows, if it gives any, are not read until the transaction has committed.
 
     In a transaction on PostgreSQL it waits to share a trip with the next statement or the commit, which then raises
-    any error of its.
+    any error of its, and fills in the list that was returned.
     """
     connection: Any = connections[DEFAULT_DB_ALIAS]
-    (connection.defer if on_postgresql() else connection.run)(statement, values)
+    rows: list[tuple[Any, ...]] = (connection.defer if on_postgresql() else connection.run)(statement, values)
+    return rows
 
 
 def locking() -> str:

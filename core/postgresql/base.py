@@ -64,12 +64,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.ensure_connection()
         return self._quick.execute(statement, values)
 
-    def defer(self, statement: str, values: Sequence[Any]) -> None:
+    def defer(self, statement: str, values: Sequence[Any]) -> Any:
         """See `core.sql.write`."""
         if self.autocommit or self.queries_logged or not self.connection:
-            self.run(statement, values)
-        else:
-            self._deferring.execute(statement, values)
+            return self.run(statement, values)
+        return self._deferring.execute(statement, values)
 
     def _rollback(self) -> None:
         self._drop_deferred()

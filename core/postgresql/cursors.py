@@ -14,11 +14,14 @@ from psycopg.pq.abc import PGconn, PGresult
 # What a prepared statement gives once a migration has changed a column's type, or its session has been reset.
 STALE = errors.FeatureNotSupported, errors.InvalidSqlStatementName
 
+Rows = list[tuple[Any, ...]]
+
 
 class Message(NamedTuple):
     """A statement with its values, ready for libpq. `command` is its text, or the name that it was prepared under."""
 
     command: bytes
+    rows: Rows  # Filled in when it has run.
     is_prepared: bool = False
     values: Any = None
     types: tuple[int, ...] | None = None
@@ -41,48 +44,53 @@ class QuickCursor:
         self._names: dict[tuple[str, tuple[int, ...] | None], bytes] = {}
         self._numbers = count()
 
-    def execute(self, statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
-        self.defer(statement, values)
-        self._adapter.set_pgresult(result := self.flush())
-        rows: list[tuple[Any, ...]] = self._adapter.load_rows(0, result.ntuples, tuple) if result.ntuples else []
-        self._adapter.set_pgresult(None)  # It may be megabytes long.
+    def execute(self, statement: str, values: Sequence[Any]) -> Rows:
+        rows = self.defer(statement, values)
+        self.flush()
         return rows
 
-    def defer(self, statement: str, values: Sequence[Any]) -> None:
+    def defer(self, statement: str, values: Sequence[Any]) -> Rows:
         sent = self._adapter.dump_sequence(values, [PyFormat.AUTO] * len(values))
         types, formats = self._adapter.types, self._adapter.formats
         # A plan for many values is best made knowing how large the table is by now.
         is_prepared = self.prepares and "ANY(" not in statement
         command = self._prepared(statement, types) if is_prepared else _numbered(statement)
         if not self.connection.autocommit and not self._has_begun():
-            self.waiting.append(Message(b"BEGIN"))
-        self.waiting.append(Message(command, is_prepared, sent, types, formats))
+            self.waiting.append(Message(b"BEGIN", []))
+        self.waiting.append(message := Message(command, [], is_prepared, sent, types, formats))
+        return message.rows
 
     def commit(self) -> None:
         if self.connection.pgconn.transaction_status == TransactionStatus.INERROR:
             raise errors.InFailedSqlTransaction("A statement failed, so COMMIT would silently roll back.")
         if self._has_begun():
-            self.waiting.append(Message(b"COMMIT"))
+            self.waiting.append(Message(b"COMMIT", []))
             self.flush()
 
-    def flush(self) -> PGresult:
-        """Send what is waiting, and give the last result. None runs after one that fails."""
-        link, messages, self.waiting = self.connection.pgconn, self.waiting, []
-        if len(messages) > 1:
-            return [self._checked(result) for result in self._in_one_trip(messages)][-1]
-        [(command, is_prepared, values, types, formats)] = messages
-        if is_prepared:
-            return self._checked(link.exec_prepared(command, values, formats))
-        return self._checked(link.exec_params(command, values, types, formats))
+    def flush(self) -> None:
+        """Send what is waiting. None runs after one that fails."""
+        messages, self.waiting = self.waiting, []
+        results = self._in_one_trip(messages) if len(messages) > 1 else [self._alone(*messages)]
+        for message, result in zip(messages, results, strict=True):
+            if self._checked(result).ntuples:
+                self._adapter.set_pgresult(result)
+                message.rows.extend(self._adapter.load_rows(0, result.ntuples, tuple))
+                self._adapter.set_pgresult(None)  # It may be megabytes long.
 
     def _has_begun(self) -> bool:
         return bool(self.waiting) or self.connection.pgconn.transaction_status != TransactionStatus.IDLE
+
+    def _alone(self, message: Message) -> PGresult:
+        link, (command, _, is_prepared, values, types, formats) = self.connection.pgconn, message
+        if is_prepared:
+            return link.exec_prepared(command, values, formats)
+        return link.exec_params(command, values, types, formats)
 
     def _in_one_trip(self, messages: Sequence[Message]) -> list[PGresult]:
         link = self.connection.pgconn
         try:
             link.enter_pipeline_mode()
-            for command, is_prepared, values, types, formats in messages:
+            for command, _, is_prepared, values, types, formats in messages:
                 if is_prepared:
                     link.send_query_prepared(command, values, formats)
                 else:

@@ -61,6 +61,13 @@ def in_one_transaction(*steps):
             step()
 
 
+def test_a_deferred_statements_rows_arrive_with_the_next_trip():
+    with transaction.atomic():
+        given = [sql.write("INSERT INTO numbers VALUES (%s) RETURNING n + 1", [number]) for number in (1, 5)]
+        assert given == [[], []]
+    assert given == [[(2,)], [(6,)]]
+
+
 def test_a_statement_is_prepared_unless_it_takes_a_list():
     test, values = sql.among([41, 42])
     for _ in range(3):
