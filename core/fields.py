@@ -4,6 +4,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from django.db import models
+from pydantic_core import from_json
 
 _encoder = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False, check_circular=False)
 
@@ -14,6 +15,14 @@ else:
     Base, Characters = models.Field, models.CharField
 
 
+def read_json(text: str) -> Any:
+    """As `json.loads`, and several times faster on the short texts that each call has."""
+    try:
+        return from_json(text)
+    except ValueError:  # It stops at a depth of 200, and at half of a surrogate pair.
+        return json.loads(text)
+
+
 class JSONText(Base):
     """JSON kept as text, because `jsonb` reorders keys, rewrites numbers and refuses NUL."""
 
@@ -21,7 +30,7 @@ class JSONText(Base):
         return "TextField"
 
     def from_db_value(self, value: str | None, *_: object) -> Any:
-        return None if value is None else json.loads(value)
+        return None if value is None else read_json(value)
 
     def get_prep_value(self, value: Any) -> str | None:
         return None if value is None else _encoder.encode(value)

@@ -124,18 +124,21 @@ def tally_through(candidacy: Candidacy, last_call_id: int) -> Tally:
 def _count_evidence(
     tally: Tally, identity: Identity, rows: Iterable[TalliedCall], groups: dict[str, Counter[str]]
 ) -> None:
+    counted = squares = 0
     for row in rows:
-        group = groups[row.group] if row.group else Counter()
-        tally.n += 1
-        tally.group_squares += 2 * group["size"] + 1
+        group: dict[str, int] = groups[row.group] if row.group else defaultdict(int)
+        counted += 1
+        squares += 2 * group["size"] + 1
         group["size"] += 1
         for dimension in identity.dimensions:
             if dimension.name in row.scores:
                 _count_score(tally.dimensions[dimension.name], dimension, row.scores[dimension.name], group)
         _count_breadth(tally, row)
+    tally.n += counted
+    tally.group_squares += squares
 
 
-def _count_score(tally: DimensionTally, dimension: Dimension, score: Score, group: Counter[str]) -> None:
+def _count_score(tally: DimensionTally, dimension: Dimension, score: Score, group: dict[str, int]) -> None:
     scale, scored, flagged = dimension.scale, f"scored {dimension.name}", f"flagged {dimension.name}"
     fails = scale.fails(score)
     tally.clusters.add(flagged=fails, group_scored=group[scored], group_flagged=group[flagged])

@@ -1,6 +1,5 @@
 """Bearer tokens. Only a hash is stored, so a token can be shown once and never again."""
 
-import json
 import secrets
 from collections.abc import Sequence
 from datetime import timedelta
@@ -13,6 +12,7 @@ from django.utils import timezone
 from core import sql
 from core.canonical import digest, timestamp
 from core.errors import Conflict, Forbidden, NotFound
+from core.fields import read_json
 from core.ledger.writing import record
 from core.models import Token, User
 from core.prose import listing
@@ -77,8 +77,8 @@ def bearer_of(secret: str) -> tuple[User, TokenScope] | None:
     if not rows:
         return None
     [(token_id, surfaces, user_id, name, roles)] = rows
-    user = User.from_db("default", ["id", "name", "roles", "is_active"], [user_id, name, json.loads(roles), True])
-    return user, TokenScope(token_id, json.loads(surfaces))
+    user = User.from_db("default", ["id", "name", "roles", "is_active"], [user_id, name, read_json(roles), True])
+    return user, TokenScope(token_id, read_json(surfaces))
 
 
 def find_tokens(which: str, owner: User | None) -> list[Token]:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from django.db import transaction
 
 from certification.stats.outcomes import Stratum
-from core.sql import one_of
+from core.canonical import quick_json
+from core.sql import insert, one_of
 from grants.models import CellOutcomes, OutcomeCount, Reflection
 from grants.outcomes.calls import SurfaceCalls, is_first_draft
 from grants.outcomes.drafts import Counts, JudgedDraft, Outcome, added, first_draft_counts, outcome_of
@@ -117,14 +118,12 @@ def _save_reflections(outcomes: Mapping[int, tuple[JudgedDraft, Outcome]]) -> It
     stored = Reflection.objects.filter(one_of("first_call_id", outcomes))
     before = {row[0]: Outcome(*row[1:]) for row in stored.values_list("first_call", *Outcome._fields)}
     moved = [(call, outcome) for call, outcome in outcomes.values() if before.get(call.id) != outcome]
-    Reflection.objects.bulk_create(
-        [
-            Reflection(pk=call.id, cell_id=call.cell_id, response_id=call.response_id, **outcome._asdict())
-            for call, outcome in moved
-        ],
-        update_conflicts=True,
-        unique_fields=["first_call"],
-        update_fields=Outcome._fields,
+    if outdated := [call.id for call, _ in moved if call.id in before]:
+        Reflection.objects.filter(one_of("first_call_id", outdated)).delete()
+    rows = (
+        (call.id, call.cell_id, call.response_id, quick_json(counts), delivered_call_id, unresolved)
+        for call, (counts, delivered_call_id, unresolved) in moved
     )
+    insert(Reflection._meta.db_table, ("first_call_id", "cell_id", "response_id", *Outcome._fields), rows, many=True)
     for call, outcome in moved:
-        yield call, added(outcome.counts, less=before[call.id].counts if call.id in before else None)
+        yield call, added(outcome.counts, less=before[call.id].counts) if call.id in before else outcome.counts

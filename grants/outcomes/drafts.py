@@ -152,8 +152,9 @@ def added(*counts: Mapping[str, float], less: Mapping[str, float] | None = None)
 def _spending(side: str, drafts: Sequence[Iterable[JudgedDraft]]) -> Counts:
     """Count the producer's or the judge's calls, and what they spent. Any of a draft's calls may have reported it."""
     counts: Counts = {f"{side}.calls": len(drafts)}
-    for what in SPENT:
-        reports = ([call.metadata.get("usage", {}).get(side, {}).get(what) for call in calls] for calls in drafts)
-        if amounts := [max(known) for said in reports if (known := [one for one in said if one is not None])]:
-            counts |= {f"{side}.{what}": sum(amounts), f"{side}.{what}.reported": len(amounts)}
+    for calls in drafts:
+        if usages := [call.metadata["usage"].get(side, {}) for call in calls if "usage" in call.metadata]:
+            for what in SPENT:
+                if known := [usage[what] for usage in usages if what in usage]:
+                    counts = added(counts, {f"{side}.{what}": max(known), f"{side}.{what}.reported": 1})
     return counts
