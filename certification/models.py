@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import Any
 
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from certification.rules.gate import State
@@ -166,6 +167,9 @@ class Outlier(Pick):
         constraints = [models.UniqueConstraint(fields=["candidacy", "response"], name="one_outlier_per_response")]
 
 
+OWED_FROM = Coalesce("reopened_at", "due_from")
+
+
 class SpotCheck(Pick):
     """A spot check after the grant: a random `draft`, a random passed `retry`, or one of the outlier kinds.
 
@@ -185,11 +189,7 @@ class SpotCheck(Pick):
     class Meta:
         db_table = "certification_spot"
         constraints = [models.UniqueConstraint(fields=["candidacy", "response"], name="one_spot_per_response")]
-        indexes = [
-            models.Index(
-                fields=["cell", "due_from"], condition=models.Q(done=False, void=False), name="owed_spot_checks"
-            )
-        ]
+        indexes = [models.Index("cell", OWED_FROM, condition=models.Q(done=False, void=False), name="owed_spot_checks")]
 
 
 class Label(models.Model):

@@ -10,7 +10,7 @@ from certification.imports.options import LabelOptions
 from certification.imports.raters import find_reviewers, name_reviewers
 from certification.imports.ratings import read_ratings
 from certification.imports.rehearsing import rehearse
-from certification.imports.storing import ImportedLabels, Store, batches_of, spot_checks_first, votes_of
+from certification.imports.storing import ImportedLabels, Store, batches_of, spot_checks_last, votes_of
 from certification.stats import load_libraries
 from judges.importers.recording import Recorder
 from judges.importers.tables import Table
@@ -35,7 +35,7 @@ def import_labels(
     names = name_reviewers(rated, options)
     settings = options.model_dump(mode="json", exclude_defaults=True, exclude_none=True) | {"maps": layout.fields}
     recorder = Recorder(Import.Kind.LABELS, cell, table, settings, actor=actor, key=key)
-    store, rated = Store(cell, options, recorder, result), spot_checks_first(rated, cell.surface_id)
+    store, rated = Store(cell, options, recorder, result), spot_checks_last(rated, cell.surface_id)
     load_libraries()
     if dry_run:
         rehearse(store, rated, names, progress)

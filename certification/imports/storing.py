@@ -1,6 +1,5 @@
 """Storing a file's labels, a batch at a time, and saying what became of them."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -69,14 +68,14 @@ class ImportedLabels:
         )
 
 
-def spot_checks_first(rated: Iterable[Rated], surface_id: int) -> list[Rated]:
-    """Put first the labels of spot checks, in the order that they were drawn.
+def spot_checks_last(rated: Iterable[Rated], surface_id: int) -> list[Rated]:
+    """Put last the labels of spot checks, in the order that they were drawn.
 
     The detectors run after each batch, and a file that is sorted by verdict would otherwise show them only the misses.
     """
     drawn = standing_checks().filter(cell__surface=surface_id).order_by("-id")
-    places: dict[int, float] = dict(drawn.values_list("response_id", "id"))
-    return sorted(rated, key=lambda one: places.get(one.label.response_id, math.inf))
+    places = dict(drawn.values_list("response_id", "id"))
+    return sorted(rated, key=lambda one: places.get(one.label.response_id, 0))
 
 
 def batches_of(rated: Iterable[Rated]) -> Iterator[list[Rated]]:

@@ -2,15 +2,12 @@
 
 from collections.abc import Collection
 
-from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from certification.models import SpotCheck
 from core.locks import Lock, hold
 from core.sql import one_of
 from judges.models import Identity
-
-OWED_FROM = Coalesce("reopened_at", "due_from")
 
 
 def reopen_checks_on(questions: Collection[tuple[int, str]]) -> None:

@@ -17,6 +17,7 @@ from certification.models import Dispute, ImportedLabel, Label, LabelImport, Set
 from certification.rules.truth import DISPUTED, Answer, Source, is_unchecked_failure, resolve
 from core import sql
 from core.ledger.writing import record_each
+from core.locks import Lock, hold
 from core.models import User
 from core.sql import one_of
 from judges.cells import lock_cells
@@ -118,6 +119,7 @@ def _append(
 
 def open_dispute(response_id: int, dimension: Dimension, cause: str) -> None:
     details = {"dimension": dimension.model_dump(mode="json"), "cause": cause}
+    hold(Lock.LEDGER)  # Two cells' jobs may open the same one, and each will want this lock afterwards.
     dispute, opened = Dispute.objects.get_or_create(
         response_id=response_id, question_digest=dimension.question_digest, settlement=None, defaults=details
     )

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from certification.labels.index import LabelIndex
-from certification.labels.reopening import OWED_FROM
-from certification.models import Candidacy, SpotCheck
+from certification.models import OWED_FROM, Candidacy, SpotCheck
 from certification.rules.gate import State
 from certification.rules.truth import is_unchecked_failure
 from certification.stats.discrimination import Outcome

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from django.db.models import Min
 from django.utils import timezone
 
-from certification.labels.reopening import OWED_FROM
 from certification.labels.spot_checks import owed_checks
+from certification.models import OWED_FROM
 from grants.models import latest_grant
 from grants.monitoring.sampling import end_of_day, first_arrival, next_draw, owing_calls
 from judges.models import Cell
