@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any
+from typing import Any, overload
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import BooleanField
@@ -49,6 +49,10 @@ def moment(when: datetime) -> str:
     return when.astimezone(UTC).replace(tzinfo=None).isoformat(" ")
 
 
+@overload
+def read_moment(value: datetime | str) -> datetime: ...
+@overload
+def read_moment(value: None) -> None: ...
 def read_moment(value: datetime | str | None) -> datetime | None:
     """Read a time from a row. SQLite gives it with no zone, and as text unless it is a plain column."""
     if isinstance(value, str):

@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from functools import lru_cache
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
 
 from certification.models import Candidacy, Certificate, Label, SetAside
 from certification.rules.truth import Answer, Source, failed_by_people, is_unchecked_failure, overturns, resolve
-from core.sql import one_of
+from core import sql
 from judges.contracts.schema import Dimension
 
 
@@ -25,11 +26,26 @@ class StoredLabel(NamedTuple):
 
 def counting_labels(signed: Candidacy | None = None) -> QuerySet[Label]:
     """Select the labels that are neither held nor set aside. A standing certificate keeps the held ones in it."""
+    return _counting(*_signature_of(signed))
+
+
+def _signature_of(signed: Candidacy | None) -> tuple[int | None, int]:
+    return (signed.certificate_id, signed.holds_through_entry) if signed and signed.certificate_id else (None, 0)
+
+
+def _counting(certificate_id: int | None, holds_through_entry: int) -> QuerySet[Label]:
     counts = Q(imported__held_at_entry=None)
-    if signed and signed.certificate_id:
-        signature = Certificate.objects.filter(pk=signed.certificate_id).values("issued_at")
-        counts |= Q(imported__held_at_entry__gt=signed.holds_through_entry, created_at__lte=Subquery(signature))
+    if certificate_id:
+        signature = Certificate.objects.filter(pk=certificate_id).values("issued_at")
+        counts |= Q(imported__held_at_entry__gt=holds_through_entry, created_at__lte=Subquery(signature))
     return Label.objects.filter(counts, imported__set_aside=None)
+
+
+@lru_cache(maxsize=1024)
+def _counting_as_sql(certificate_id: int | None, holds_through_entry: int) -> tuple[str, tuple[Any, ...]]:
+    """Build the query once, since that takes longer than running it. It ends in its WHERE clause."""
+    labels = _counting(certificate_id, holds_through_entry)
+    return labels.values_list("response_id", "question_digest", *StoredLabel._fields).query.sql_with_params()
 
 
 class LabelIndex:
@@ -45,11 +61,12 @@ class LabelIndex:
         self.dimensions = dimensions
         self.by_response: dict[int, dict[str, list[StoredLabel]]] = defaultdict(dict)
         names = {dimension.question_digest: key(dimension) for dimension in dimensions}
-        which = responses if isinstance(responses, RawSQL) else one_of("response_id", set(responses))
-        labels = counting_labels(signed).filter(which, question_digest__in=names)
-        rows = labels.order_by("id").values_list("response_id", "question_digest", *StoredLabel._fields)
-        for response, question, *label in rows:
-            self.by_response[response].setdefault(names[question], []).append(StoredLabel(*label))
+        which = responses if isinstance(responses, RawSQL) else sql.one_of("response_id", set(responses))
+        (counting, values), (asked, digests) = _counting_as_sql(*_signature_of(signed)), sql.among(names)
+        query = f"{counting} AND {which.sql} AND wording {asked} ORDER BY certification_label.id"
+        for response, question, value, source, reviewer, at, id in sql.run(query, [*values, *which.params, digests]):
+            label = StoredLabel(value, source, reviewer, sql.read_moment(at), id)
+            self.by_response[response].setdefault(names[question], []).append(label)
 
     def on(self, response: int, dimension: str) -> list[StoredLabel]:
         return self.by_response.get(response, {}).get(dimension, [])

@@ -60,12 +60,17 @@ class SharedReveal(Reveal):
     judges: list[JudgeReveal] = []
 
 
-@weighing
 def answer(
     lease_id: UUID, reviewer: User, labels: Mapping[str, Answer], note: str = "", token_scope: TokenScope = ANYWHERE
 ) -> Reveal:
     """Save an answer. Sending it again adds only a new note, and a different one is a correction."""
     lease = find_lease(lease_id, reviewer, token_scope)
+    _save_answer(lease, reviewer, labels, note)
+    return reveal(lease, judges_revealed(lease))
+
+
+@weighing
+def _save_answer(lease: Lease, reviewer: User, labels: Mapping[str, Answer], note: str) -> None:
     cells = lock_surface(lease.response.surface_id)
     lease.refresh_from_db(fields=["ending", "answer", "revealed", "expires_at", "late_note"])
     if lease.ending not in ("", "answered"):
@@ -97,7 +102,6 @@ def answer(
     lease.ending, lease.answer = "answered", dict(labels)
     lease.save(update_fields=["ending", "answer", "expires_at"])
     _reveal_if_allowed(lease, reviewer)
-    return reveal(lease, judges_revealed(lease))
 
 
 def _reveal_if_allowed(lease: Lease, reviewer: User) -> None:
