@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 
-from benchmarks import traffic
+from benchmarks import monitored, traffic
 from certification.imports.labels import import_labels
 from certification.imports.options import LabelOptions
 from certification.imports.withdrawal import effects_of, withdraw_import
@@ -25,7 +25,7 @@ from judges.importers.mapping import Options
 from judges.importers.tables import Table
 from judges.models import Import
 
-UNKNOWN_SCORES = 50
+UNKNOWN_SCORES, SPOT_CHECKS = 50, 20
 _edits = count()
 
 
@@ -36,12 +36,14 @@ class Sizes(NamedTuple):
     new_cells: int
     traffic: int
     labels: int
+    grants: int
+    checks: int  # Finished spot checks of each grant. A quiet year has 1,825.
 
 
 SIZES = {
-    "small": Sizes(uncounted=10_000, quoted=400, edited_cells=100, new_cells=500, traffic=4_000, labels=2_000),
-    "usual": Sizes(uncounted=100_000, quoted=2_000, edited_cells=1_000, new_cells=9_000, traffic=20_000, labels=4_000),
-    "large": Sizes(1_000_000, quoted=5_000, edited_cells=1_000, new_cells=9_000, traffic=100_000, labels=20_000),
+    "small": Sizes(10_000, 400, edited_cells=100, new_cells=500, traffic=4_000, labels=2_000, grants=2, checks=100),
+    "usual": Sizes(100_000, 2_000, 1_000, new_cells=9_000, traffic=20_000, labels=4_000, grants=8, checks=1_825),
+    "large": Sizes(1_000_000, 5_000, 1_000, new_cells=9_000, traffic=100_000, labels=20_000, grants=20, checks=3_650),
 }
 
 
@@ -99,6 +101,14 @@ def _under_review(cell: str, _: Sizes) -> None:
 def _label(cell: str, _: Sizes) -> None:
     if not traffic.review_one(cell):
         raise RuntimeError("there is nothing left to label")
+
+
+def _with_many_grants(cell: str, sizes: Sizes) -> None:
+    name = cell.partition("/")[0]
+    judges = [name, *(f"{name}-{number}" for number in range(1, sizes.grants))]
+    for judge in judges:
+        _apply(traffic.contract([name], judge, name))
+    monitored.grant_and_monitor([f"{judge}/{name}/f/{name}" for judge in judges], done=sizes.checks, owed=SPOT_CHECKS)
 
 
 def _granted_and_busy(cell: str, sizes: Sizes) -> None:
@@ -205,6 +215,9 @@ OPERATIONS = {
         lambda cell, sizes: _apply(_contract(cell, sizes.edited_cells, edited=True), dry_run=True),
     ),
     "label": Operation("A label", _under_review, _label, 45),
+    "spot-check": Operation(
+        "A spot check of {grants} grants, each with {checks:,} done", _with_many_grants, _label, SPOT_CHECKS
+    ),
     "staging": Operation("A staging on {traffic:,} calls", _granted_and_busy, _stage, 8),
     "calls": Operation("Importing {traffic:,} calls", _with_a_file_of_calls, _import_calls),
     "labels": Operation("Importing {labels:,} labels", _with_a_file_of_labels, _import_labels),

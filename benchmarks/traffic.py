@@ -93,6 +93,10 @@ def review_one(name: str) -> bool:
 
 def certify(name: str) -> None:
     report(name, 500)
+    approve_and_sign(name)
+
+
+def approve_and_sign(name: str) -> None:
     approve(name)
     while review_one(name):
         pass

@@ -29,6 +29,7 @@ class Grant(models.Model):
     announced = models.CharField(max_length=16, default="")  # What people were last told of suspension.
     reported_at = models.DateTimeField(default=timezone.now)  # When it was issued, or a live call last arrived.
     silence_announced = models.BooleanField(default=False)
+    carried = JSONText(null=True)  # See grants/monitoring/carrying.py. It can be worked out afresh.
 
     revoked_at = models.DateTimeField(null=True)
     revoked_by = models.CharField(max_length=150, default="")

@@ -72,11 +72,6 @@ def with_labels(spots: QuerySet[SpotCheck]) -> list[LabelledCheck]:
     return [LabelledCheck(spot, identities[judge], indexes[judge], checked) for spot, judge, checked in rows]
 
 
-def first_draft_checks(cell: Cell) -> list[LabelledCheck]:
-    """List the random first drafts drawn since the cell's last cut, whether or not they are done."""
-    return with_labels(standing_checks().filter(cell=cell, kind=DRAFT))
-
-
 def close_spot_checks(cell: Cell) -> bool:
     """Close the spot checks that are labelled, checked and undisputed. Say whether there is anything new to weigh."""
     if not owes_checks(cell.pk):

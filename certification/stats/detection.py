@@ -16,13 +16,22 @@ SHIFT_RISK, SHIFT_SIZE, SHIFT_SAMPLE = 0.001, 0.1, 30
 
 def detector(errors: ArrayLike, bar: ArrayLike) -> NDArray[np.float64]:
     """Work out the Shiryaev-Roberts statistic after each item (the last axis), over error rates above its `bar`."""
+    return readings_of(log_states(errors, bar))
+
+
+def log_states(errors: ArrayLike, bar: ArrayLike, start: ArrayLike | None = None) -> NDArray[np.float64]:
+    """Give log R after each item, for each alternative. `start` is the last of these for any earlier items."""
     errors, bar = np.asarray(errors, dtype=bool), np.asarray(bar)[..., None]
     worse = bar + (1 - bar) * (np.arange(1, ALTERNATIVES + 1) - 0.5) / ALTERNATIVES
     steps = np.where(errors[..., None], np.log(worse / bar), np.log((1 - worse) / (1 - bar)))
     # R ← (R + 1)·L unrolls to a sum over every place where the change could have begun; taken in logs.
     ratio = np.cumsum(steps, axis=-2)
-    log_r = ratio + np.logaddexp.accumulate(steps - ratio, axis=-2)
-    return np.asarray(np.exp(np.minimum(log_r, 100)).mean(axis=-1))
+    beginnings = np.logaddexp.accumulate(steps - ratio, axis=-2)
+    return np.asarray(ratio + (beginnings if start is None else np.logaddexp(start, beginnings)))
+
+
+def readings_of(states: ArrayLike) -> NDArray[np.float64]:
+    return np.asarray(np.exp(np.minimum(states, 100)).mean(axis=-1))
 
 
 def alarm_at(errors: ArrayLike, bar: float, threshold: float) -> NDArray[np.int64]:

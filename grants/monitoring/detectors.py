@@ -3,19 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
 
 from certification.labels.spot_checks import DRAFT, RETRY, LabelledCheck, standing_checks, with_labels
-from certification.models import Certificate
+from certification.models import Certificate, SpotCheck
 from certification.rules.methods import METHODS
 from certification.rules.pace import Error
 from certification.rules.truth import failed_by_people
-from certification.stats.detection import detector
+from certification.stats.detection import log_states, readings_of
 from judges.contracts.schema import Dimension, Policy, Terms
 from judges.models import Cell
 
 EXAMPLES = 20
 NO_POLICIES: Mapping[int, Policy] = {}
+NO_STATES: Mapping[str, list[float]] = {}
 
 
 class Finding(NamedTuple):
@@ -31,6 +34,8 @@ class Detector:
     bar: float
     dimension: str = ""
     retired: bool = False  # Whether its question is no longer asked, so that no new draw can move it.
+    question: str = ""  # Its digest.
+    start: list[float] | None = None  # Its `state` after any earlier checks, which it has not been shown.
     calls: list[int] = field(default_factory=list)
     errors: list[bool] = field(default_factory=list)
     # After each check, that of the method which drew it. So a newer method never finds against old readings.
@@ -43,13 +48,26 @@ class Detector:
         self.errors.append(error)
         self.thresholds.append(METHODS[check.spot.method_number].monitoring.revokes_at[self.kind])
 
+    @property
+    def key(self) -> str:
+        return f"{self.kind} {self.question}"
+
+    @cached_property
+    def _states(self) -> Any:
+        return log_states(self.errors, self.bars, self.start)
+
+    @property
+    def state(self) -> list[float]:
+        """All that it must remember of its checks so far. It is empty until there is one."""
+        return list(self._states[-1].tolist()) if self.errors else self.start or []
+
     @cached_property
     def readings(self) -> list[float]:
-        return [float(reading) for reading in detector(self.errors, self.bars)]
+        return [float(reading) for reading in readings_of(self._states)]
 
     @property
     def reading(self) -> float:
-        return self.readings[-1] if self.errors else 0.0
+        return float(readings_of(self.state)) if self.state else 0.0
 
     def finding(self) -> Finding | None:
         pairs = enumerate(zip(self.readings, self.thresholds, strict=True), 1)
@@ -72,7 +90,7 @@ def signed_policy(cell: Cell) -> Policy:
 
     Monitoring works to it and not to the contract's, so that a slip in the terms cannot cut a cell.
     """
-    return _policy_of(cell.grants.latest("id").certificate)
+    return policy_of(cell.grants.latest("id").certificate)
 
 
 def policies_by_judge(cell: Cell) -> dict[int, Policy]:
@@ -80,16 +98,20 @@ def policies_by_judge(cell: Cell) -> dict[int, Policy]:
     grants = cell.grants.filter(issued_at__gt=cell.cut_at) if cell.cut_at else cell.grants.all()
     latest = dict(grants.order_by("id").values_list("certificate__candidacy__identity", "certificate"))
     certificates = Certificate.objects.in_bulk(latest.values())
-    return {identity: _policy_of(certificates[certificate]) for identity, certificate in latest.items()}
+    return {identity: policy_of(certificates[certificate]) for identity, certificate in latest.items()}
 
 
-def _policy_of(certificate: Certificate) -> Policy:
+def policy_of(certificate: Certificate) -> Policy:
     return Terms.model_validate(certificate.document["terms"]).policy
 
 
+def random_draws(cell: Cell) -> QuerySet[SpotCheck]:
+    """Select the standing checks that were drawn at random. Suspects enter no rate."""
+    return standing_checks().filter(cell=cell, kind__in=[DRAFT, RETRY])
+
+
 def random_checks(cell: Cell) -> list[LabelledCheck]:
-    """Load the standing checks that were drawn at random. Suspects enter no rate."""
-    return with_labels(standing_checks().filter(cell=cell, kind__in=[DRAFT, RETRY]))
+    return with_labels(random_draws(cell))
 
 
 def detectors(
@@ -97,42 +119,57 @@ def detectors(
     policy: Policy,
     asked: Sequence[Dimension] = (),
     by_judge: Mapping[int, Policy] = NO_POLICIES,
+    states: Mapping[str, list[float]] = NO_STATES,
+    *,
+    credit_waiting: bool = False,
 ) -> list[Detector]:
-    """Feed the checks with agreed labels to two detectors for each question, and to one for retries.
+    """Feed the finished checks to two detectors for each question, and to one for retries.
 
     A question is known by its digest, so a new judge carries on from the old one's readings. Those in `asked` have
     detectors even before they have checks, and the others are then retired. A check is weighed under its judge's
-    policy in `by_judge`, or else under `policy`.
+    policy in `by_judge`, or else under `policy`. `states` are where earlier checks left the detectors, by key.
+
+    `credit_waiting` adds what the judge got right on checks that wait only for a ruling on invention. A judge that
+    catches inventions would otherwise be left with its misses. Shown to the approver, that would tell the verdict.
     """
     judges = dict.fromkeys(check.identity for check in checks)
     names = {d.question_digest: d.name for d in [*asked, *(d for judge in judges for d in judge.dimensions)]}
     retired = names.keys() - {d.question_digest for d in asked} if asked else set()
     misses, rejections = (
-        {question: Detector(kind, kind.bar(policy), name, question in retired) for question, name in names.items()}
+        {digest: Detector(kind, kind.bar(policy), name, digest in retired, digest) for digest, name in names.items()}
         for kind in (Error.MISSES, Error.FALSE_REJECTIONS)
     )
     gaming = Detector(Error.GAMING, Error.GAMING.bar(policy))
+    every = [*misses.values(), *rejections.values(), gaming]
+    for one in every:
+        one.start = states.get(one.key)
     for check in checks:
         failed = {name: failed_by_people(label) for name, label in check.labels.items()}
         for name in check.given.closed_as_errors(check.spot.response_id):
             failed[name] = name not in check.spot.flagged
-        # One that waits only for a ruling on invention counts, or the judge's catches would be hidden, and no misses.
-        if None in failed.values() or (check.unchecked and not check.spot.done):
+        if None in failed.values():  # Disputed, unlabelled, or erased before anyone could say.
             continue
-        own = by_judge.get(check.identity.pk)
         if check.spot.kind == RETRY:
-            gaming.see(check, error=any(failed.values()), policy=own)
-            continue
-        for dimension in check.identity.dimensions:
-            bad, flagged = failed[dimension.name], dimension.name in check.spot.flagged
-            (misses if bad else rejections)[dimension.question_digest].see(check, error=bad != flagged, policy=own)
-    return [*misses.values(), *rejections.values(), gaming]
+            seen = [(gaming, any(failed.values()))]
+        else:
+            seen = []
+            for dimension in check.identity.dimensions:
+                bad, flagged = failed[dimension.name], dimension.name in check.spot.flagged
+                seen.append(((misses if bad else rejections)[dimension.question_digest], bad != flagged))
+        for one, error in seen:
+            if check.spot.done or (credit_waiting and not error and not check.unchecked):
+                one.see(check, error=error, policy=by_judge.get(check.identity.pk))
+    return every
 
 
 def first_finding(
-    checks: Sequence[LabelledCheck], policy: Policy, by_judge: Mapping[int, Policy] = NO_POLICIES
+    checks: Sequence[LabelledCheck],
+    policy: Policy,
+    by_judge: Mapping[int, Policy] = NO_POLICIES,
+    states: Mapping[str, list[float]] = NO_STATES,
 ) -> Finding | None:
     """Find an upheld invention, or else a detector that has reached its threshold under the policy's bars."""
     if invented := [check.spot.call_id for check in checks if check.is_upheld_invention]:
         return Finding("A retry invented its data and the judge passed it, as an approver upheld.", invented)
-    return next(filter(None, (one.finding() for one in detectors(checks, policy, by_judge=by_judge))), None)
+    watching = detectors(checks, policy, (), by_judge, states, credit_waiting=True)
+    return next(filter(None, (one.finding() for one in watching)), None)

@@ -15,8 +15,9 @@ from core.ledger.writing import record
 from core.models import User
 from core.prose import words
 from grants.models import Grant, live_grant
+from grants.monitoring.carrying import present_detectors
 from grants.monitoring.detectors import Detector, signed_policy
-from grants.monitoring.pacing import detectors_of, pacing
+from grants.monitoring.pacing import pacing
 from judges.cells import lock_cell
 from judges.contracts.schema import Policy
 from judges.models import Cell
@@ -49,7 +50,7 @@ def monitored_grant(cell: Cell) -> Grant:
 def monitoring_status(grant: Grant, watching: Sequence[Detector] | None = None) -> MonitoringStatus:
     """Report the grant's present pace. `watching` spares loading its detectors again."""
     policy = signed_policy(grant.cell)
-    watching = detectors_of(grant, policy) if watching is None else watching
+    watching = present_detectors(grant) if watching is None else watching
     now = pacing(grant, grant.monitoring, policy, watching)
     return MonitoringStatus(
         method=grant.method_number,

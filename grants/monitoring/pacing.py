@@ -9,7 +9,8 @@ from django.utils import timezone
 from certification.rules.methods import METHODS
 from certification.rules.pace import Error, Monitoring, Pace
 from grants.models import Grant
-from grants.monitoring.detectors import Detector, detectors, policies_by_judge, random_checks, signed_policy
+from grants.monitoring.carrying import present_detectors
+from grants.monitoring.detectors import Detector, signed_policy
 from judges.contracts.schema import Policy
 
 
@@ -29,7 +30,7 @@ class Pacing(NamedTuple):
 def present_pace(grant: Grant) -> Pace:
     """Give the pace at which today's calls will be drawn, as things stand. Its `a_week` is a week of it."""
     rules, policy = grant.monitoring, signed_policy(grant.cell)
-    return Pacing(rules, policy, noticed_until(grant, rules, timezone.now().date()), raised_now(grant, policy)).pace
+    return Pacing(rules, policy, noticed_until(grant, rules, timezone.now().date()), raised_now(grant)).pace
 
 
 def pacing(grant: Grant, rules: Monitoring, policy: Policy, watching: Sequence[Detector]) -> Pacing:
@@ -37,18 +38,14 @@ def pacing(grant: Grant, rules: Monitoring, policy: Policy, watching: Sequence[D
     return Pacing(rules, policy, noticed_until(grant, rules, timezone.now().date()), raised_among(watching, rules))
 
 
-def detectors_of(grant: Grant, policy: Policy) -> list[Detector]:
-    return detectors(random_checks(grant.cell), policy, grant.identity.dimensions, policies_by_judge(grant.cell))
-
-
 def raised_among(watching: Sequence[Detector], rules: Monitoring) -> set[Error]:
     """Say which kinds are raised. A retired detector could never be calmed, so it quickens nothing."""
     return rules.raised((one.kind, one.reading) for one in watching if not one.retired)
 
 
-def raised_now(grant: Grant, policy: Policy) -> set[Error]:
-    # Loading every check is the cost here, and at one speed they decide nothing.
-    return raised_among(detectors_of(grant, policy), grant.monitoring) if grant.monitoring.raised_from else set()
+def raised_now(grant: Grant) -> set[Error]:
+    # Loading checks is the cost here, and at one speed they decide nothing.
+    return raised_among(present_detectors(grant), grant.monitoring) if grant.monitoring.raised_from else set()
 
 
 def noticed_until(grant: Grant, rules: Monitoring, day: date) -> date | None:

@@ -10,8 +10,9 @@ from core import jobs
 from core.ledger.writing import SYSTEM
 from grants.models import Grant, latest_grant, live_grant
 from grants.monitoring.announcements import announce_silence, announce_suspension
+from grants.monitoring.carrying import carry_forward, present_finding
 from grants.monitoring.collapse import collapsed_verdict
-from grants.monitoring.detectors import Finding, first_finding, policies_by_judge, random_checks, signed_policy
+from grants.monitoring.detectors import Finding
 from grants.monitoring.neglect import WARNING
 from grants.monitoring.sampling import draw_spot_checks, next_draw, note_last_report
 from judges.cells import lock_cell
@@ -20,9 +21,15 @@ from judges.models import Cell
 MONITOR = "monitor"
 
 
-@weighing
 def monitor(cell_id: int) -> datetime | None:
     """Check a cell's recent calls and draw its spot checks. Returns when there will next be something to do."""
+    if grant := latest_grant(Cell.objects.get(pk=cell_id)):
+        carry_forward(grant)
+    return _check_and_draw(cell_id)
+
+
+@weighing
+def _check_and_draw(cell_id: int) -> datetime | None:
     cell = lock_cell(cell_id)
     if (grant := latest_grant(cell)) is None:
         return None
@@ -48,9 +55,11 @@ def on_refreshed(*, cell: Cell, **_: object) -> None:
 
 def on_spot_checks_closed(*, cell: Cell, **_: object) -> None:
     """Weigh the cell's checks, in the transaction that saved the label, so that a finding waits for no job."""
-    if finding := first_finding(random_checks(cell), signed_policy(cell), policies_by_judge(cell)):
+    grant = latest_grant(cell)
+    assert grant is not None  # Only grants draw checks.
+    if finding := present_finding(grant):
         _cut(cell, finding)
-    elif grant := live_grant(cell):
+    elif grant.revoked_at is None:
         announce_suspension(grant)
 
 

@@ -115,7 +115,7 @@ def _draw_day(grant: Grant, last_call: int, day_end: datetime, *, newest: bool) 
     calls, day = so_far.filter(id__gt=grant.drawn_through), (day_end - timedelta(days=1)).date()
     drafts = calls.filter(use=Use.EVIDENCE)
     notices = _look_for_shifts(grant, drafts, day)
-    raised = raised_now(grant, policy) if newest else set()
+    raised = raised_now(grant) if newest else set()
     pace = rules.pace(policy, noticed=noticed_until(grant, rules, day) is not None, raised=raised)
 
     picks = {call.response_id: (call, DRAFT, "") for call in drafts[: pace.drafts]}

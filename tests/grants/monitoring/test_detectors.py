@@ -74,12 +74,21 @@ def test_a_retry_is_gamed_if_people_fail_it_on_any_question_and_feeds_no_other_d
 
 
 def test_an_unfinished_check_is_passed_over_and_hides_none_that_follow():
-    unfinished = [check("fail", done=False, unchecked=True), check("fail", None), check("fail", "disputed")]
+    unfinished = [check("fail", done=False), check("fail", None), check("fail", "disputed")]
     assert errors_seen(*unfinished, check("fail"))["misses", "ok"] == [True]
 
 
-def test_an_agreed_failure_counts_while_it_waits_for_a_ruling_and_once_done_if_its_second_label_is_held():
-    assert errors_seen(check("invented", done=False), check("fail", unchecked=True))["misses", "ok"] == [True, True]
+@pytest.mark.parametrize(("unchecked", "is_found"), [(False, False), (True, True)])
+def test_catches_that_wait_only_for_a_ruling_keep_a_finding_off_and_move_no_chart(unchecked, is_found):
+    checks = [check("fail"), *[check("invented", flagged=["ok"], done=False, unchecked=unchecked)] * 5] * 10
+    assert bool(first_finding(checks, Policy())) is is_found
+    assert errors_seen(*checks)["misses", "ok"] == [True] * 10
+
+
+@pytest.mark.parametrize("kind", ["draft", "retry"])
+def test_claims_that_nobody_has_ruled_on_bring_no_finding(kind):
+    assert first_finding([check("invented", kind=kind)] * 12, Policy())
+    assert first_finding([check("invented", kind=kind, done=False)] * 12, Policy()) is None
 
 
 @pytest.mark.parametrize(("method", "misses"), [(1, 9), (2, 7)])

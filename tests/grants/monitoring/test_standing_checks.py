@@ -5,7 +5,7 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from certification.labels.spot_checks import first_draft_checks, owed_checks, standing_checks
+from certification.labels.spot_checks import DRAFT, owed_checks, standing_checks, with_labels
 from certification.models import SpotCheck
 from grants.monitoring.detectors import detectors, random_checks
 from grants.monitoring.objections import objections_to
@@ -124,7 +124,7 @@ def test_a_new_model_carries_on_from_the_readings_of_the_old(granted, clock):
     granted.to_grant(calls(start=3000, model="model-2"), model="model-2")
     granted.report(calls(10, start=4000, model="model-2", **DRIFTED))
     next_day(granted, clock)
-    drafts = first_draft_checks(find_cell(CELL))
+    drafts = with_labels(standing_checks().filter(kind=DRAFT))
     assert [(check.identity.model, check.labels, check.spot.flagged) for check in drafts] == [
         *[("model-1", {"ok": "fail"}, [])] * 8,
         *[("model-2", {"ok": None}, [])] * 10,
@@ -176,7 +176,7 @@ def test_a_cut_voids_the_checks_and_the_days_that_were_owed(granted, clock):
     granted.ok("ops", f"/cells/{CELL}/revocation", {})
     clock.shift(20 * DAY)
     granted.to_grant(calls(start=3000))
-    assert (granted.grant()["status"], granted.next_item(), first_draft_checks(find_cell(CELL))) == ("active", None, [])
+    assert (granted.grant()["status"], granted.next_item(), standing_checks().count()) == ("active", None, 0)
 
 
 def test_upgrading_voids_checks_from_before_a_cut_and_those_that_an_ended_candidacy_left_undone(granted, clock):
