@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from django.db.models import Case, Q, QuerySet, When, Window
+from django.db.models import Case, F, Q, QuerySet, When, Window
 from django.db.models.functions import RowNumber
 from pydantic import BaseModel
 
 from certification.jobs import request_refresh
+from certification.labels.reopening import reopen_checks_on
 from certification.models import ImportedLabel, LabelImport
 from certification.rules.echoes import FEWEST, Comparison, Echo, find_echoes
 from certification.rules.truth import Answer
@@ -22,7 +23,8 @@ from judges.contracts.schema import Dimension
 from judges.models import Call, Identity, Surface, Use
 from judges.scales import Score
 
-SAMPLE = 1000  # Of a large import, so many labels are compared, beside those that are about to count.
+SAMPLE = 1000  # Of a large import, about so many labels are compared, beside those that are about to count.
+STEP, PLACES = 61_813, 100_003  # A golden share of a prime, which scatters ids evenly at any interval.
 RUNS = 5  # So many of a judge's calls on one response are compared. A canned reply may have thousands.
 LABELS_PER_ENTRY = 1000
 
@@ -112,8 +114,9 @@ def _suspects(surface: Surface, dimension: Dimension, responses: Collection[int]
             if pk in sizes:
                 found[pk].add(Suspect(*label))
     for pk in found.keys() - small:
-        first = labels.filter(label_import=pk).order_by("label_id").values_list(*columns)[:SAMPLE]
-        found[pk].update(Suspect(*label) for label in first)
+        # From all over the import, since a sorted file's first rows say nothing of the rest.
+        spread = labels.alias(place=F("label_id") * STEP % PLACES).filter(place__lt=PLACES * SAMPLE // sizes[pk])
+        found[pk].update(Suspect(*label) for label in spread.filter(label_import=pk).values_list(*columns))
     return {pk: list(found[pk]) for pk in sorted(found)}
 
 
@@ -159,17 +162,19 @@ def _hold(echo: Echo, judge: Identity, dimension: Dimension, *, scored: Collecti
 def _record_hold(
     source: LabelImport, labels: QuerySet[ImportedLabel], dimension: Dimension, repeats: dict[str, object]
 ) -> bool:
-    rows = list(labels.order_by("label_id").values_list("label_id", "label__response__digest", "label__value"))
+    columns = ("label_id", "label__response_id", "label__response__digest", "label__value")
+    rows = list(labels.order_by("label_id").values_list(*columns))
     if not rows:
         return False
-    question, listed = dimension.question_digest, ({"response": digest, "value": value} for _, digest, value in rows)
+    question, listed = dimension.question_digest, ({"response": digest, "value": value} for *_, digest, value in rows)
     facts = repeats | {"import": source.pk, "reviewer": source.reviewer.name, "wording": question}
     entries = (facts | {"labels": some} for some in iter(lambda: list(islice(listed, LABELS_PER_ENTRY)), []))
     record_each("labels.held", entries, actor=SYSTEM, subject=source.surface.name)
     source.changed_at_entry, _ = tip()
-    ImportedLabel.objects.filter(one_of("label_id", [pk for pk, _, _ in rows])).update(
+    ImportedLabel.objects.filter(one_of("label_id", [pk for pk, *_ in rows])).update(
         held_at_entry=source.changed_at_entry
     )
+    reopen_checks_on({(response, question) for _, response, *_ in rows})
     before = source.held.get(question, {}).get("labels", 0)
     source.held[question] = repeats | {"dimension": dimension.name, "labels": before + len(rows)}
     source.save(update_fields=["changed_at_entry", "held"])

@@ -28,6 +28,7 @@ COLUMNS = (
     *("id", "response_id", "wording", "value", "note"),
     *("surface_id", "source", "reviewer_id", "entered_by", "created_at"),
 )
+IS_OPEN = "SELECT 1 FROM certification_dispute WHERE response_id = %s AND wording = %s AND settlement_id IS NULL"
 GIVEN = "label.given"
 CHECK = "check"  # The cause of a dispute that only asks an approver for a second look.
 
@@ -118,6 +119,8 @@ def _append(
 
 
 def open_dispute(response_id: int, dimension: Dimension, cause: str) -> None:
+    if sql.run(IS_OPEN, [response_id, dimension.question_digest]):
+        return
     details = {"dimension": dimension.model_dump(mode="json"), "cause": cause}
     hold(Lock.LEDGER)  # Two cells' jobs may open the same one, and each will want this lock afterwards.
     dispute, opened = Dispute.objects.get_or_create(

@@ -94,7 +94,7 @@ def close_spot_checks(cell: Cell) -> bool:
 
 
 def reopen_unlabelled_checks(cell: Cell) -> None:
-    """Ask again, from today, for the spot checks that were closed by labels which are now held."""
+    """Ask again for any spot check that its hold did not reopen, as when it closed at the same moment."""
     doubtful = standing_checks().filter(cell=cell, done=True, response__label__imported__held_at_entry__gt=0)
     reopen([check.spot.pk for check in with_labels(doubtful) if check.missing])
 

@@ -38,21 +38,25 @@ class Carried(BaseModel):
     states: dict[str, list[float]] = {}  # By `Detector.key`.
 
 
-def carry_forward(grant: Grant) -> None:
-    """Work it out afresh for a cell's latest grant, once a day or if it no longer holds. It needs no lock."""
+def carry_forward(grant: Grant) -> bool:
+    """Work it out afresh for a cell's latest grant, once a day or if it no longer holds. It needs no lock.
+
+    Returns whether the older checks hold a finding, which should have been acted on. Nothing is carried then.
+    """
     today, carried = timezone.now().date(), _carried(grant)
     if carried and carried.day == today:
-        return
+        return False
     cell = grant.cell
     policy, by_judge = policy_of(grant.certificate), policies_by_judge(cell)
     older = list(takewhile(lambda check: check.spot.done and not check.missing, random_checks(cell)[:-RECENT]))
-    carried = Carried(day=today)
-    if older and not first_finding(older, policy, by_judge):
+    carried, is_found = Carried(day=today), bool(older and first_finding(older, policy, by_judge))
+    if older and not is_found:
         carried.through, carried.finished = older[-1].spot.pk, len(older)
         carried.last_reopened = max(filter(None, (check.spot.reopened_at for check in older)), default=None)
         carried.states = {one.key: one.state for one in detectors(older, policy, by_judge=by_judge) if one.errors}
     grant.carried = carried.model_dump(mode="json")
     grant.save(update_fields=["carried"])
+    return is_found
 
 
 def present_finding(grant: Grant) -> Finding | None:

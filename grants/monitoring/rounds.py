@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from django.db import transaction
 from django.utils import timezone
 
 from certification.lifecycle.candidacies import Cause, candidacy_of, start_again
@@ -23,8 +24,9 @@ MONITOR = "monitor"
 
 def monitor(cell_id: int) -> datetime | None:
     """Check a cell's recent calls and draw its spot checks. Returns when there will next be something to do."""
-    if grant := latest_grant(Cell.objects.get(pk=cell_id)):
-        carry_forward(grant)
+    if (grant := latest_grant(Cell.objects.get(pk=cell_id))) and carry_forward(grant):
+        with transaction.atomic():
+            on_spot_checks_closed(cell=lock_cell(cell_id))
     return _check_and_draw(cell_id)
 
 

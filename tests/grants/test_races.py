@@ -166,7 +166,7 @@ def test_a_cut_over_that_races_the_label_that_cuts_the_cell_leaves_no_grant(cloc
     api.wait()
     api.answer(api.next_item(), "fail")
     item = api.next_item()
-    monkeypatch.setattr(rounds, "first_finding", lambda *_: Finding("That was one too many.", []))
+    monkeypatch.setattr(rounds, "present_finding", lambda *_: Finding("That was one too many.", []))
     cut_over, _ = against_cut_over(api, monkeypatch, first, lambda: api.answer(item, "fail"), candidacies, "cut")
     assert (bool(cut_over), live_grants(), api.state()) == (first == "cut-over", [], "soaking")
 

@@ -8,6 +8,7 @@ import pytest
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from certification.labels import index
 from certification.labels.saving import NewLabel, save_labels
 from certification.models import Candidacy, Dispute, FrameRow, Label, LabelImport, Outlier, SpotCheck
 from core import limits
@@ -241,7 +242,8 @@ def test_under_the_two_person_rule_whoever_attested_cannot_sign(api, settings):
 def test_the_verifier_refuses_a_certificate_on_held_labels(api, verifies, monkeypatch):
     api.to_review()
     import_file(api, labels_csv(calls()))
-    monkeypatch.setattr("certification.labels.index.counting_labels", lambda signed=None: Label.objects.all())
+    monkeypatch.setattr(index, "_counting", lambda *_: Label.objects.filter(id__gt=0))
+    monkeypatch.setattr(index, "_counting_as_sql", index._counting_as_sql.__wrapped__)
     api.next_item()
     assert api.sign().status_code == 200
     with pytest.raises(AssertionError, match="where the recorded labels say nothing"):

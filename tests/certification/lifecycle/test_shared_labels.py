@@ -113,7 +113,7 @@ def test_a_file_that_is_sorted_by_verdict_does_not_show_the_detectors_only_misse
 def test_labels_that_fail_spot_checks_are_not_held_with_a_files_first_rows(api, clock, granted):
     api.report(checked := calls(12, start=1000, bad=True, flagged=False))
     next_day(api, clock)
-    api.report(agreeing := calls(1000, start=20_000))
+    api.report(agreeing := calls(1800, start=20_000))
     api.report(missed := calls(200, start=30_000, bad=True, flagged=False))
-    assert import_file(api, labels_csv(agreeing + missed + checked)).held == 1000
+    assert import_file(api, labels_csv(agreeing[:1000] + missed + agreeing[1000:] + checked)).held == 1000
     assert grant_status(CELL).reason == "monitoring"

@@ -11,8 +11,8 @@ from grants.monitoring.detectors import detectors, policies_by_judge, random_che
 from grants.monitoring.rounds import monitor
 from grants.status import grant_status
 from judges.cells import find_cell
-from tests.grants.monitoring.support import label_owed, next_day, retries
-from tests.support.contracts import CELL, calls
+from tests.grants.monitoring.support import DAY, label_owed, next_day, retries
+from tests.support.contracts import CELL, calls, contract
 from tests.support.labels import import_file, labels_csv
 
 
@@ -90,3 +90,28 @@ def test_an_old_miss_that_is_overturned_is_taken_back_and_the_job_carries_them_a
 def test_nothing_is_carried_past_a_cut(api, missed):
     api.ok("lead", f"/cells/{CELL}/restart", {"note": "Afresh."})
     assert readings()[0] == [0, 0, 0]
+
+
+def test_labels_that_take_the_place_of_held_ones_on_old_checks_are_weighed_at_once(api, clock, missed):
+    api.apply(contract(judge="other"))
+    day = calls(8, start=5000, bad=True, flagged=False) + calls(17, start=5100, bad=False)
+    day += calls(2, start=5200, bad=False, flagged=True)
+    for reported in (day, calls(29, start=6000, bad=False), calls(29, start=7000, bad=False), calls(1, start=8000)):
+        api.report(reported)
+        next_day(api, clock)
+        if reported is day:
+            assert import_file(api, labels_csv(day, lambda _: "pass")).held == 0
+        label_owed(api)
+    assert Grant.objects.get().carried["finished"] > 66 + len(day)
+    # A judge that passes everything reports late, and that file turns out to repeat it.
+    api.report([one | {"cell": "other/refunds/policy/reply", "scores": {"ok": True}} for one in day])
+    import_file(api, labels_csv(day), reviewer="rev")
+    assert grant_status(CELL).reason == "monitoring"
+
+
+def test_a_finding_that_no_label_set_off_is_acted_on_by_the_next_days_job(api, clock, missed):
+    passed = SpotCheck.objects.filter(kind="draft").order_by("id")[5:20]
+    SpotCheck.objects.filter(pk__in=list(passed.values_list("pk", flat=True))).update(flagged=["ok"])
+    clock.shift(DAY)
+    monitor(find_cell(CELL).pk)
+    assert "now rejects good responses" in Grant.objects.get().detail
