@@ -12,6 +12,7 @@ from certification.labels.saving import open_dispute, unsettled
 from certification.models import SpotCheck
 from certification.rules.truth import Answer, Source, claims_invention
 from core import sql
+from core.loading import load
 from judges.models import Cell, Identity
 
 DRAFT, RETRY = "draft", "retry"  # The kinds that are drawn at random. The others are suspects.
@@ -67,7 +68,8 @@ def with_labels(spots: QuerySet[SpotCheck]) -> list[LabelledCheck]:
     responses = defaultdict(list)
     for spot, judge, _ in rows:
         responses[judge].append(spot.response_id)
-    identities = Identity.objects.in_bulk(responses)
+    among, judges = sql.among(responses)
+    identities = {one.pk: one for one in load(Identity, f"id {among}", judges)} if rows else {}
     indexes = {judge: LabelIndex(identities[judge].dimensions, ids) for judge, ids in responses.items()}
     return [LabelledCheck(spot, identities[judge], indexes[judge], checked) for spot, judge, checked in rows]
 

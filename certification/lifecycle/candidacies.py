@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from certification import signals
 from certification.jobs import request_refresh
 from certification.labels.spot_checks import void_spot_checks
-from certification.models import Candidacy
+from certification.models import BridgePick, Candidacy, FrameRow, Outlier
 from certification.rules.gate import FIRST_STEP, State
 from certification.stats.discrimination import Outcome
 from core.accounts.roles import Role
@@ -37,6 +37,14 @@ class Cause(StrEnum):
 
 # Evidence from before one of these has been found wanting, under whatever identity it comes back.
 CUTTING = (Cause.MONITORING, Cause.PERSON, Cause.RESTARTED)
+
+
+def candidacies_that_picked(response_id: int) -> QuerySet[Candidacy]:
+    """Select the live candidacies with this response in their frame, outliers or bridge. Only they read its labels."""
+    picked = Q()
+    for picks in (FrameRow, Outlier, BridgePick):
+        picked |= Q(Exists(picks.objects.filter(candidacy=OuterRef("pk"), response=response_id)))
+    return live_candidacies().filter(picked)
 
 
 def current_candidacies() -> QuerySet[Candidacy]:

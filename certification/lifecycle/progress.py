@@ -75,10 +75,16 @@ def advance_candidacy(candidacy: Candidacy, *, actor: str = SYSTEM) -> Dossier:
         change = {"candidacy": candidacy.pk, "successor": candidacy.staged, "before": before, "state": state}
         record("state.changed", actor=actor, subject=cell.name, **change)
         signals.state_changed.send(Candidacy, cell=cell, candidacy=candidacy)
-    if close_spot_checks(candidacy.cell):
-        signals.spot_checks_closed.send(Candidacy, cell=candidacy.cell)
+    if weigh_spot_checks(candidacy.cell):
         candidacy.refresh_from_db(fields=["current", "staged"])  # They may have ended it.
     return dossier
+
+
+def weigh_spot_checks(cell: Cell) -> bool:
+    """Close those of a locked cell's checks that are finished, and have them weighed. Say whether any were."""
+    if closed := close_spot_checks(cell):
+        signals.spot_checks_closed.send(Candidacy, cell=cell)
+    return closed
 
 
 def advance_cell(cell: Cell, *, actor: str = SYSTEM) -> list[Dossier]:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from django.db.models import Exists, OuterRef
 
 from certification.labels.spot_checks import standing_checks
-from certification.lifecycle.candidacies import live_candidacies
-from certification.lifecycle.progress import advance_cell
+from certification.lifecycle.candidacies import candidacies_that_picked, live_candidacies
+from certification.lifecycle.progress import advance_cell, weigh_spot_checks
 from core.ledger.writing import SYSTEM
 from core.sql import one_of
 from judges.models import Call, Cell
@@ -23,8 +23,15 @@ def advance_cells_at_stake(
     others = cells.keys() - also
     if others and response is not None:
         others &= set(Call.with_withdrawn.filter(response=response).values_list("cell_id", flat=True))
-    for cell_id in sorted({*also, *_at_stake(others)}):
-        advance_cell(cells[cell_id], actor=actor)
+    weighed = sorted({*also, *_at_stake(others)})
+    gated = set(weighed)
+    if response is not None and len(weighed) > 1:  # A shared spot check is in few frames, if any.
+        gated = set(candidacies_that_picked(response).filter(cell__in=weighed).values_list("cell_id", flat=True))
+    for cell_id in weighed:
+        if cell_id in gated:
+            advance_cell(cells[cell_id], actor=actor)
+        else:
+            weigh_spot_checks(cells[cell_id])
 
 
 def _at_stake(cell_ids: Collection[int]) -> list[int]:

@@ -7,14 +7,12 @@ nothing until the count reaches it.
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
-
 from certification import signals
 from certification.evidence.dossier import Dossier
 from certification.labels.index import LabelIndex
 from certification.labels.spot_checks import owed_checks
-from certification.lifecycle.candidacies import live_candidacies
-from certification.models import BridgePick, FrameRow, Outlier, SpotCheck
+from certification.lifecycle.candidacies import candidacies_that_picked
+from certification.models import SpotCheck
 from certification.review.offers import IN_REVIEW, Offer, check_offers, check_questions, coming_offers
 from core.models import User
 
@@ -27,11 +25,8 @@ def offers_on(response_id: int, surface_id: int, reviewer: User, loaded: Sequenc
         if asked := check_questions(given, response_id, reviewer, checked=spot.candidacy.check_failures):
             yield Offer(0, response_id, spot.call_id, asked, spot.candidacy_id)
 
-    picked = Q()
-    for picks in (FrameRow, Outlier, BridgePick):
-        picked |= Q(Exists(picks.objects.filter(candidacy=OuterRef("pk"), response=response_id)))
     at_hand = {dossier.candidacy.pk: dossier for dossier in loaded}
-    reviews = live_candidacies().filter(picked, cell__surface=surface_id, state__in=IN_REVIEW)
+    reviews = candidacies_that_picked(response_id).filter(cell__surface=surface_id, state__in=IN_REVIEW)
     for candidacy in reviews.select_related("cell", "identity").order_by("id"):
         dossier = at_hand.get(candidacy.pk) or Dossier(candidacy)
         yield from (offer for offer in coming_offers(dossier, reviewer) if offer.response_id == response_id)

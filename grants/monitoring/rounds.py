@@ -61,7 +61,7 @@ def on_spot_checks_closed(*, cell: Cell, **_: object) -> None:
     assert grant is not None  # Only grants draw checks.
     if finding := present_finding(grant):
         _cut(cell, finding)
-    elif grant.revoked_at is None:
+    elif grant.announced and grant.revoked_at is None:  # Finishing a check can only lift what people were told of.
         announce_suspension(grant)
 
 

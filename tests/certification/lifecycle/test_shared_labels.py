@@ -6,16 +6,17 @@ from certification.labels.spot_checks import owed_checks
 from certification.models import LabelImport, SpotCheck
 from grants.status import grant_status
 from tests.grants.monitoring.support import next_day, retries
-from tests.support.contracts import CELL, calls, contract
+from tests.support.contracts import CELL, calls, contract, truth
 from tests.support.labels import import_file, labels_csv, verdict
 
 OTHER = "other/refunds/policy/reply"
+POLICY = {"min_catch": 0.7, "max_false_rejection": 0.2, "monitor_per_day": 100}
 
 
 @pytest.fixture
 def granted(api, clock):
     """A granted cell, and another that asks the same question of its surface."""
-    api.to_grant(policy={"min_catch": 0.7, "max_false_rejection": 0.2, "monitor_per_day": 100})
+    api.to_grant(policy=POLICY)
     api.apply(contract(judge="other"))
 
 
@@ -117,3 +118,27 @@ def test_labels_that_fail_spot_checks_are_not_held_with_a_files_first_rows(api, 
     api.report(missed := calls(200, start=30_000, bad=True, flagged=False))
     assert import_file(api, labels_csv(agreeing[:1000] + missed + agreeing[1000:] + checked)).held == 1000
     assert grant_status(CELL).reason == "monitoring"
+
+
+@pytest.fixture
+def both_granted(api, granted):
+    api.apply(contract(judge="other", policy=POLICY))
+    api.report(calls(cell=OTHER))
+    api.approve(OTHER)
+    api.label_rows(cell=OTHER)
+    assert api.sign(OTHER).status_code == 200
+
+
+def test_answers_on_spot_checks_that_two_grants_share_end_both(api, clock, both_granted):
+    wrongly_flagged(api, 12)
+    next_day(api, clock)
+    api.review()
+    assert [grant_status(cell).reason for cell in (CELL, OTHER)] == ["monitoring", "monitoring"]
+
+
+def test_a_ruling_on_a_row_that_two_certificates_rest_on_is_weighed_for_both(api, both_granted):
+    import_file(api, labels_csv(calls(), lambda one: "pass" if truth(one) == "fail" else "fail"))
+    for dispute in api.ok("lead", "/disputes")["results"]:
+        if lost := api.ok("lead", f"/disputes/{dispute['id']}", {"label": "fail"})["decertified"]:
+            break
+    assert (lost, grant_status(CELL).granted, grant_status(OTHER).granted) == ([CELL, OTHER], False, False)
