@@ -16,6 +16,13 @@ THREADS = 4
 EVERYWHERE = ("0.0.0.0", "::")
 
 
+class Server(Granian):  # type: ignore[misc, valid-type]
+    def signal_handler_interrupt(self, *args: object, **options: object) -> None:
+        """Granian's takes a lock, so a second signal inside the first would hang. `make` passes on its group's."""
+        if not self.interrupt_signal:
+            super().signal_handler_interrupt(*args, **options)
+
+
 def claim_address(host: str, port: int) -> str:
     """Check that the port is free, and note where the site is for the links that commands print."""
     try:
@@ -34,7 +41,7 @@ def run(host: str, port: int, workers: int, application: str = "judgecert.wsgi:c
     site_signer()
     connections.close_all()
     multiprocessing.set_start_method("spawn", force=True)  # Workers inherit no connections and no threads.
-    Granian(
+    Server(
         application,
         factory=True,
         address="127.0.0.1" if host == "localhost" else host,
