@@ -27,6 +27,7 @@ SAMPLE = 1000  # Of a large import, about so many labels are compared, beside th
 STEP, PLACES = 61_813, 100_003  # A golden share of a prime, which scatters ids evenly at any interval.
 RUNS = 5  # So many of a judge's calls on one response are compared. A canned reply may have thousands.
 LABELS_PER_ENTRY = 1000
+SUSPECT = ("label_id", "label__response_id", "label__value")
 
 
 class Suspect(NamedTuple):
@@ -80,19 +81,38 @@ def import_warnings(report: ImportsReport, *, signed_on_held: int = 0) -> Iterat
         yield f"{listing(report.attested_by)} attested that people made {labels}. Nothing else shows that they did."
 
 
-def hold_echoes(surface: Surface, dimensions: Sequence[Dimension], responses: Collection[int]) -> bool:
-    """Hold what repeats any judge on the surface, of the imports that label these responses. Say whether any was."""
+def hold_echoes(
+    surface: Surface, dimensions: Sequence[Dimension], responses: Collection[int], *, openings: bool = False
+) -> bool:
+    """Hold what repeats any judge on the surface, of the imports that label these responses. Say whether any was.
+
+    `openings` also tests a large import's first labels alone, as its first batch was, for judges that reported since.
+    """
     held = False
     for dimension in dimensions:
         suspects = _suspects(surface, dimension, responses)
-        scored = {one.response_id for labels in suspects.values() for one in labels}
-        for (judge, _), scores in runs_on(scored, dimension.name).items():
-            flags = {pk: bool(judge.flagged({dimension.name: score})) for pk, score in scores.items()}
-            for echo in find_echoes(_compare(pk, labels, flags) for pk, labels in suspects.items()):
-                held |= _hold(echo, judge, dimension, scored=flags)
+        held |= _hold_among(suspects, dimension, only_these=False)
+        if openings:
+            held |= _hold_among(_openings(suspects, dimension), dimension, only_these=True)
     if held:
         request_refresh(surface.cell_set.values_list("id", flat=True))
     return held
+
+
+def _hold_among(suspects: dict[int, list[Suspect]], dimension: Dimension, *, only_these: bool) -> bool:
+    held, scored = False, {one.response_id for labels in suspects.values() for one in labels}
+    for (judge, _), scores in runs_on(scored, dimension.name).items():
+        flags = {pk: bool(judge.flagged({dimension.name: score})) for pk, score in scores.items()}
+        for echo in find_echoes(_compare(pk, labels, flags) for pk, labels in suspects.items()):
+            held |= _hold(echo, judge, dimension, scored=flags, only_scored=only_these)
+    return held
+
+
+def _openings(import_ids: Collection[int], dimension: Dimension) -> dict[int, list[Suspect]]:
+    sizes = LabelImport.objects.filter(one_of("id", import_ids)).values_list("id", "sizes") if import_ids else []
+    labels = _on(dimension).exclude(label__value=Answer.UNSURE).order_by("label_id").values_list(*SUSPECT)
+    large = (pk for pk, of in sizes if of.get(dimension.question_digest, 0) > SAMPLE)
+    return {pk: [Suspect(*label) for label in labels.filter(label_import=pk)[:SAMPLE]] for pk in large}
 
 
 def _on(dimension: Dimension) -> QuerySet[ImportedLabel]:
@@ -101,7 +121,7 @@ def _on(dimension: Dimension) -> QuerySet[ImportedLabel]:
 
 def _suspects(surface: Surface, dimension: Dimension, responses: Collection[int]) -> dict[int, list[Suspect]]:
     """Load, by import, the unattested labels to compare. Small imports all come, since they are judged together."""
-    question, columns = dimension.question_digest, ("label_id", "label__response_id", "label__value")
+    question = dimension.question_digest
     sizes = dict(LabelImport.objects.filter(surface=surface, attestation=None).values_list("id", "sizes"))
     sizes = {pk: of[question] for pk, of in sizes.items() if question in of}
     if not sizes:
@@ -110,13 +130,13 @@ def _suspects(surface: Surface, dimension: Dimension, responses: Collection[int]
     small = {pk for pk, size in sizes.items() if size < FEWEST}
     found: dict[int, set[Suspect]] = defaultdict(set)
     for wanted in (one_of("response_id", responses), one_of("label_import_id", small)):
-        for pk, *label in labels.filter(wanted).values_list("label_import_id", *columns):
+        for pk, *label in labels.filter(wanted).values_list("label_import_id", *SUSPECT):
             if pk in sizes:
                 found[pk].add(Suspect(*label))
     for pk in found.keys() - small:
         # From all over the import, since a sorted file's first rows say nothing of the rest.
         spread = labels.alias(place=F("label_id") * STEP % PLACES).filter(place__lt=PLACES * SAMPLE // sizes[pk])
-        found[pk].update(Suspect(*label) for label in spread.filter(label_import=pk).values_list(*columns))
+        found[pk].update(Suspect(*label) for label in spread.filter(label_import=pk).values_list(*SUSPECT))
     return {pk: list(found[pk]) for pk in sorted(found)}
 
 
@@ -144,11 +164,11 @@ def _compare(import_id: int, labels: list[Suspect], flags: dict[int, bool]) -> C
     return Comparison(import_id, len(labels), agrees.total(), agrees[True])
 
 
-def _hold(echo: Echo, judge: Identity, dimension: Dimension, *, scored: Collection[int]) -> bool:
+def _hold(echo: Echo, judge: Identity, dimension: Dimension, *, scored: Collection[int], only_scored: bool) -> bool:
     held = False
     for part in echo.parts:
         # A judge that scored a lesser part of an import casts doubt on that part alone.
-        reach = Q() if 2 * part.compared >= part.size else Q(one_of("response_id", scored))
+        reach = Q() if 2 * part.compared >= part.size and not only_scored else Q(one_of("response_id", scored))
         labels = _on(dimension).filter(
             reach, label_import=part.import_id, label_import__attestation=None, held_at_entry=None, set_aside=None
         )

@@ -12,9 +12,9 @@ def screened_dossier(candidacy: Candidacy) -> Dossier:
     """Load the evidence, less any imported labels that turn out to repeat a judge."""
     _follow_holds(candidacy)
     dossier = Dossier(candidacy)
-    imported = dossier.labels.imported_responses()
-    if imported and _is_due(dossier) and hold_echoes(candidacy.cell.surface, dossier.dimensions, imported):
-        reinstate_outvoted(candidacy.cell.surface)
+    imported, cell = dossier.labels.imported_responses(), candidacy.cell
+    if imported and _is_due(dossier) and hold_echoes(cell.surface, dossier.dimensions, imported, openings=True):
+        reinstate_outvoted(cell.surface)
         _follow_holds(candidacy)
         return Dossier(candidacy)
     return dossier

@@ -17,8 +17,8 @@ def advance_cells_at_stake(
 ) -> None:
     """Weigh a change of labels for each of a locked surface's cells that has a certificate or spot checks.
 
-    `response` is the only one whose labels changed, if there is just one. The cells in `also` are weighed in any case,
-    and all others are left to their jobs.
+    `response` is the only one whose labels changed, if there is just one. The cells in `also` are weighed even
+    without a certificate or checks, and all others are left to their jobs.
     """
     others = cells.keys() - also
     if others and response is not None:

@@ -49,14 +49,21 @@ def carry_forward(grant: Grant) -> bool:
     cell = grant.cell
     policy, by_judge = policy_of(grant.certificate), policies_by_judge(cell)
     older = list(takewhile(lambda check: check.spot.done and not check.missing, random_checks(cell)[:-RECENT]))
-    carried, is_found = Carried(day=today), bool(older and first_finding(older, policy, by_judge))
-    if older and not is_found:
+    if older and first_finding(older, policy, by_judge):
+        _store(grant, None)
+        return True
+    carried = Carried(day=today)
+    if older:
         carried.through, carried.finished = older[-1].spot.pk, len(older)
         carried.last_reopened = max(filter(None, (check.spot.reopened_at for check in older)), default=None)
         carried.states = {one.key: one.state for one in detectors(older, policy, by_judge=by_judge) if one.errors}
-    grant.carried = carried.model_dump(mode="json")
+    _store(grant, carried)
+    return False
+
+
+def _store(grant: Grant, carried: Carried | None) -> None:
+    grant.carried = carried and carried.model_dump(mode="json")
     grant.save(update_fields=["carried"])
-    return is_found
 
 
 def present_finding(grant: Grant) -> Finding | None:

@@ -129,8 +129,9 @@ def detectors(
     detectors even before they have checks, and the others are then retired. A check is weighed under its judge's
     policy in `by_judge`, or else under `policy`. `states` are where earlier checks left the detectors, by key.
 
-    `credit_waiting` adds what the judge got right on checks that wait only for a ruling on invention. A judge that
-    catches inventions would otherwise be left with its misses. Shown to the approver, that would tell the verdict.
+    `credit_waiting` adds what the judge got right on checks that wait only for a ruling on invention, and what it may
+    have got right on those that were reopened. Either could otherwise leave a sound judge with nothing but its misses.
+    Shown to an approver, this would tell the verdict.
     """
     judges = dict.fromkeys(check.identity for check in checks)
     names = {d.question_digest: d.name for d in [*asked, *(d for judge in judges for d in judge.dimensions)]}
@@ -147,6 +148,9 @@ def detectors(
         failed = {name: failed_by_people(label) for name, label in check.labels.items()}
         for name in check.given.closed_as_errors(check.spot.response_id):
             failed[name] = name not in check.spot.flagged
+        is_in_doubt = credit_waiting and not check.spot.done and check.spot.reopened_at is not None
+        if is_in_doubt:
+            failed = {name: name in check.spot.flagged if bad is None else bad for name, bad in failed.items()}
         if None in failed.values():  # Disputed, unlabelled, or erased before anyone could say.
             continue
         if check.spot.kind == RETRY:
@@ -157,7 +161,7 @@ def detectors(
                 bad, flagged = failed[dimension.name], dimension.name in check.spot.flagged
                 seen.append(((misses if bad else rejections)[dimension.question_digest], bad != flagged))
         for one, error in seen:
-            if check.spot.done or (credit_waiting and not error and not check.unchecked):
+            if check.spot.done or (credit_waiting and not error and (is_in_doubt or not check.unchecked)):
                 one.see(check, error=error, policy=by_judge.get(check.identity.pk))
     return every
 

@@ -8,9 +8,9 @@ import pytest
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from certification.labels import index
+from certification.labels import holds, index
 from certification.labels.saving import NewLabel, save_labels
-from certification.models import Candidacy, Dispute, FrameRow, Label, LabelImport, Outlier, SpotCheck
+from certification.models import Candidacy, Dispute, FrameRow, ImportedLabel, Label, LabelImport, Outlier, SpotCheck
 from core import limits
 from judges.cells import find_cell
 from judges.models import Call
@@ -148,6 +148,19 @@ def test_a_pass_is_counted_again_when_the_judge_that_was_copied_reports_later(ap
     api.label_rows(100)
     assert api.sign().json()["labels"]["imported"] == 0
     verifies()
+
+
+def test_a_files_first_labels_are_held_by_themselves_if_the_judge_that_they_repeat_reports_later(api, monkeypatch):
+    monkeypatch.setattr(holds, "SAMPLE", 60)
+    api.apply()
+    api.report(GOOD)
+    assert import_file(api, labels_csv(GOOD)).held == 0
+    api.apply(judge="other")
+    differing = [one | {"scores": {"ok": truth(one) != "pass"}} for one in GOOD[60:]]
+    agreeing = [one | {"scores": {"ok": truth(one) == "pass"}} for one in GOOD[:60]]
+    api.report([one | {"cell": OTHER} for one in agreeing + differing])
+    api.approve()
+    assert ImportedLabel.objects.exclude(held_at_entry=None).count() == 60
 
 
 def test_the_signature_looks_too(api):

@@ -10,6 +10,7 @@ from grants.monitoring.detectors import detectors, first_finding
 from judges.contracts.schema import Dimension, Policy
 from tests.grants.monitoring.support import label_owed, next_day
 from tests.support.contracts import OK, TONE, calls
+from tests.support.shortcuts import CLOCK_STARTS
 
 
 @pytest.fixture
@@ -46,8 +47,9 @@ class Judge:
     dimensions = (Dimension(**OK), Dimension(**TONE))
 
 
-def check(ok, tone="pass", *, flagged=(), kind="draft", done=True, unchecked=False, call_id=0, method=1):
+def check(ok, tone="pass", *, flagged=(), kind="draft", done=True, unchecked=False, reopened=None, call_id=0, method=1):
     spot = SimpleNamespace(kind=kind, done=done, flagged=flagged, call_id=call_id, response_id=0, method_number=method)
+    spot.reopened_at = reopened
     given = SimpleNamespace(closed_as_errors=lambda response_id: [])
     labels = {"ok": ok, "tone": tone}
     return SimpleNamespace(
@@ -83,6 +85,16 @@ def test_catches_that_wait_only_for_a_ruling_keep_a_finding_off_and_move_no_char
     checks = [check("fail"), *[check("invented", flagged=["ok"], done=False, unchecked=unchecked)] * 5] * 10
     assert bool(first_finding(checks, Policy())) is is_found
     assert errors_seen(*checks)["misses", "ok"] == [True] * 10
+
+
+@pytest.mark.parametrize(("label", "unchecked"), [("fail", True), ("disputed", False), (None, False)])
+def test_catches_that_were_reopened_keep_a_finding_off_until_they_are_finished(label, unchecked):
+    def finding(catch):
+        return first_finding([check("fail"), *[catch] * 5] * 10, Policy())
+
+    assert finding(check(label, flagged=["ok"], done=False, unchecked=unchecked, reopened=CLOCK_STARTS)) is None
+    assert finding(check(label, flagged=["ok"], done=False, unchecked=unchecked))
+    assert finding(check("pass", flagged=["ok"], reopened=CLOCK_STARTS))
 
 
 @pytest.mark.parametrize("kind", ["draft", "retry"])
