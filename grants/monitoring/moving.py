@@ -16,7 +16,7 @@ from core.models import User
 from core.prose import words
 from grants.models import Grant, live_grant
 from grants.monitoring.carrying import present_detectors
-from grants.monitoring.detectors import Detector, signed_policy
+from grants.monitoring.detectors import Detector, policy_of
 from grants.monitoring.pacing import pacing
 from judges.cells import lock_cell
 from judges.contracts.schema import Policy
@@ -49,7 +49,7 @@ def monitored_grant(cell: Cell) -> Grant:
 
 def monitoring_status(grant: Grant, watching: Sequence[Detector] | None = None) -> MonitoringStatus:
     """Report the grant's present pace. `watching` spares loading its detectors again."""
-    policy = signed_policy(grant.cell)
+    policy = policy_of(grant.certificate)
     watching = present_detectors(grant) if watching is None else watching
     now = pacing(grant, grant.monitoring, policy, watching)
     return MonitoringStatus(

@@ -10,7 +10,7 @@ from certification.rules.methods import METHODS
 from certification.rules.pace import Error, Monitoring, Pace
 from grants.models import Grant
 from grants.monitoring.carrying import present_detectors
-from grants.monitoring.detectors import Detector, signed_policy
+from grants.monitoring.detectors import Detector, policy_of
 from judges.contracts.schema import Policy
 
 
@@ -29,7 +29,7 @@ class Pacing(NamedTuple):
 
 def present_pace(grant: Grant) -> Pace:
     """Give the pace at which today's calls will be drawn, as things stand. Its `a_week` is a week of it."""
-    rules, policy = grant.monitoring, signed_policy(grant.cell)
+    rules, policy = grant.monitoring, policy_of(grant.certificate)
     return Pacing(rules, policy, noticed_until(grant, rules, timezone.now().date()), raised_now(grant)).pace
 
 
